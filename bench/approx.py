@@ -1,0 +1,166 @@
+"""Times approximate search beside Sassy and edlib, after checking that they agree.
+
+Patterns are cut from the genomes and given k/2 random edits. One strand is searched, and every
+program produces alignments.
+"""
+
+import argparse
+import gzip
+import random
+import statistics
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import warpcomb
+from warpcomb import approx
+
+CPU_CASES = [(23, 3, 1), (100, 5, 1), (1000, 50, 1), (23, 3, 64), (23, 6, 1), (100, 20, 1)]
+GPU_CASES = [(23, 3, 1), (23, 3, 64), (100, 5, 1), (100, 20, 1), (1000, 50, 1)]
+
+
+def read_genomes(folder: Path) -> bytes:
+    """Join the references. Ambiguity codes are dropped, since Sassy's fastest mode has none."""
+    paths = sorted(folder.glob("*/references/*.fasta.gz"))
+    if not paths:
+        raise SystemExit(f"no genomes in {folder}")
+    lines = (line for path in paths for line in gzip.decompress(path.read_bytes()).splitlines())
+    text = b"".join(line for line in lines if not line.startswith(b">")).upper()
+    return text.translate(None, bytes(set(range(256)) - set(b"ACGT")))
+
+
+def cut_patterns(text: bytes, m: int, k: int, count: int) -> list[bytes]:
+    chance = random.Random(m * 1000 + k)
+    patterns = []
+    for _ in range(count):
+        start = chance.randrange(len(text) - 2 * m)
+        letters = bytearray(text[start : start + m + k])
+        for _ in range(k // 2):
+            at = chance.randrange(m)
+            removed, added = chance.choice([(0, 1), (1, 0), (1, 1)])
+            letters[at : at + removed] = chance.choices(b"ACGT", k=added)
+        patterns.append(bytes(letters[:m]))
+    return patterns
+
+
+def median_seconds(call: Callable[[], object], runs: int) -> float:
+    times = []
+    for _ in range(runs + 1):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return statistics.median(times[1:])
+
+
+def require(condition: bool, what: str) -> None:
+    if not condition:
+        raise SystemExit(f"wrong answer: {what}")
+
+
+def time_sassy(patterns: list[bytes], text: bytes, k: int, hits: approx.Hits, runs: int) -> float:
+    """Return the time of its quickest mode."""
+    import sassy
+
+    plain = sassy.Searcher("dna", rc=False)
+    theirs = {
+        (i, match.text_end, match.cost)
+        for i, pattern in enumerate(patterns)
+        for match in plain.search(pattern, text, k)
+    }
+    require(theirs == {(h.pattern, h.end, h.distance) for h in hits}, "Sassy disagrees")
+    modes = [lambda: [plain.search(pattern, text, k) for pattern in patterns]]
+    if len(patterns) > 1:
+        batch = sassy.Searcher("iupac", rc=False)
+        modes = [
+            lambda mode=mode: batch.search_many(patterns, [text], k, 1, mode)
+            for mode in ("batch_patterns", "single")
+        ]
+    return min(median_seconds(mode, runs) for mode in modes)
+
+
+def time_edlib(pattern: bytes, text: bytes, k: int, hits: approx.Hits) -> float:
+    """It finds only the best hits."""
+    import edlib
+
+    started = time.perf_counter()
+    best = edlib.align(pattern, text, mode="HW", task="path", k=k)["editDistance"]
+    seconds = time.perf_counter() - started
+    require(best == min(h.distance for h in hits if h.pattern == 0), "edlib disagrees")
+    return seconds
+
+
+def bench_cpu_case(text: bytes, m: int, k: int, count: int, runs: int, peers: bool) -> None:
+    patterns = cut_patterns(text, m, k, count)
+
+    def search(threads: int) -> approx.Hits:
+        return approx.search(patterns, text, k, alphabet="dna", device="cpu", threads=threads)
+
+    hits = search(1)
+    work = len(text) * count / 1e9
+    ours = median_seconds(lambda: search(1), 3 * runs)
+    row = f"{count:3} x m={m:<5}k={k:<3} {work / ours:6.1f}"
+    row += f" {work / median_seconds(lambda: search(0), 3 * runs):9.1f}"
+    if peers:
+        peer = time_sassy(patterns, text, k, hits, runs)
+        row += f" {work / peer:6.2f} {peer / ours:5.1f}x"
+        row += f" {len(text) / 1e9 / time_edlib(patterns[0], text, k, hits):6.2f}"
+    print(f"{row} {len(hits):6}  {hits.engine}", flush=True)
+
+
+def bench_cpu(text: bytes, runs: int, peers: bool) -> None:
+    print(f"CPU, {len(text) / 1e6:.0f} Mbp; Gbp/s per pattern, one thread unless it says all")
+    print(f"{'':17}  ours  all cores{'  Sassy  ratio  edlib' if peers else ''}   hits")
+    for m, k, count in CPU_CASES:
+        bench_cpu_case(text, m, k, count, runs, peers)
+
+
+def bench_gpu(genomes: bytes, size: int, runs: int) -> None:
+    text = genomes * max(1, size // len(genomes))
+    resident = approx.ResidentText(text, device="cuda")
+    print(f"GPU, {len(text) / 1e9:.2f} Gbp; Gbp/s per pattern")
+    print(f"{'':17} resident  from host  all CPU cores   hits")
+
+    def row(label: str, patterns: list[bytes], k: int | None) -> float:
+        searcher = approx.Searcher(patterns, k, alphabet="dna")
+        hits = searcher.search(resident)
+        require(list(hits) == list(searcher.search(text, device="cpu")), "the CPU disagrees")
+        require(list(hits) == list(searcher.search(text, device="cuda")), "the upload disagrees")
+        work = len(text) * len(patterns) / 1e9
+        rates = [
+            work / median_seconds(lambda: searcher.search(resident), 3 * runs),
+            work / median_seconds(lambda: searcher.search(text, device="cuda"), runs),
+            work / median_seconds(lambda: searcher.search(text, device="cpu"), runs),
+        ]
+        figures = f"{rates[0]:8.0f} {rates[1]:10.1f} {rates[2]:14.1f}"
+        print(f"{label:17} {figures} {len(hits):6}  {hits.engine}", flush=True)
+        return rates[0]
+
+    for m, k, count in GPU_CASES:
+        row(f"{count:3} x m={m:<5}k={k}", cut_patterns(genomes, m, k, count), k)
+    # A random pattern has no close match that would let the search skip cells.
+    rate = row("m=1024, no bound", [bytes(random.Random(1).choices(b"ACGT", k=1024))], None)
+    print(f"m=1024, no bound, resident: {rate * 1024 / 1000:.1f} T cells/s")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("genomes", type=Path, help="the examples folder of ragout-examples")
+    parser.add_argument("--quick", action="store_true", help="only check that it runs")
+    parser.add_argument("--no-peers", action="store_true", help="leave out Sassy and edlib")
+    parser.add_argument("--only", choices=["cpu", "gpu"])
+    arguments = parser.parse_args()
+    genomes = read_genomes(arguments.genomes)
+    runs = 1 if arguments.quick else 5
+    if arguments.quick:
+        genomes = genomes[:500_000]
+    if arguments.only != "gpu":
+        bench_cpu(genomes, runs, not arguments.no_peers)
+    gpu = warpcomb.devices()[1]
+    if arguments.only != "cpu" and gpu.usable:
+        bench_gpu(genomes, 0 if arguments.quick else 4 * 10**9, runs)
+    elif arguments.only != "cpu":
+        print(f"GPU skipped: {gpu.description}")
+
+
+if __name__ == "__main__":
+    main()

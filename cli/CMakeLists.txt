@@ -1,0 +1,10 @@
+add_executable(warpcomb_cli approx.cpp approx_writers.cpp command.cpp devices.cpp main.cpp)
+set_target_properties(warpcomb_cli PROPERTIES OUTPUT_NAME warpcomb)
+target_link_libraries(warpcomb_cli PRIVATE warpcomb_io CLI11::CLI11)
+target_precompile_headers(warpcomb_cli PRIVATE <CLI/CLI.hpp>)
+
+if(SKBUILD)
+  install(TARGETS warpcomb_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+else()
+  install(TARGETS warpcomb_cli)
+endif()

@@ -1,0 +1,53 @@
+#include "command.hpp"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "core/messages.hpp"
+
+namespace warpcomb::cli {
+
+void CommonOptions::add_to(CLI::App& parser, const std::string& methods) {
+  parser.add_option("--device", device, "auto (default), cpu, cuda or cuda:N")->type_name("NAME");
+  add_count(
+      parser, "--threads", [this](std::uint32_t count) { threads = count; },
+      "CPU threads (default: every core)");
+  parser.add_option("--method", method, "auto (default), " + methods)->type_name("NAME");
+  parser.add_option("-o,--output", output, "Write here; the file is replaced only on success")
+      ->type_name("FILE");
+  parser.add_flag("--json", json, "Write JSON in place of TSV");
+  parser.add_flag("-v,--verbose", verbose, "Name the engine and the throughput on standard error");
+}
+
+Context CommonOptions::make_context() const {
+  return Context({.device = Device::parse(device), .threads = threads});
+}
+
+CLI::Option* add_count(CLI::App& parser, const std::string& names,
+                       std::function<void(std::uint32_t)> store, const std::string& help) {
+  // CLI11's own conversion reads "010" as eight.
+  const auto parse = [=, store = std::move(store)](const std::string& text) {
+    std::uint32_t value = 0;
+    const char* stop = text.data() + text.size();
+    const auto [end, status] = std::from_chars(text.data(), stop, value);
+    if (status != std::errc{} || end != stop) {
+      throw Error(fmt::format("{} needs a whole number from 0 to {}, not {}",
+                              names.substr(0, names.find(',')), UINT32_MAX, quote(text)));
+    }
+    store(value);
+  };
+  return parser.add_option_function<std::string>(names, parse, help)->type_name("N");
+}
+
+void print_run(const RunInfo& run, double wall_seconds) {
+  const double gigabytes = static_cast<double>(run.bytes) / 1e9;
+  fmt::print(stderr,
+             "engine: {}\n"
+             "throughput: {} letters searched in {:.4f} s, {:.3g} GB/s; with reading and writing "
+             "{:.4f} s, {:.3g} GB/s\n",
+             run.engine.empty() ? "none, as there was no text" : run.engine, run.bytes, run.seconds,
+             run.seconds > 0 ? gigabytes / run.seconds : 0, wall_seconds, gigabytes / wall_seconds);
+}
+
+}  // namespace warpcomb::cli

@@ -1,0 +1,23 @@
+#include "command.hpp"
+#include "io/table.hpp"
+
+namespace warpcomb::cli {
+
+Command add_devices(CLI::App& app) {
+  CLI::App* parser =
+      app.add_subcommand("devices", "List the CPU and the GPUs, and why one cannot be used");
+  const CLI::Option* json = parser->add_flag("--json")->description("Write JSON in place of TSV");
+  parser->footer("Example:\n  warpcomb devices");
+  return {parser, [json] {
+            io::Output output("-", {});
+            io::Table table(output, {"device", "usable", "description"}, json->count() != 0);
+            for (const DeviceInfo& device : list_devices()) {
+              table.text(device.name).text(device.usable ? "yes" : "no").text(device.description);
+            }
+            table.finish();
+            output.commit();
+            return 0;
+          }};
+}
+
+}  // namespace warpcomb::cli

@@ -1,0 +1,57 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <csignal>
+#include <new>
+
+#include "command.hpp"
+#include "io/output.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+constexpr int kFailure = 2;
+
+void stop_cleanly(int signal) {
+  io::Output::discard_unfinished();
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+int run(int argc, char** argv) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    if (std::signal(signal, stop_cleanly) == SIG_IGN) std::signal(signal, SIG_IGN);  // Under nohup.
+  }
+  CLI::App app("Exact algorithms on CPU vectors and GPU warps.", "warpcomb");
+  app.set_version_flag("--version", fmt::format("warpcomb {}", version()));
+  app.require_subcommand(0, 1);
+  const std::vector<Command> commands{add_approx(app), add_devices(app)};
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  }
+  for (const Command& command : commands) {
+    if (command.parser->parsed()) return command.run();
+  }
+  throw Error("name a subcommand; warpcomb --help lists them");
+}
+
+int fail(std::string message) {
+  std::ranges::replace(message, '\n', ' ');
+  std::fputs(("warpcomb: " + message + "\n").c_str(), stderr);
+  return kFailure;
+}
+
+}  // namespace
+}  // namespace warpcomb::cli
+
+int main(int argc, char** argv) {
+  try {
+    return warpcomb::cli::run(argc, argv);
+  } catch (const std::bad_alloc&) {
+    return warpcomb::cli::fail("out of memory");
+  } catch (const std::exception& error) {
+    return warpcomb::cli::fail(error.what());
+  }
+}

@@ -1,0 +1,146 @@
+// Approximate string search. D(e) is the least edit distance between a pattern and any substring
+// of a record that ends at e. Results are the same on every device, method and thread count.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpcomb/context.hpp"
+
+namespace warpcomb::approx {
+
+inline constexpr std::size_t kMaxPatternLength = 10'000'000;
+
+/// Which letters match. A text byte that is no letter of the alphabet matches nothing.
+enum class Alphabet {
+  bytes,  ///< Equal bytes.
+  dna,    ///< A pattern's IUPAC code matches each text code that it covers. Case is ignored; U = T.
+  iupac,  ///< As dna, but two codes match whenever they share a base.
+};
+
+/// Which of the ends with D <= max_distance become hits.
+enum class Report {
+  automatic,     ///< best_overall without max_distance; else all with hamming, and minima without.
+  minima,        ///< The rightmost end of each local minimum of D.
+  all,           ///< Every end.
+  best,          ///< For each pattern, record and strand, every end that reaches the least D.
+  best_overall,  ///< For each pattern, every end that reaches its least D anywhere.
+};
+
+enum class Method {
+  automatic,  ///< Lossless filters, chosen for each pattern.
+  reference,  ///< The plain table, on the CPU.
+  wscan,      ///< The whole table swept by warps, on a GPU.
+};
+
+struct Options {
+  std::optional<std::uint32_t> max_distance{};  ///< Absent: any distance.
+  Report report = Report::automatic;
+  bool hamming = false;  ///< Substitutions only.
+  Alphabet alphabet = Alphabet::bytes;
+  bool ignore_case = false;   ///< Folds ASCII case in Alphabet::bytes.
+  bool both_strands = false;  ///< Also searches the reverse complement of each nucleotide pattern.
+  Method method = Method::automatic;
+
+  bool operator==(const Options&) const = default;
+};
+
+/// options.report, or what Report::automatic stands for.
+[[nodiscard]] Report resolve_report(const Options& options);
+
+/// Read the names that the command and the Python package use.
+[[nodiscard]] Alphabet parse_alphabet(std::string_view name);
+[[nodiscard]] Report parse_report(std::string_view name);
+[[nodiscard]] Method parse_method(std::string_view name);
+
+/// Throws unless `pattern` can be searched in `alphabet`.
+void check_pattern(std::string_view pattern, Alphabet alphabet);
+/// Whether `sequence` is all IUPAC codes. Any other pattern is searched forward only.
+[[nodiscard]] bool has_reverse_strand(std::string_view sequence);
+/// The other strand of a sequence of IUPAC codes, keeping its case.
+[[nodiscard]] std::string reverse_complement(std::string_view sequence);
+
+/// Hits come ordered by record, end, pattern, and forward before reverse.
+struct Hit {
+  std::uint64_t record = 0;
+  std::uint64_t start = 0;  ///< The smallest start that has this distance.
+  std::uint64_t end = 0;    ///< One past the last letter; both count from the record's start.
+  std::uint32_t pattern = 0;
+  std::uint32_t distance = 0;
+  bool reverse = false;  ///< The pattern's reverse complement matched the forward text.
+  /// Along the forward text: = match, X mismatch, I only in the pattern, D only in the text.
+  std::string cigar;
+
+  bool operator==(const Hit&) const = default;
+};
+
+/// Records laid end to end. No hit crosses from one to the next.
+struct Text {
+  Bytes letters;
+  /// In host memory. Record i is [offsets[i], offsets[i + 1]), from 0 up to letters.size.
+  /// Empty: the letters are one record.
+  std::span<const std::uint64_t> offsets{};
+};
+
+/// A copy of a text in a GPU's memory, to be searched many times. It takes about 1.5 bytes a
+/// letter, and serves one search at a time.
+class ResidentText {
+ public:
+  ResidentText(Context& context, const Text& text);
+  /// The copy; its letters are in the GPU's memory.
+  [[nodiscard]] Text text() const;
+  /// The letters, copied back to the host.
+  [[nodiscard]] std::string download() const;
+
+  struct State;
+
+ private:
+  friend class Searcher;
+  std::shared_ptr<State> state_;
+};
+
+/// Patterns prepared for searching. Threads may share one, each with its own Context.
+class Searcher {
+ public:
+  Searcher(std::span<const std::string> patterns, const Options& options);
+
+  [[nodiscard]] std::vector<Hit> search(Context& context, const Text& text) const;
+  [[nodiscard]] std::vector<Hit> search(Context& context, const ResidentText& text) const;
+
+  struct State;
+
+ private:
+  friend class Stream;
+  std::shared_ptr<const State> state_;
+};
+
+/// Receives each hit, in order, with the label of its record.
+using HitSink = std::function<void(const Hit& hit, std::string_view label)>;
+
+/// Searches a text that arrives in pieces, in bounded memory. The hits are those of one search
+/// of the whole, however it is cut.
+class Stream {
+ public:
+  /// Letters are gathered and searched `buffer_size` at a time; 0 suits the size to the device.
+  Stream(Context& context, const Searcher& searcher, HitSink sink, std::size_t buffer_size = 0);
+  ~Stream();
+
+  void begin_record(std::string_view label);
+  /// Adds letters to the record begun last.
+  void append(std::string_view letters);
+  /// Delivers the remaining hits. After this, or any error, the stream takes no more calls.
+  void finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> take_state();
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpcomb::approx

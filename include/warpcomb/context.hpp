@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpcomb/error.hpp"
+
+namespace warpcomb {
+
+[[nodiscard]] std::string_view version();
+
+/// Where a call computes.
+struct Device {
+  enum class Kind {
+    automatic,  ///< Whichever finishes first, counting CUDA's start-up and the transfer.
+    cpu,
+    cuda,
+  };
+  Kind kind = Kind::automatic;
+  int index = 0;  ///< The CUDA ordinal.
+
+  /// Reads "auto", "cpu", "cuda" or "cuda:N".
+  [[nodiscard]] static Device parse(std::string_view name);
+};
+
+struct DeviceInfo {
+  std::string name;  ///< As Device::parse reads it.
+  bool usable = false;
+  std::string description;  ///< The model; or why it cannot be used, and the remedy.
+};
+
+/// The CPU, then each GPU; or, in their place, one entry that says why there is none.
+[[nodiscard]] std::vector<DeviceInfo> list_devices();
+
+/// Borrowed bytes, in host memory or in the memory of one GPU.
+struct Bytes {
+  static constexpr int kHost = -1;
+
+  const std::uint8_t* data = nullptr;
+  std::size_t size = 0;
+  int device = kHost;  ///< kHost, or a CUDA ordinal.
+
+  [[nodiscard]] static Bytes of(std::string_view text) {
+    return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
+  }
+  [[nodiscard]] bool on_host() const { return device == kHost; }
+};
+
+struct ContextOptions {
+  Device device{};
+  unsigned threads = 0;  ///< 0 takes every core that the process may use.
+  /// A cudaStream_t on which all kernels are queued; null makes a private stream.
+  void* cuda_stream = nullptr;
+  /// Asked about twenty times a second, on the calling thread. True stops the call with an Error.
+  std::function<bool()> interrupted{};
+};
+
+/// What the latest call ran on, and how long it computed.
+struct RunInfo {
+  std::string engine;
+  std::uint64_t bytes = 0;
+  double seconds = 0;
+};
+
+/// Owns the threads, the GPU, its streams and scratch memory. Keep one and reuse it: the first
+/// call on a GPU pays for CUDA's start-up. It serves one call at a time, and a call returns only
+/// when its work is complete.
+class Context {
+ public:
+  /// Throws if `options.device` names a GPU that cannot be used.
+  explicit Context(ContextOptions options = {});
+  ~Context();
+  Context(Context&&) noexcept;
+  Context& operator=(Context&&) noexcept;
+
+  [[nodiscard]] unsigned threads() const;
+  [[nodiscard]] const RunInfo& last_run() const;
+  /// The cudaStream_t on which data in the memory of GPU `device` will be read. Starts CUDA.
+  [[nodiscard]] void* cuda_stream(int device);
+
+  class State;
+  /// For warpcomb's own modules.
+  [[nodiscard]] State& state() { return *state_; }
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpcomb

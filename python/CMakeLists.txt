@@ -1,0 +1,23 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
+warpcomb_require(nanobind "nanobind, with pip")
+
+nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS approx.cpp module.cpp)
+target_link_libraries(_core PRIVATE warpcomb_io)
+# The static CUDA runtime must not meet PyTorch's.
+target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
+
+if(SKBUILD)
+  install(TARGETS _core DESTINATION warpcomb)
+else()
+  # With links to the sources beside the extension, the build's python folder is importable.
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/warpcomb)
+  set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB sources CONFIGURE_DEPENDS warpcomb/*.py warpcomb/*.pyi)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source FILENAME name)
+    file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+  endforeach()
+endif()

@@ -1,0 +1,172 @@
+#include "warpcomb/approx.hpp"
+
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <array>
+#include <memory>
+#include <utility>
+
+#include "bindings.hpp"
+#include "io/records.hpp"
+
+namespace nb = nanobind;
+
+namespace warpcomb::python {
+namespace {
+
+using approx::Hit;
+using Letters = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig>;
+using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+approx::Text text_of(const Letters& letters, const Offsets& offsets) {
+  const bool on_gpu = letters.device_type() == nb::device::cuda::value;
+  return {{letters.data(), letters.size(), on_gpu ? letters.device_id() : Bytes::kHost},
+          {offsets.data(), offsets.size()}};
+}
+
+struct Found {
+  std::vector<Hit> hits;
+  std::vector<std::string> labels;  // One for each hit of a stream.
+
+  /// (six rows of numbers, CIGARs, labels)
+  [[nodiscard]] nb::tuple to_python() const {
+    constexpr std::size_t kRows = 6;
+    auto numbers = std::make_unique<std::vector<std::int64_t>>(kRows * hits.size() + 1);
+    nb::list cigars;
+    for (std::size_t i = 0; i < hits.size(); ++i) {
+      const Hit& hit = hits[i];
+      const std::array<std::uint64_t, kRows> values{hit.pattern, hit.record, hit.reverse,
+                                                    hit.start,   hit.end,    hit.distance};
+      for (std::size_t row = 0; row < kRows; ++row) {
+        (*numbers)[row * hits.size() + i] = static_cast<std::int64_t>(values[row]);
+      }
+      cigars.append(nb::str(hit.cigar.data(), hit.cigar.size()));
+    }
+    nb::list names;
+    for (const std::string& label : labels) names.append(nb::bytes(label.data(), label.size()));
+    std::int64_t* data = numbers->data();
+    const nb::capsule owner(numbers.release(), [](void* vector) noexcept {
+      delete static_cast<std::vector<std::int64_t>*>(vector);
+    });
+    return nb::make_tuple(nb::ndarray<nb::numpy, std::int64_t>(data, {kRows, hits.size()}, owner),
+                          cigars, names);
+  }
+};
+
+template <class Text>
+nb::tuple search(const approx::Searcher& searcher, Context& context, const Text& text) {
+  Found found;
+  {
+    const nb::gil_scoped_release released;
+    found.hits = searcher.search(context, text);
+  }
+  return found.to_python();
+}
+
+/// A Stream that keeps its hits until they are taken.
+class CollectingStream final : public io::RecordSink {
+ public:
+  CollectingStream(Context& context, const approx::Searcher& searcher)
+      : stream_(context, searcher, [this](const Hit& hit, std::string_view label) {
+          found_.hits.push_back(hit);
+          found_.labels.emplace_back(label);
+        }) {}
+
+  void begin_record(std::string_view name, std::uint64_t /*line*/) override {
+    stream_.begin_record(name);
+  }
+  void append(std::string_view letters) override { stream_.append(letters); }
+  void finish() { stream_.finish(); }
+  nb::tuple take() { return std::exchange(found_, {}).to_python(); }
+
+ private:
+  Found found_;
+  approx::Stream stream_;
+};
+
+struct TextFile {
+  TextFile(const nb::bytes& path, std::string_view format)
+      : input(std::string(path.c_str(), path.size())), layout(io::choose_layout(format, input)) {}
+
+  io::Input input;
+  io::Layout layout;
+};
+
+std::string_view view_of(const Letters& letters) {
+  return {reinterpret_cast<const char*>(letters.data()), letters.size()};
+}
+
+void bind_searcher(nb::module_& module) {
+  nb::class_<approx::Searcher>(module, "ApproxSearcher")
+      .def("__init__",
+           [](approx::Searcher* self, const std::vector<nb::bytes>& patterns,
+              std::optional<std::uint32_t> k, std::string_view report, bool hamming,
+              std::string_view alphabet, bool ignore_case, bool both_strands,
+              std::string_view method) {
+             std::vector<std::string> letters;
+             letters.reserve(patterns.size());
+             for (const nb::bytes& pattern : patterns)
+               letters.emplace_back(pattern.c_str(), pattern.size());
+             const nb::gil_scoped_release released;
+             new (self) approx::Searcher(letters, {k, approx::parse_report(report), hamming,
+                                                   approx::parse_alphabet(alphabet), ignore_case,
+                                                   both_strands, approx::parse_method(method)});
+           })
+      .def("search",
+           [](const approx::Searcher& self, Context& context, const Letters& letters,
+              const Offsets& offsets) { return search(self, context, text_of(letters, offsets)); })
+      .def("search_resident", search<approx::ResidentText>);
+
+  nb::class_<approx::ResidentText>(module, "ApproxResidentText")
+      .def("__init__",
+           [](approx::ResidentText* self, Context& context, const Letters& letters,
+              const Offsets& offsets) {
+             const nb::gil_scoped_release released;
+             new (self) approx::ResidentText(context, text_of(letters, offsets));
+           })
+      .def("device", [](const approx::ResidentText& self) { return self.text().letters.device; })
+      .def("download", [](const approx::ResidentText& self) {
+        const std::string letters = self.download();
+        return nb::bytes(letters.data(), letters.size());
+      });
+}
+
+void bind_stream(nb::module_& module) {
+  nb::class_<TextFile>(module, "TextFile")
+      .def(nb::init<const nb::bytes&, std::string_view>())
+      .def("holds_sequences",
+           [](const TextFile& self) { return io::holds_sequences(self.layout); });
+
+  nb::class_<CollectingStream>(module, "ApproxStream")
+      .def(nb::init<Context&, const approx::Searcher&>(), nb::keep_alive<1, 2>())
+      .def(
+          "begin_record",
+          [](CollectingStream& self, const Letters& name) { self.begin_record(view_of(name), 0); },
+          WithoutGil())
+      .def(
+          "append",
+          [](CollectingStream& self, const Letters& letters) { self.append(view_of(letters)); },
+          WithoutGil())
+      .def(
+          "read",
+          [](CollectingStream& self, TextFile& file, bool nucleotides) {
+            io::read_records(file.input, file.layout, nucleotides, self);
+          },
+          WithoutGil())
+      .def("finish", &CollectingStream::finish, WithoutGil())
+      .def("take", &CollectingStream::take);
+}
+
+}  // namespace
+
+void bind_approx(nb::module_& module) {
+  bind_searcher(module);
+  bind_stream(module);
+}
+
+}  // namespace warpcomb::python

@@ -1,0 +1,61 @@
+// The extension behind the typed package. The package gives each thread its own Context.
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+
+#include "bindings.hpp"
+#include "warpcomb/context.hpp"
+
+namespace nb = nanobind;
+
+namespace warpcomb::python {
+namespace {
+
+bool signal_raised() {
+  const nb::gil_scoped_acquire gil;
+  return PyErr_CheckSignals() != 0;
+}
+
+void translate(const std::exception_ptr& thrown, void* /*payload*/) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::interrupted) return;  // The signal's handler has raised.
+    PyObject* type = error.kind() == Error::Kind::input    ? PyExc_ValueError
+                     : error.kind() == Error::Kind::system ? PyExc_OSError
+                                                           : PyExc_RuntimeError;
+    PyErr_Format(type, "%s", error.what());
+  }
+}
+
+void bind_context(nb::module_& module) {
+  nb::class_<Context>(module, "Context")
+      .def("__init__",
+           [](Context* self, std::string_view device, unsigned threads) {
+             new (self) Context({.device = Device::parse(device),
+                                 .threads = threads,
+                                 .interrupted = signal_raised});
+           })
+      .def("cuda_stream",
+           [](Context& self, int device) {
+             return reinterpret_cast<std::uintptr_t>(self.cuda_stream(device));
+           })
+      .def("engine", [](const Context& self) { return self.last_run().engine; });
+  module.def("version", version);
+  module.def("list_devices", [] {
+    nb::list devices;
+    for (const DeviceInfo& device : list_devices()) {
+      devices.append(nb::make_tuple(device.name, device.usable, device.description));
+    }
+    return devices;
+  });
+}
+
+}  // namespace
+}  // namespace warpcomb::python
+
+NB_MODULE(_core, module) {
+  nb::set_leak_warnings(false);  // Contexts live in thread-local storage until the process ends.
+  nb::register_exception_translator(warpcomb::python::translate);
+  warpcomb::python::bind_context(module);
+  warpcomb::python::bind_approx(module);
+}

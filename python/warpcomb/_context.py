@@ -1,0 +1,41 @@
+"""Devices, and the contexts that keep their threads and memory between calls."""
+
+import operator
+import threading
+from typing import NamedTuple
+
+from . import _core
+
+_local = threading.local()
+
+
+class DeviceInfo(NamedTuple):
+    """A device, by the name that `device=` takes. If it is not usable, `description` says why."""
+
+    name: str
+    usable: bool
+    description: str
+
+
+def devices() -> list[DeviceInfo]:
+    """List the CPU and the GPUs."""
+    return [DeviceInfo(*row) for row in _core.list_devices()]
+
+
+def count(name: str, value: int) -> int:
+    """Check an argument that the library keeps in 32 bits."""
+    if not 0 <= operator.index(value) < 2**32:
+        raise ValueError(f"{name} must be from 0 to {2**32 - 1}, not {value}")
+    return operator.index(value)
+
+
+def new_context(device: str, threads: int) -> _core.Context:
+    return _core.Context(str(device), count("threads", threads))
+
+
+def shared_context(device: str, threads: int) -> _core.Context:
+    """Return the calling thread's context for these settings."""
+    contexts: dict[tuple[str, int], _core.Context] = vars(_local).setdefault("contexts", {})
+    if (device, threads) not in contexts:
+        contexts[device, threads] = new_context(device, threads)
+    return contexts[device, threads]

@@ -1,0 +1,76 @@
+"""The result of an approximate search."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arrays import in_kind_of
+
+
+class Hit(NamedTuple):
+    """One match. `pattern` and `record` count from 0; `start` and `end` are half-open."""
+
+    pattern: int
+    record: int
+    strand: str
+    start: int
+    end: int
+    distance: int
+    cigar: str
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Hits:
+    """Hits as columns, ordered by record, end, pattern and strand. Iterating gives `Hit`s.
+
+    The numeric columns are int64 arrays of the text's kind: NumPy, PyTorch or CuPy.
+    """
+
+    pattern: Any
+    record: Any
+    reverse: Any
+    """True where the strand is "-"."""
+    start: Any
+    end: Any
+    distance: Any
+    cigar: list[str]
+    record_name: list[str]
+    """Each hit's record by name, from a file or a stream; otherwise empty."""
+    engine: str
+    """The method and the device that did the work."""
+
+    def __len__(self) -> int:
+        return len(self.cigar)
+
+    def __iter__(self) -> Iterator[Hit]:
+        strands = ["-" if reverse else "+" for reverse in self.reverse.tolist()]
+        places = (self.start.tolist(), self.end.tolist(), self.distance.tolist())
+        return map(Hit, self.pattern.tolist(), self.record.tolist(), strands, *places, self.cigar)
+
+    def __getitem__(self, index: int) -> Hit:
+        return Hit(
+            int(self.pattern[index]),
+            int(self.record[index]),
+            "-" if self.reverse[index] else "+",
+            int(self.start[index]),
+            int(self.end[index]),
+            int(self.distance[index]),
+            self.cigar[index],
+        )
+
+    def __repr__(self) -> str:
+        shown = [repr(self[i]) for i in range(min(len(self), 5))]
+        more = [f"... {len(self) - 5} more"] if len(self) > 5 else []
+        return f"Hits([{', '.join(shown + more)}])"
+
+
+def make_hits(
+    found: tuple[NDArray[np.int64], list[str], list[bytes]], engine: str, model: Any = None
+) -> Hits:
+    numbers, cigars, labels = found
+    pattern, record, reverse, start, end, distance = in_kind_of(model, numbers)
+    names = [label.decode(errors="surrogateescape") for label in labels]
+    return Hits(pattern, record, reverse != 0, start, end, distance, cigars, names, engine)

@@ -1,0 +1,57 @@
+add_library(warpcomb STATIC
+  core/context.cpp
+  core/messages.cpp
+  core/spool.cpp
+  core/threads.cpp
+  approx/align.cpp
+  approx/cpu_filter.cpp
+  approx/find_ends.cpp
+  approx/letters.cpp
+  approx/plan.cpp
+  approx/queries.cpp
+  approx/reference.cpp
+  approx/search.cpp
+  approx/searcher.cpp
+  approx/seed_index.cpp
+  approx/selection.cpp
+  approx/sliced.cpp
+  approx/stream.cpp
+  approx/verify.cpp
+  approx/windows.cpp)
+add_library(warpcomb::warpcomb ALIAS warpcomb)
+target_include_directories(warpcomb PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_compile_features(warpcomb INTERFACE cxx_std_20)
+target_link_libraries(warpcomb PRIVATE hwy::hwy TBB::tbb fmt::fmt Threads::Threads)
+set_source_files_properties(core/context.cpp PROPERTIES
+  COMPILE_DEFINITIONS WARPCOMB_VERSION="${PROJECT_VERSION}")
+
+if(WARPCOMB_HAS_CUDA)
+  target_sources(warpcomb PRIVATE
+    core/gpu.cpp
+    approx/cuda/bit_vectors.cu
+    approx/cuda/device_plan.cpp
+    approx/cuda/engine.cpp
+    approx/cuda/fetch.cu
+    approx/cuda/seeds.cu
+    approx/cuda/slice.cu
+    approx/cuda/sliced.cu
+    approx/cuda/wscan.cu)
+  target_link_libraries(warpcomb PRIVATE CUDA::cudart_static)
+  set_source_files_properties(core/gpu.cpp PROPERTIES
+    COMPILE_DEFINITIONS WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
+else()
+  target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp)
+endif()
+
+# File formats, for the command and the Python package.
+add_library(warpcomb_io STATIC
+  io/input.cpp
+  io/lines.cpp
+  io/output.cpp
+  io/patterns.cpp
+  io/records.cpp
+  io/table.cpp)
+target_include_directories(warpcomb_io PUBLIC .)
+target_link_libraries(warpcomb_io
+  PUBLIC warpcomb fmt::fmt
+  PRIVATE warpcomb::isal nlohmann_json::nlohmann_json)

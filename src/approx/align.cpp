@@ -1,0 +1,185 @@
+// Few edits are traced along the table's diagonals (Ukkonen 1985), in time m + d^2. Many edits are
+// first divided by Hirschberg's method, which keeps memory linear in m. Both work backwards from
+// the hit's end, which leaves each gap as far left as it can be.
+#include "approx/align.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <ranges>
+
+#include "approx/myers.hpp"
+#include "approx/queries.hpp"
+
+namespace warpcomb::approx {
+namespace {
+
+constexpr int kMostDiagonalEdits = 128;
+constexpr int kFar = 1 << 29;
+
+/// Element j is the distance between `pattern` and the first j letters of `text`: exact if it is
+/// at most `band`, and otherwise more than `band`.
+template <class TextView>
+std::vector<int> last_row(const Letters& letters, std::string_view pattern, TextView text,
+                          int band) {
+  const std::size_t n = text.size();
+  const auto width = static_cast<std::size_t>(band);
+  std::vector<std::int8_t> slopes(n, 1);  // Between the cells of the row above the block.
+  std::size_t first = 0;                  // The band's first column.
+  int corner = 0;                         // The cell there.
+  for (std::size_t top = 0; top < pattern.size(); top += 64) {
+    const std::string_view rows = pattern.substr(top, 64);
+    const std::vector<std::uint64_t> match_bits = make_match_bits(letters, rows);
+    const auto bottom = static_cast<unsigned>(rows.size() - 1);
+    for (; first < std::min(n, minus_or_zero(top, width)); ++first) corner += slopes[first];
+    corner += static_cast<int>(rows.size());
+    Deltas vertical{kAllRows, 0};
+    for (std::size_t j = first; j < std::min(n, top + 64 + width); ++j) {
+      const Deltas above{slopes[j] > 0, slopes[j] < 0};
+      const auto matches = match_bits[letters.codes()[text[static_cast<std::ptrdiff_t>(j)]]];
+      slopes[j] = static_cast<std::int8_t>(advance(vertical, matches, above).row(bottom).value());
+    }
+  }
+  std::vector<int> row(n + 1, kFar);
+  row[first] = corner;
+  for (std::size_t j = first; j < n; ++j) row[j + 1] = row[j] + slopes[j];
+  return row;
+}
+
+/// Element j is the distance between `pattern` and the last j letters of `text`.
+std::vector<int> last_row_backwards(const Letters& letters, std::string_view pattern,
+                                    Aligner::Span text, int band) {
+  const std::string reversed(pattern.rbegin(), pattern.rend());
+  return last_row(letters, reversed, std::views::reverse(text), band);
+}
+
+}  // namespace
+
+Alignment Aligner::align(std::string_view pattern, Span text, std::uint32_t distance) {
+  text = text.last(std::min(text.size(), pattern.size() + distance));
+  const auto edits = static_cast<int>(distance);
+  std::size_t length = text.size();
+  if (edits <= kMostDiagonalEdits) {
+    length = follow_diagonals(pattern, text, edits, false);
+  } else {
+    const std::vector<int> row = last_row_backwards(letters_, pattern, text, edits);
+    while (row[length] != edits) --length;
+    divide(pattern, text.last(length), edits);
+  }
+  return {length, take_cigar()};
+}
+
+Alignment Aligner::align_gapless(std::string_view pattern, Span text) {
+  text = text.last(pattern.size());
+  for (std::size_t i = pattern.size(); i-- > 0;) {
+    prepend(letters_.matches(pattern[i])[text[i]] != 0 ? '=' : 'X', 1);
+  }
+  return {pattern.size(), take_cigar()};
+}
+
+// Aligns all of `pattern` with all of `text`, by finding where the path crosses the middle row.
+void Aligner::divide(std::string_view pattern, Span text, int distance) {
+  if (distance <= kMostDiagonalEdits) {
+    follow_diagonals(pattern, text, distance, true);
+    return;
+  }
+  if (text.empty()) {
+    prepend('I', pattern.size());
+    return;
+  }
+  if (pattern.size() == 1) {
+    const std::uint8_t* matches = letters_.matches(pattern[0]);
+    std::size_t at = text.size() - 1;
+    while (at > 0 && matches[text[at]] == 0) --at;
+    prepend('D', text.size() - 1 - at);
+    prepend(matches[text[at]] != 0 ? '=' : 'X', 1);
+    prepend('D', at);
+    return;
+  }
+  const std::string_view head = pattern.substr(0, pattern.size() / 2);
+  const std::string_view tail = pattern.substr(head.size());
+  std::size_t cut = 0;
+  int head_distance = 0;
+  {
+    const std::vector<int> before = last_row(letters_, head, std::views::all(text), distance);
+    const std::vector<int> after = last_row_backwards(letters_, tail, text, distance);
+    while (before[cut] + after[text.size() - cut] != distance) ++cut;
+    head_distance = before[cut];
+  }
+  divide(tail, text.subspan(cut), distance - head_distance);
+  divide(head, text.first(cut), head_distance);
+}
+
+// Letters are counted from the ends of both strings. On diagonal k the text has given k letters
+// more than the pattern; reached(d, k) is the most pattern letters that d edits cover there.
+// Returns the length of the text used: all of it if `whole_text`, and otherwise the most possible.
+std::size_t Aligner::follow_diagonals(std::string_view pattern, Span text, int distance,
+                                      bool whole_text) {
+  const auto m = static_cast<int>(pattern.size());
+  const auto n = static_cast<int>(text.size());
+  const int width = 2 * distance + 3;
+  reached_.assign(static_cast<std::size_t>(width) * static_cast<std::size_t>(distance + 1), -kFar);
+  const auto reached = [&, centre = reached_.data() + distance + 1](int d, int k) -> int& {
+    return centre[d * width + k];
+  };
+  struct Move {
+    char operation;
+    int diagonal;
+    int row;
+  };
+  const auto best_move = [&](int d, int k) {
+    Move best{'=', k, d == 0 ? 0 : reached(d - 1, k)};  // No edit: the table's edge is in the way.
+    if (d == 0) return best;
+    for (const Move move :
+         {Move{'X', k, reached(d - 1, k) + 1}, Move{'I', k + 1, reached(d - 1, k + 1) + 1},
+          Move{'D', k - 1, reached(d - 1, k - 1)}}) {
+      if (move.row > best.row && move.row <= std::min(m, n - k)) best = move;
+    }
+    return best;
+  };
+
+  for (int d = 0; d <= distance; ++d) {
+    for (int k = std::max(-d, -m); k <= std::min(d, n); ++k) {
+      int row = best_move(d, k).row;
+      if (row < 0) continue;
+      const int stop = std::min(m, n - k);
+      while (row < stop &&
+             letters_.matches(pattern.data()[m - 1 - row])[text.data()[n - 1 - row - k]] != 0) {
+        ++row;
+      }
+      reached(d, k) = row;
+    }
+  }
+
+  int k = whole_text ? n - m : distance;
+  while (reached(distance, k) != m) --k;
+  const int length = m + k;
+  path_.clear();
+  for (int d = distance; d >= 0; --d) {
+    const Move move = best_move(d, k);
+    path_.push_back({'=', static_cast<std::size_t>(reached(d, k) - move.row)});
+    if (move.operation != '=') path_.push_back({move.operation, 1});
+    k = move.diagonal;
+  }
+  for (const Run& run : std::views::reverse(path_)) prepend(run.operation, run.length);
+  return static_cast<std::size_t>(length);
+}
+
+void Aligner::prepend(char operation, std::size_t length) {
+  if (length == 0) return;
+  if (runs_.empty() || runs_.back().operation != operation) runs_.push_back({operation, 0});
+  runs_.back().length += length;
+}
+
+std::string Aligner::take_cigar() {
+  std::string cigar;
+  for (const Run& run : std::views::reverse(runs_)) {
+    std::array<char, 20> digits{};
+    cigar.append(digits.data(), std::to_chars(digits.begin(), digits.end(), run.length).ptr);
+    cigar += run.operation;
+  }
+  runs_.clear();
+  return cigar;
+}
+
+}  // namespace warpcomb::approx

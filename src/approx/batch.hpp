@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "approx/windows.hpp"
+#include "warpcomb/context.hpp"
+
+namespace warpcomb::approx {
+
+class SlicedText;
+
+/// Records that are in memory together: a whole text, or a stream's buffer.
+struct Batch {
+  Bytes letters;
+  std::span<const std::uint64_t> offsets;  ///< One more than there are records.
+  Range ends;                              ///< The ends to report.
+  std::uint64_t first_record = 0;          ///< The number of record 0 in the whole text.
+  std::uint64_t skipped = 0;               ///< Letters of record 0 that came before the batch.
+  std::string_view labels{};
+  std::span<const std::size_t> label_offsets{};  ///< Empty: the records have no labels.
+  SlicedText* sliced = nullptr;                  ///< Where a resident text keeps its bit planes.
+
+  [[nodiscard]] std::size_t records() const { return offsets.size() - 1; }
+
+  /// The first record that has an end at `position` or later.
+  [[nodiscard]] std::size_t record_at(std::uint64_t position) const {
+    const auto stops = offsets.subspan(1);
+    return static_cast<std::size_t>(std::ranges::lower_bound(stops, position) - stops.begin());
+  }
+
+  [[nodiscard]] std::string_view label(std::size_t record) const {
+    if (label_offsets.empty()) return {};
+    return labels.substr(label_offsets[record], label_offsets[record + 1] - label_offsets[record]);
+  }
+};
+
+/// The letters of a batch that the host can read: all of them, or stretches fetched from the GPU.
+struct Excerpts {
+  struct Stretch {
+    std::uint64_t begin = 0;
+    std::uint64_t size = 0;
+    std::uint64_t copy = 0;  ///< Its offset from `letters`.
+  };
+
+  const std::uint8_t* letters = nullptr;
+  std::vector<Stretch> stretches;  ///< Ascending and disjoint.
+
+  /// `range` must lie within one stretch.
+  [[nodiscard]] std::span<const std::uint8_t> operator[](Range range) const {
+    const Stretch& stretch =
+        *(std::ranges::upper_bound(stretches, range.begin, {}, &Stretch::begin) - 1);
+    return {letters + stretch.copy + (range.begin - stretch.begin), range.size()};
+  }
+};
+
+}  // namespace warpcomb::approx

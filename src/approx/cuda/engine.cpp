@@ -1,0 +1,161 @@
+// The host's side of the GPU engine: moves the text, queues the filters, collects their windows.
+#include <algorithm>
+#include <bit>
+#include <optional>
+
+#include "approx/cuda/device_plan.hpp"
+#include "approx/gpu_engine.hpp"
+
+namespace warpcomb::approx {
+
+/// The bit planes of one text, kept while searches use the same classes.
+class SlicedText {
+ public:
+  const uint4* planes(const cuda::Job& job, const ClassTable& table) {
+    if (table_ != table) {
+      table_.reset();
+      const std::size_t tiles = ceil_div(job.text.size, cuda::kTileLetters);
+      cuda::slice_text(job.stream, job.text, table,
+                       planes_.reserve<uint4>(tiles * cuda::kTileQuads * 4));
+      table_ = table;
+    }
+    return planes_.as<uint4>();
+  }
+
+  void forget() { table_.reset(); }
+
+ private:
+  DeviceBuffer planes_;
+  std::optional<ClassTable> table_;
+};
+
+namespace {
+
+// Small pieces overlap their transfer with the kernels; long patterns need more to fill the GPU.
+constexpr std::uint64_t kSmallestPiece = std::uint64_t{32} << 20;
+constexpr std::uint64_t kLargestPiece = std::uint64_t{512} << 20;
+constexpr std::uint64_t kPieceLettersPerReach = std::uint64_t{1} << 17;
+
+struct Scratch {
+  DeviceBuffer tables;
+  DeviceBuffer count;
+  DeviceBuffer between_strips;
+  DeviceBuffer stretches;
+  SlicedText piece;
+  PinnedBuffer windows;
+  PinnedBuffer host_count;
+  PinnedBuffer fetched;
+};
+
+void queue_filters(const Queries& queries, const cuda::DevicePlan& plan, const cuda::Job& job,
+                   SlicedText& sliced, Scratch& scratch) {
+  cuda::Job with_context = job;
+  with_context.last_letters.begin = minus_or_zero(job.last_letters.begin, queries.reach);
+  for (const SeedTables& tables : plan.seeds) cuda::find_seeds(with_context, tables);
+  for (const cuda::SlicedGroup& group : plan.sliced) {
+    cuda::sweep_sliced(job, sliced.planes(job, queries.letters.class_table()), group);
+  }
+  for (const auto& query : plan.bit_vectors)
+    cuda::sweep_bit_vectors(job, query, scratch.between_strips);
+  for (const auto& query : plan.tables) cuda::sweep_wscan(job, query, scratch.between_strips);
+}
+
+void queue_pieces(Gpu& gpu, Threads& threads, const Queries& queries, const cuda::DevicePlan& plan,
+                  Bytes letters, const cuda::Job& whole) {
+  auto& scratch = gpu.scratch<Scratch>();
+  // Each piece starts on a multiple of 16, and with its context just fills its last tile.
+  const std::uint64_t piece_size =
+      letters.on_host() ? std::clamp(std::bit_ceil(queries.reach * kPieceLettersPerReach),
+                                     kSmallestPiece, kLargestPiece)
+                        : kLargestPiece;
+  for (std::uint64_t at = whole.last_letters.begin; at < whole.last_letters.end;) {
+    const std::uint64_t origin = minus_or_zero(at, queries.reach) / 16 * 16;
+    const std::uint64_t stop = std::min(whole.last_letters.end, origin + piece_size);
+    const auto queue = [&](const std::uint8_t* on_device) {
+      cuda::Job job = whole;
+      job.text = {on_device, stop - origin};
+      job.last_letters = {at - origin, stop - origin};
+      job.out.origin = origin;
+      scratch.piece.forget();
+      queue_filters(queries, plan, job, scratch.piece, scratch);
+    };
+    if (letters.on_host()) {
+      gpu.with_uploaded(threads, {letters.data + origin, stop - origin}, queue);
+    } else {
+      queue(letters.data + origin);
+    }
+    at = stop;
+  }
+}
+
+}  // namespace
+
+bool filter_on_gpu(Gpu& gpu, Threads& threads, const Queries& queries, const Plan& plan,
+                   const Batch& batch, Range ends, std::vector<Window>& windows) {
+  if (plan.seeds.empty() && plan.sliced.empty() && plan.bit_vectors.empty() &&
+      plan.tables.empty()) {
+    return true;
+  }
+  const DeviceScope scope(gpu.index());
+  auto& scratch = gpu.scratch<Scratch>();
+  const cuda::DevicePlan device_plan = cuda::upload_plan(gpu, queries, plan, scratch.tables);
+  const cuda::Job job{
+      gpu.stream(),
+      gpu.multiprocessors(),
+      {batch.letters.data, batch.letters.size},
+      {minus_or_zero<std::uint64_t>(ends.begin, 1), ends.end - 1},
+      {scratch.windows.reserve<Window>(kStepCapacity), scratch.count.reserve<unsigned>(1)}};
+  check(cudaMemsetAsync(job.out.count, 0, sizeof(unsigned), job.stream), "to clear a counter");
+  if (batch.sliced != nullptr) {
+    queue_filters(queries, device_plan, job, *batch.sliced, scratch);
+  } else {
+    queue_pieces(gpu, threads, queries, device_plan, batch.letters, job);
+  }
+  auto* count = scratch.host_count.reserve<unsigned>(1);
+  check(cudaMemcpyAsync(count, job.out.count, sizeof *count, cudaMemcpyDeviceToHost, job.stream),
+        "to read a counter");
+  gpu.synchronize();
+  if (*count > kStepCapacity) return false;
+  windows.insert(windows.end(), job.out.windows, job.out.windows + *count);
+  return true;
+}
+
+const std::uint8_t* fetch_from_gpu(Gpu& gpu, Bytes letters,
+                                   std::span<const Excerpts::Stretch> stretches) {
+  const std::uint64_t total = stretches.back().copy + stretches.back().size;
+  if (total == 0) return nullptr;
+  const DeviceScope scope(gpu.index());
+  auto& scratch = gpu.scratch<Scratch>();
+  auto* list = scratch.stretches.reserve<Excerpts::Stretch>(std::bit_ceil(stretches.size()));
+  auto* copy = scratch.fetched.reserve<std::uint8_t>(std::bit_ceil(total + (1U << 20)));
+  check(cudaMemcpyAsync(list, stretches.data(), stretches.size_bytes(), cudaMemcpyHostToDevice,
+                        gpu.stream()),
+        "to copy to the GPU");
+  cuda::copy_stretches(gpu.stream(), letters.data, list, stretches.size(), total, copy);
+  gpu.synchronize();
+  return copy;
+}
+
+ResidentText::State copy_to_gpu(Gpu& gpu, Threads& threads, Bytes letters) {
+  const DeviceScope scope(gpu.index());
+  auto memory = std::make_shared<DeviceBuffer>();
+  auto* copy = memory->reserve<std::uint8_t>(letters.size);
+  if (letters.on_host()) {
+    gpu.upload(threads, {letters.data, letters.size}, copy);
+  } else {
+    check(cudaMemcpyAsync(copy, letters.data, letters.size, cudaMemcpyDeviceToDevice, gpu.stream()),
+          "to copy the text");
+  }
+  gpu.synchronize();
+  return {{copy, letters.size, gpu.index()}, {}, memory, std::make_shared<SlicedText>()};
+}
+
+std::string copy_from_gpu(Bytes letters) {
+  const DeviceScope scope(letters.device);
+  std::string copy(letters.size, '\0');
+  check(cudaMemcpy(copy.data(), letters.data, letters.size, cudaMemcpyDeviceToHost),
+        "to copy from the GPU");
+  return copy;
+}
+
+}  // namespace warpcomb::approx

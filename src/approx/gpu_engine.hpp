@@ -1,0 +1,34 @@
+// What the search asks of a GPU. A build without CUDA has no Gpu to pass.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "approx/batch.hpp"
+#include "approx/plan.hpp"
+#include "core/gpu_access.hpp"
+#include "core/threads.hpp"
+
+namespace warpcomb::approx {
+
+/// Appends the windows that the plan's filters leave of `ends`. False if there are too many.
+bool filter_on_gpu(Gpu& gpu, Threads& threads, const Queries& queries, const Plan& plan,
+                   const Batch& batch, Range ends, std::vector<Window>& windows);
+
+/// Copies the stretches of a text in the GPU's memory to the host, until the next call.
+const std::uint8_t* fetch_from_gpu(Gpu& gpu, Bytes letters,
+                                   std::span<const Excerpts::Stretch> stretches);
+
+struct ResidentText::State {
+  Bytes letters;
+  std::vector<std::uint64_t> offsets;
+  std::shared_ptr<void> memory;
+  std::shared_ptr<SlicedText> sliced;
+};
+
+/// Fills all of a ResidentText but its offsets.
+ResidentText::State copy_to_gpu(Gpu& gpu, Threads& threads, Bytes letters);
+std::string copy_from_gpu(Bytes letters);
+
+}  // namespace warpcomb::approx

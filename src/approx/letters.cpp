@@ -1,0 +1,154 @@
+#include "approx/letters.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <numeric>
+
+#include "core/messages.hpp"
+
+namespace warpcomb::approx {
+namespace {
+
+// A code's place here is its set of bases: A = 1, C = 2, G = 4, T = 8.
+constexpr std::string_view kCodes = "-ACMGRSVTWYHKDBN";
+constexpr std::string_view kComplements = "-TGKCYSBAWRDMHVN";
+constexpr std::uint8_t kNoBase = 16;
+constexpr unsigned kLowerCaseBit = 0x20;
+
+constexpr unsigned upper_case(unsigned byte) {
+  return byte >= 'a' && byte <= 'z' ? byte - kLowerCaseBit : byte;
+}
+
+constexpr std::array<std::uint8_t, 256> kBaseSets = [] {
+  std::array<std::uint8_t, 256> sets{};
+  for (unsigned byte = 0; byte < sets.size(); ++byte) {
+    const auto letter = static_cast<char>(upper_case(byte));
+    const std::size_t set = kCodes.find(letter == 'U' ? 'T' : letter, 1);
+    sets[byte] = set == std::string_view::npos ? kNoBase : static_cast<std::uint8_t>(set);
+  }
+  return sets;
+}();
+
+std::uint8_t base_set(char letter) { return kBaseSets[static_cast<std::uint8_t>(letter)]; }
+
+ClassTable classes_of_bases(Alphabet alphabet) {
+  ClassTable table{};
+  for (unsigned letter = 'A'; letter <= 'Z'; ++letter) {
+    const int set = kBaseSets[letter] % kNoBase;
+    // A pattern code that covers the whole set covers its first base. Taking that alone keeps a
+    // gap of Ns from passing the filter.
+    table[letter % table.size()] =
+        static_cast<std::uint8_t>(alphabet == Alphabet::iupac ? set : set & -set);
+  }
+  return table;
+}
+
+}  // namespace
+
+Letters::Letters(const Options& options, std::span<const std::string> patterns)
+    : alphabet_(options.alphabet), class_table_(classes_of_bases(options.alphabet)) {
+  if (alphabet_ == Alphabet::bytes) {
+    std::array<std::uint64_t, 256> counts{};
+    for (const std::string& pattern : patterns) {
+      for (const char letter : pattern) {
+        ++counts[static_cast<std::uint8_t>(letter)];
+        nucleotides_ &= std::has_single_bit(base_set(letter)) && base_set(letter) != kNoBase;
+      }
+    }
+    number_bytes(counts, options.ignore_case);
+    if (!nucleotides_) spread_over_classes(counts);
+    seed_mask_ = static_cast<std::uint8_t>(options.ignore_case ? ~kLowerCaseBit : ~0U);
+  } else {
+    codes_ = kBaseSets;
+    code_count_ = kNoBase + 1;
+    seed_mask_ = 0x06;  // These two bits tell A, C, G and T apart, in either case, and give U = T.
+  }
+  match_table_.resize(std::size_t{code_count_} * 256);
+  for (std::size_t code = 0; code < code_count_; ++code) {
+    std::ranges::transform(codes_, &match_table_[code * 256],
+                           test_of(static_cast<std::uint8_t>(code)));
+  }
+}
+
+// Dense codes keep the tables of thousands of patterns small. Bytes in no pattern share the last.
+void Letters::number_bytes(const std::array<std::uint64_t, 256>& counts, bool ignore_case) {
+  const auto fold = [&](unsigned byte) { return ignore_case ? upper_case(byte) : byte; };
+  std::array<bool, 256> used{};
+  for (unsigned byte = 0; byte < 256; ++byte) used[fold(byte)] |= counts[byte] != 0;
+  unsigned next = 0;
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    if (used[byte]) codes_[byte] = static_cast<std::uint8_t>(next++);
+  }
+  for (unsigned byte = 0; byte < 256; ++byte) {
+    codes_[byte] = used[fold(byte)] ? codes_[fold(byte)] : static_cast<std::uint8_t>(next);
+  }
+  code_count_ = std::min(next + 1, 256U);
+}
+
+// The commonest letters first, each into the lightest class. Letters in no pattern get none.
+void Letters::spread_over_classes(const std::array<std::uint64_t, 256>& counts) {
+  std::array<std::uint64_t, 32> weights{};
+  for (unsigned byte = 0; byte < 256; ++byte) weights[byte % weights.size()] += counts[byte];
+  std::array<std::size_t, 32> order{};
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t i) { return weights[i]; });
+  std::array<std::uint64_t, 4> loads{};
+  class_table_ = {};
+  for (const std::size_t i : order) {
+    if (weights[i] == 0) break;
+    const auto lightest = std::ranges::min_element(loads);
+    *lightest += weights[i];
+    class_table_[i] = static_cast<std::uint8_t>(1U << (lightest - loads.begin()));
+  }
+}
+
+LetterTest Letters::test_of(std::uint8_t code) const {
+  if (alphabet_ == Alphabet::bytes) return {.flip = code, .mask = 0xFF};
+  if (alphabet_ == Alphabet::dna) return {.mask = static_cast<std::uint8_t>(~code)};
+  return {.mask = code, .wants_bits = true};
+}
+
+LetterTest Letters::test(char pattern_letter) const { return test_of(code(pattern_letter)); }
+
+std::uint8_t Letters::classes(char pattern_letter) const {
+  if (alphabet_ != Alphabet::bytes) return code(pattern_letter);
+  return class_table_[static_cast<std::uint8_t>(pattern_letter) % class_table_.size()];
+}
+
+bool Letters::seedable(char pattern_letter) const {
+  return alphabet_ == Alphabet::bytes ||
+         (alphabet_ == Alphabet::dna && std::has_single_bit(code(pattern_letter)));
+}
+
+bool has_reverse_strand(std::string_view sequence) {
+  return std::ranges::all_of(sequence, [](char letter) { return base_set(letter) != kNoBase; });
+}
+
+std::string reverse_complement(std::string_view sequence) {
+  std::string other(sequence.rbegin(), sequence.rend());
+  for (char& letter : other) {
+    if (base_set(letter) == kNoBase) throw Error(quote({&letter, 1}) + " has no complement");
+    letter = static_cast<char>(kComplements[base_set(letter)] | (letter & int{kLowerCaseBit}));
+  }
+  return other;
+}
+
+void check_pattern(std::string_view pattern, Alphabet alphabet) {
+  if (pattern.empty()) throw Error("the pattern is empty");
+  if (pattern.size() > kMaxPatternLength) {
+    throw Error(fmt::format("the pattern has {} letters, and the limit is {}", pattern.size(),
+                            kMaxPatternLength));
+  }
+  if (alphabet == Alphabet::bytes) return;
+  const auto at =
+      static_cast<std::size_t>(std::ranges::find(pattern, kNoBase, base_set) - pattern.begin());
+  if (at == pattern.size()) return;
+  throw Error(fmt::format(
+      "pattern {} has {} at position {}, which is not a base or an IUPAC code; for other "
+      "letters choose the alphabet 'bytes'",
+      quote(pattern), quote(pattern.substr(at, 1)), at));
+}
+
+}  // namespace warpcomb::approx

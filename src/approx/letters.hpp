@@ -1,0 +1,72 @@
+// Which letters match, in the forms that the engines need.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/host_device.hpp"
+#include "warpcomb/approx.hpp"
+
+namespace warpcomb::approx {
+
+/// One pattern letter's test of a text code. The three alphabets fit the same two operations.
+struct LetterTest {
+  std::uint8_t flip = 0;
+  std::uint8_t mask = 0;
+  bool wants_bits = false;
+
+  [[nodiscard]] WARPCOMB_HOST_DEVICE bool operator()(unsigned code) const {
+    return (((code ^ flip) & mask) != 0) == wants_bits;
+  }
+};
+
+/// For each value of a byte's low five bits, a set of four classes. The bit-sliced filter sees
+/// only these. Letters that match always share a class, so it misses nothing.
+using ClassTable = std::array<std::uint8_t, 32>;
+
+class Letters {
+ public:
+  Letters(const Options& options, std::span<const std::string> patterns);
+
+  /// Bytes that match alike share a code, below code_count().
+  [[nodiscard]] const std::array<std::uint8_t, 256>& codes() const { return codes_; }
+  [[nodiscard]] unsigned code_count() const { return code_count_; }
+  [[nodiscard]] LetterTest test(char pattern_letter) const;
+
+  /// matches(p)[t] is 1 if pattern letter p matches text byte t.
+  [[nodiscard]] const std::uint8_t* matches(char pattern_letter) const {
+    return &match_table_[code(pattern_letter) * std::size_t{256}];
+  }
+  [[nodiscard]] std::span<const std::uint8_t> match_table() const { return match_table_; }
+  [[nodiscard]] std::uint8_t code(char letter) const {
+    return codes_[static_cast<std::uint8_t>(letter)];
+  }
+
+  [[nodiscard]] const ClassTable& class_table() const { return class_table_; }
+  /// The classes in which a pattern letter finds its matches.
+  [[nodiscard]] std::uint8_t classes(char pattern_letter) const;
+  /// Whether the four classes are the four bases, so that the filter loses no precision.
+  [[nodiscard]] bool nucleotides() const { return nucleotides_; }
+
+  /// Whether every byte that a pattern letter matches equals it in the bits of seed_mask().
+  [[nodiscard]] bool seedable(char pattern_letter) const;
+  [[nodiscard]] std::uint8_t seed_mask() const { return seed_mask_; }
+
+ private:
+  void number_bytes(const std::array<std::uint64_t, 256>& counts, bool ignore_case);
+  void spread_over_classes(const std::array<std::uint64_t, 256>& counts);
+  [[nodiscard]] LetterTest test_of(std::uint8_t code) const;
+
+  Alphabet alphabet_;
+  bool nucleotides_ = true;
+  std::uint8_t seed_mask_ = 0;
+  unsigned code_count_ = 0;
+  std::array<std::uint8_t, 256> codes_{};
+  ClassTable class_table_{};
+  std::vector<std::uint8_t> match_table_;
+};
+
+}  // namespace warpcomb::approx

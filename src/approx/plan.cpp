@@ -1,0 +1,232 @@
+#include "approx/plan.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+#include <map>
+#include <tuple>
+
+namespace warpcomb::approx {
+namespace {
+
+/// Nanoseconds, on one Zen 3 core or on a whole H100.
+struct Costs {
+  double slicing;          // For each letter, shared by all bit-sliced queries.
+  double sliced_cell;      // For each letter and row.
+  double bit_vector_cell;  // Likewise.
+  double sample;           // For each gram looked up.
+  double gram_hit;         // For each gram found.
+  double window;           // To collect and sort one.
+  double verifying_share;  // The GPU's windows are verified by all the host's threads.
+};
+constexpr Costs kCpuCosts{0.04, 0.003, 0, 0.8, 12, 40, 1};
+constexpr Costs kGpuCosts{0.0005, 1.2e-5, 4e-5, 0.002, 0.05, 150, 0.125};
+constexpr double kVerifiedWordNanoseconds = 1.8;
+constexpr double kTableCellNanoseconds = 1e-3;
+constexpr double kCounterRows = 2.5;  // What keeping the last row's score costs, in rows.
+
+// The chance that two letters agree. Real genomes are skewed, so it is above a quarter.
+constexpr double kClassChance = 0.26;
+constexpr double kByteChance = 0.15;
+
+double words_in_band(std::uint32_t rows, std::uint32_t bound) {
+  return std::min(ceil_div(rows, 64U), bound / 32 + 1);
+}
+
+class Planner {
+ public:
+  Planner(const Queries& queries, const Bounds& bounds, Processor processor)
+      : queries_(queries),
+        bounds_(bounds),
+        on_gpu_(processor == Processor::gpu),
+        costs_(on_gpu_ ? kGpuCosts : kCpuCosts) {}
+
+  Plan plan() {
+    std::map<int, std::vector<Cut>> tiers;  // Pieces of like length share an index.
+    for (std::uint32_t query = 0; query < bounds_.size(); ++query) {
+      if (bounds_[query] == kSkip) continue;
+      Cut cut = cut_into_pieces(queries_, query, bounds_[query]);
+      if (cut.length != 0 && false_piece_cost(cut) < choose_sweep(query).cost) {
+        tiers[static_cast<int>(2 * std::log2(cut.length))].push_back(std::move(cut));
+      } else {
+        add(choose_sweep(query));
+      }
+    }
+    for (const auto& [tier, cuts] : tiers) add_seeds_or_sweeps(cuts);
+    std::ranges::stable_sort(plan_.sliced, {}, &Suffix::warm_up);
+    if (!plan_.sliced.empty()) nanoseconds_ += costs_.slicing;
+    plan_.seconds_per_letter = nanoseconds_ * 1e-9;
+    return std::move(plan_);
+  }
+
+ private:
+  enum class Kind { unfiltered, sliced, bit_vectors };
+  struct Sweep {
+    Kind kind;
+    Suffix suffix;
+    double cost;
+  };
+
+  [[nodiscard]] double letter_chance() const {
+    return queries_.letters.nucleotides() ? kClassChance : kByteChance;
+  }
+
+  [[nodiscard]] double verified_letter_cost(std::uint32_t query) const {
+    return words_in_band(queries_.list[query].size(), bounds_[query]) * kVerifiedWordNanoseconds *
+           costs_.verifying_share;
+  }
+
+  /// Of a window that holds no hit. The verifier's band leaves a long pattern early.
+  [[nodiscard]] double false_window_cost(std::uint32_t query) const {
+    const std::uint32_t bound = bounds_[query];
+    const std::uint32_t size = queries_.list[query].size();
+    const double letters = std::min(size + bound, 4 * bound + 128) + 16;
+    return costs_.window + letters * verified_letter_cost(query);
+  }
+
+  [[nodiscard]] double false_piece_cost(const Cut& cut) const {
+    return static_cast<double>(cut.starts.size()) * std::pow(letter_chance(), cut.length) *
+           false_window_cost(cut.query);
+  }
+
+  // More rows cost more to sweep, and let fewer random ends pass. About C(rows, K) * ways^K
+  // strings lie within K edits of the suffix, where `ways` is fitted to counts on genomes.
+  [[nodiscard]] Sweep cheapest_suffix(Kind kind, std::uint32_t query) const {
+    const std::string& letters = queries_.list[query].letters;
+    const std::uint32_t bound = bounds_[query];
+    const bool sliced = kind == Kind::sliced;
+    const double cell = sliced ? costs_.sliced_cell : costs_.bit_vector_cell;
+    const double log_chance = std::log(sliced ? kClassChance : letter_chance());
+    const double false_cost = false_window_cost(query);
+    const auto size = static_cast<std::uint32_t>(letters.size());
+
+    Sweep best{kind, {query, size, bound}, std::numeric_limits<double>::infinity()};
+    double log_passing = bound * std::log(3.8 + 12.0 / (bound + 4));
+    for (std::uint32_t rows = 1; rows <= size && rows * cell < best.cost; ++rows) {
+      const int classes = std::popcount(queries_.letters.classes(letters[size - rows]));
+      log_passing += classes == 1 ? log_chance : std::log(classes / 4.0);
+      if (rows <= bound) continue;
+      log_passing += std::log(static_cast<double>(rows) / (rows - bound));
+      // The count is only a bound while the suffix is short, and far too low.
+      const bool selective = rows >= bound + bound / 2 && log_passing < -3;
+      if (!selective && rows < size) continue;
+      const double verifying =
+          std::min(std::exp(log_passing) * false_cost, verified_letter_cost(query));
+      const double cost =
+          (rows + kCounterRows) * cell + (selective || !queries_.keeps_best() ? verifying : 0);
+      if (cost < best.cost) best = {kind, {query, rows, bound}, cost};
+    }
+    return best;
+  }
+
+  [[nodiscard]] Sweep choose_sweep(std::uint32_t query) const {
+    // Nearly every end passes at three edits in four letters. Below that a sweep is kept even
+    // where the estimate is gloomy: it costs a tenth of the verifying that it may save.
+    const std::uint32_t size = queries_.list[query].size();
+    if (std::uint64_t{bounds_[query]} * 4 >= std::uint64_t{size} * 3 + (size < 8 ? size : 0)) {
+      return {Kind::unfiltered, {query, size, bounds_[query]}, verified_letter_cost(query)};
+    }
+    const Sweep sliced = cheapest_suffix(Kind::sliced, query);
+    if (!on_gpu_) return sliced;
+    Sweep exact = cheapest_suffix(Kind::bit_vectors, query);
+    exact.suffix.rows = std::min(size, round_up(exact.suffix.rows, 64U));
+    const bool blurred = !queries_.letters.nucleotides() && sliced.suffix.rows == size;
+    return sliced.suffix.rows > kMostSlicedRowsOnGpu || blurred ? exact : sliced;
+  }
+
+  void add(const Sweep& sweep) {
+    nanoseconds_ += sweep.cost;
+    if (sweep.kind == Kind::unfiltered) {
+      plan_.unfiltered.push_back(sweep.suffix.query);
+    } else {
+      (sweep.kind == Kind::sliced ? plan_.sliced : plan_.bit_vectors).push_back(sweep.suffix);
+    }
+  }
+
+  void add_seeds_or_sweeps(const std::vector<Cut>& cuts) {
+    const std::uint32_t length = std::ranges::min_element(cuts, {}, &Cut::length)->length;
+    std::size_t pieces = 0;
+    double false_pieces = 0;
+    double sweeping = costs_.slicing;
+    std::vector<Sweep> sweeps;
+    for (const Cut& cut : cuts) {
+      pieces += cut.starts.size();
+      false_pieces += false_piece_cost(cut);
+      sweeps.push_back(choose_sweep(cut.query));
+      sweeping += sweeps.back().cost;
+    }
+
+    constexpr std::size_t kMostGrams = std::size_t{1} << 22;
+    unsigned best_gram = 0;
+    unsigned best_stride = 0;
+    double best = sweeping;
+    for (unsigned gram = 3; gram <= std::min(length, kLongestGram); ++gram) {
+      const auto stride =
+          static_cast<unsigned>(std::clamp<std::size_t>(kMostGrams / pieces, 1, length - gram + 1));
+      const double hits = static_cast<double>(pieces * stride) *
+                          (std::pow(letter_chance(), gram) +
+                           std::exp2(-1.0 * SeedIndex::bitmap_bits(pieces * stride)));
+      const double sample = costs_.sample * (gram > 8 ? 1.25 : 1);
+      const double cost = (sample + hits * costs_.gram_hit) / stride + false_pieces;
+      if (cost < best) std::tie(best, best_gram, best_stride) = std::tuple(cost, gram, stride);
+    }
+    if (best_gram == 0) {
+      for (const Sweep& sweep : sweeps) add(sweep);
+    } else {
+      plan_.seeds.emplace_back(queries_, cuts, best_gram, best_stride);
+      nanoseconds_ += best;
+    }
+  }
+
+  const Queries& queries_;
+  const Bounds& bounds_;
+  bool on_gpu_;
+  Costs costs_;
+  Plan plan_;
+  double nanoseconds_ = 0;
+};
+
+/// The plan of a method that computes every cell.
+Plan plan_whole_tables(const Queries& queries, const Bounds& bounds) {
+  Plan plan;
+  for (std::uint32_t query = 0; query < bounds.size(); ++query) {
+    const std::uint32_t size = queries.list[query].size();
+    if (bounds[query] == kSkip) continue;
+    if (queries.options.method == Method::wscan && bounds[query] < size) {
+      plan.tables.push_back({query, size, bounds[query]});
+      plan.seconds_per_letter += size * kTableCellNanoseconds * 1e-9;
+    } else {
+      plan.unfiltered.push_back(query);
+    }
+  }
+  return plan;
+}
+
+}  // namespace
+
+Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor) {
+  if (queries.options.method != Method::automatic) return plan_whole_tables(queries, bounds);
+  return Planner(queries, bounds, processor).plan();
+}
+
+bool slicing_pays(const Suffix& suffix, std::uint64_t letters, std::size_t lanes) {
+  const auto swept = static_cast<double>(letters + std::max(suffix.warm_up(), 64U) * lanes);
+  return swept * (suffix.rows * kCpuCosts.sliced_cell + kCpuCosts.slicing) <
+         static_cast<double>(letters) * words_in_band(suffix.rows, suffix.bound) *
+             kVerifiedWordNanoseconds;
+}
+
+std::string Plan::describe() const {
+  std::string names;
+  const auto name = [&](bool used, const char* filter) {
+    if (used) names.append(names.empty() ? "" : " + ").append(filter);
+  };
+  name(!seeds.empty(), "pigeonhole seeds");
+  name(!sliced.empty(), "bit-sliced Myers");
+  name(!bit_vectors.empty() || !unfiltered.empty(), "Myers bit-vectors");
+  name(!tables.empty(), "w-SCAN");
+  return names;
+}
+
+}  // namespace warpcomb::approx

@@ -1,0 +1,80 @@
+#include "approx/queries.hpp"
+
+#include <algorithm>
+
+#include "core/messages.hpp"
+
+namespace warpcomb::approx {
+namespace {
+
+std::vector<Query> list_strands(std::span<const std::string> patterns, const Options& options) {
+  if (patterns.empty()) throw Error("there are no patterns");
+  std::vector<Query> list;
+  for (std::uint32_t i = 0; i < patterns.size(); ++i) {
+    check_pattern(patterns[i], options.alphabet);
+    list.push_back({patterns[i], i, false, {}});
+    if (options.both_strands && has_reverse_strand(patterns[i])) {
+      list.push_back({reverse_complement(patterns[i]), i, true, {}});
+    }
+  }
+  return list;
+}
+
+std::vector<std::string> letters_of(const std::vector<Query>& list) {
+  std::vector<std::string> letters(list.size());
+  std::ranges::transform(list, letters.begin(), &Query::letters);
+  return letters;
+}
+
+}  // namespace
+
+Queries::Queries(std::span<const std::string> patterns, const Options& given)
+    : options(given), list(list_strands(patterns, options)), letters(options, letters_of(list)) {
+  options.report = resolve_report(given);
+  for (Query& query : list) {
+    query.match_bits = make_match_bits(letters, query.letters);
+    bounds.push_back(std::min(query.size(), options.max_distance.value_or(query.size())));
+    reach = std::max<std::uint64_t>(reach, query.size() + bounds.back());
+  }
+}
+
+std::vector<std::uint64_t> make_match_bits(const Letters& letters, std::string_view pattern) {
+  const std::size_t words = ceil_div(pattern.size(), std::size_t{64});
+  std::vector<std::uint64_t> bits(letters.code_count() * words);
+  for (std::size_t i = 0; i < pattern.size(); ++i) {
+    const LetterTest test = letters.test(pattern[i]);
+    for (unsigned code = 0; code < letters.code_count(); ++code) {
+      bits[code * words + i / 64] |= std::uint64_t{test(code)} << (i % 64);
+    }
+  }
+  return bits;
+}
+
+Report resolve_report(const Options& options) {
+  if (options.report != Report::automatic) return options.report;
+  if (!options.max_distance) return Report::best_overall;
+  return options.hamming ? Report::all : Report::minima;
+}
+
+Alphabet parse_alphabet(std::string_view name) {
+  return parse_choice<Alphabet>(
+      "alphabet", name,
+      {{"dna", Alphabet::dna}, {"iupac", Alphabet::iupac}, {"bytes", Alphabet::bytes}});
+}
+
+Report parse_report(std::string_view name) {
+  return parse_choice<Report>("report", name,
+                              {{"auto", Report::automatic},
+                               {"minima", Report::minima},
+                               {"all", Report::all},
+                               {"best", Report::best},
+                               {"best-overall", Report::best_overall}});
+}
+
+Method parse_method(std::string_view name) {
+  return parse_choice<Method>(
+      "method", name,
+      {{"auto", Method::automatic}, {"reference", Method::reference}, {"wscan", Method::wscan}});
+}
+
+}  // namespace warpcomb::approx

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+#include <hwy/targets.h>
+
+#include <charconv>
+
+#include "core/gpu_access.hpp"
+#include "core/messages.hpp"
+#include "core/state.hpp"
+
+namespace warpcomb {
+namespace {
+
+constexpr double kCudaStartSeconds = 0.6;
+
+std::string describe(unsigned threads) {
+  // Highway gives better targets lower bits, and calls AVX-512 "AVX3".
+  const auto targets = hwy::SupportedTargets() & HWY_TARGETS;
+  const std::string_view name = hwy::TargetName(targets & -targets);
+  return fmt::format("{}, {} thread{}", name.starts_with("AVX3") ? "AVX-512" : name, threads,
+                     threads == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string_view version() { return WARPCOMB_VERSION; }
+
+Device Device::parse(std::string_view name) {
+  if (name == "auto") return {Kind::automatic};
+  if (name == "cpu") return {Kind::cpu};
+  if (name == "cuda") return {Kind::cuda};
+  constexpr std::string_view kPrefix = "cuda:";
+  if (name.starts_with(kPrefix)) {
+    int index = 0;
+    const auto [end, status] = std::from_chars(name.begin() + kPrefix.size(), name.end(), index);
+    if (status == std::errc{} && end == name.end() && index >= 0) return {Kind::cuda, index};
+  }
+  throw Error("unknown device " + quote(name) + ": choose from auto, cpu, cuda, cuda:N");
+}
+
+std::vector<DeviceInfo> list_devices() {
+  std::vector<DeviceInfo> devices = list_gpus();
+  devices.insert(devices.begin(), {"cpu", true, describe(Threads(0, {}).count())});
+  return devices;
+}
+
+Context::State::State(ContextOptions options)
+    : threads(options.threads, std::move(options.interrupted)),
+      device_(options.device),
+      cuda_stream_(options.cuda_stream) {
+  if (device_.kind == Device::Kind::cuda) gpu();
+}
+
+Gpu& Context::State::gpu(int holder) {
+  if (device_.kind == Device::Kind::cpu) {
+    throw Error(holder == Bytes::kHost
+                    ? "this needs a GPU, but the device is cpu"
+                    : fmt::format("the data is on cuda:{}, but the device is cpu", holder));
+  }
+  if (holder != Bytes::kHost && holder != device_.index) {
+    if (device_.kind == Device::Kind::cuda) {
+      throw Error(
+          fmt::format("the data is on cuda:{}, but the device is cuda:{}", holder, device_.index));
+    }
+    gpu_ = start_gpu(holder, cuda_stream_);
+    device_.index = holder;
+  }
+  if (!gpu_) gpu_ = start_gpu(device_.index, cuda_stream_);
+  return *gpu_;
+}
+
+bool Context::State::gpu_pays(double saving) {
+  if (device_.kind != Device::Kind::automatic) return device_.kind == Device::Kind::cuda;
+  if (saving <= 0 || gpu_missing_) return false;
+  if (gpu_) return true;
+  savings_passed_up_ += saving;
+  if (savings_passed_up_ < kCudaStartSeconds) return false;
+  try {
+    gpu();
+  } catch (const Error&) {
+    gpu_missing_ = true;  // Nobody asked for it by name, so the CPU does the work.
+  }
+  return !gpu_missing_;
+}
+
+std::string Context::State::describe_cpu() const { return describe(threads.count()); }
+
+Context::Context(ContextOptions options) : state_(std::make_unique<State>(std::move(options))) {}
+Context::~Context() = default;
+Context::Context(Context&&) noexcept = default;
+Context& Context::operator=(Context&&) noexcept = default;
+
+unsigned Context::threads() const { return state_->threads.count(); }
+const RunInfo& Context::last_run() const { return state_->last_run; }
+void* Context::cuda_stream(int device) { return stream_of(state_->gpu(device)); }
+
+}  // namespace warpcomb

@@ -1,0 +1,118 @@
+#include "core/gpu.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "core/gpu_access.hpp"
+#include "core/host_device.hpp"
+
+namespace warpcomb {
+namespace {
+
+constexpr std::size_t kStageBytes = std::size_t{16} << 20;
+constexpr std::size_t kCopyTaskBytes = std::size_t{256} << 10;
+
+/// Why CUDA cannot run here, with the remedy; empty if it can.
+std::string count_gpus(int& count) {
+  // Without a driver the runtime blames an old one, so ask for the version first.
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  if (driver == 0) return "no NVIDIA driver is loaded: on a machine with a GPU, install one";
+  const cudaError_t status = cudaGetDeviceCount(&count);
+  cudaGetLastError();
+  if (status == cudaErrorInsufficientDriver) {
+    return fmt::format(
+        "the driver is too old: it serves CUDA {}.{} and warpcomb was built with CUDA {}; update "
+        "the driver, or build with an older toolkit",
+        driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+  }
+  if (status == cudaSuccess) return "";
+  return fmt::format("{}: check nvidia-smi and CUDA_VISIBLE_DEVICES", cudaGetErrorString(status));
+}
+
+DeviceInfo inspect(int index) {
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, index), "to describe the GPU");
+  const int architecture = gpu.major * 10 + gpu.minor;
+  DeviceInfo info{
+      fmt::format("cuda:{}", index), architecture >= WARPCOMB_OLDEST_ARCHITECTURE,
+      fmt::format("{}, sm_{}, {} MiB", gpu.name, architecture, gpu.totalGlobalMem >> 20)};
+  if (!info.usable) {
+    info.description += fmt::format(
+        "; this build needs sm_{} or later: build warpcomb on this machine (sm_75 at least)",
+        WARPCOMB_OLDEST_ARCHITECTURE);
+  }
+  return info;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_gpus() {
+  int count = 0;
+  if (std::string reason = count_gpus(count); !reason.empty()) return {{"cuda", false, reason}};
+  std::vector<DeviceInfo> gpus(static_cast<std::size_t>(count));
+  for (int i = 0; i < count; ++i) gpus[static_cast<std::size_t>(i)] = inspect(i);
+  return gpus;
+}
+
+std::shared_ptr<Gpu> start_gpu(int index, void* stream) {
+  int count = 0;
+  std::string reason = count_gpus(count);
+  if (reason.empty() && index >= count) {
+    reason = fmt::format("the last GPU is cuda:{}", count - 1);
+  } else if (reason.empty()) {
+    if (const DeviceInfo info = inspect(index); !info.usable) reason = info.description;
+  }
+  if (!reason.empty()) {
+    throw Error(fmt::format("cannot use cuda:{}: {}", index, reason), Error::Kind::device);
+  }
+  const DeviceScope scope(index);
+  return std::make_shared<Gpu>(index, static_cast<cudaStream_t>(stream));
+}
+
+void* stream_of(Gpu& gpu) { return gpu.stream(); }
+std::string name_of(const Gpu& gpu) { return gpu.name(); }
+
+Gpu::Gpu(int index, cudaStream_t stream)
+    : index_(index),
+      own_stream_(stream == nullptr ? make_stream() : nullptr),
+      stream_(stream == nullptr ? own_stream_.get() : stream) {
+  cudaDeviceProp gpu{};
+  check(cudaGetDeviceProperties(&gpu, index), "to describe the GPU");
+  name_ = fmt::format("cuda:{} ({})", index, gpu.name);
+  multiprocessors_ = static_cast<unsigned>(gpu.multiProcessorCount);
+}
+
+// The driver stages pageable memory on one thread, at a sixth of the link's speed. Here every
+// thread fills a pinned stage while the stages before it travel.
+void Gpu::upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to) {
+  for (std::size_t done = 0; done < from.size(); done += kStageBytes) {
+    const std::size_t size = std::min(kStageBytes, from.size() - done);
+    auto& stage = stages_[stages_used_++ % stages_.size()];
+    check(cudaEventSynchronize(stage.released.get()), "while copying to the GPU");
+    auto* pinned = stage.buffer.reserve<std::uint8_t>(kStageBytes);
+    threads.parallel_for(ceil_div(size, kCopyTaskBytes), [&](std::size_t task) {
+      const std::size_t at = task * kCopyTaskBytes;
+      std::memcpy(pinned + at, &from[done + at], std::min(kCopyTaskBytes, size - at));
+    });
+    check(cudaMemcpyAsync(to + done, pinned, size, cudaMemcpyHostToDevice, copy_stream_.get()),
+          "to copy to the GPU");
+    check(cudaEventRecord(stage.released.get(), copy_stream_.get()), "to record an event");
+  }
+  check(cudaEventRecord(uploaded_.get(), copy_stream_.get()), "to record an event");
+  check(cudaStreamWaitEvent(stream_, uploaded_.get()), "to order its streams");
+}
+
+void Gpu::with_uploaded(Threads& threads, std::span<const std::uint8_t> from,
+                        const std::function<void(const std::uint8_t*)>& launch) {
+  auto& piece = pieces_[pieces_used_++ % pieces_.size()];
+  check(cudaStreamWaitEvent(copy_stream_.get(), piece.released.get()), "to order its streams");
+  auto* memory = piece.buffer.reserve<std::uint8_t>(round_up(from.size(), kStageBytes));
+  upload(threads, from, memory);
+  launch(memory);
+  check(cudaEventRecord(piece.released.get(), stream_), "to record an event");
+}
+
+}  // namespace warpcomb

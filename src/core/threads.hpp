@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <functional>
+#include <memory>
+
+namespace warpcomb {
+
+/// A context's worker threads, and its way to be interrupted.
+class Threads {
+ public:
+  /// `count` 0 takes every core.
+  Threads(unsigned count, std::function<bool()> interrupted);
+  ~Threads();
+
+  [[nodiscard]] unsigned count() const { return count_; }
+
+  /// Runs task(0) to task(tasks - 1) in any order. An exception in one cancels the rest.
+  void parallel_for(std::size_t tasks, const std::function<void(std::size_t)>& task);
+
+  /// Throws if the caller has asked for a stop. For the calling thread only.
+  void poll();
+
+ private:
+  struct Arena;
+  unsigned count_;
+  std::unique_ptr<Arena> arena_;
+  std::function<bool()> interrupted_;
+  std::chrono::steady_clock::time_point last_poll_ = std::chrono::steady_clock::now();
+};
+
+}  // namespace warpcomb

@@ -1,0 +1,132 @@
+#include "io/input.hpp"
+
+#include <fcntl.h>
+#include <isa-l/igzip_lib.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+
+#include "core/messages.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t kBlockBytes = std::size_t{128} << 10;
+
+}  // namespace
+
+class Input::Gunzip {
+ public:
+  Gunzip(Input& input, std::string_view start) : input_(input), packed_(kBlockBytes) {
+    isal_inflate_init(&state_);
+    state_.crc_flag = ISAL_GZIP;
+    offer(start.copy(packed_.data(), packed_.size()));
+  }
+
+  std::size_t read(char* to, std::size_t size) {
+    state_.next_out = reinterpret_cast<std::uint8_t*>(to);
+    state_.avail_out = static_cast<std::uint32_t>(size);
+    while (state_.avail_out != 0) {
+      if (state_.avail_in == 0) offer(input_.read_raw(packed_.data(), packed_.size()));
+      const bool exhausted = state_.avail_in == 0;
+      if (state_.block_state == ISAL_BLOCK_FINISH) {
+        if (exhausted) break;
+        if (!start_member()) continue;
+      }
+      const std::uint32_t room = state_.avail_out;
+      if (isal_inflate(&state_) < 0) fail("is damaged");
+      if (exhausted && state_.avail_out == room && state_.block_state != ISAL_BLOCK_FINISH) {
+        fail("is cut off before its end");
+      }
+    }
+    return size - state_.avail_out;
+  }
+
+ private:
+  void offer(std::size_t size) {
+    state_.next_in = reinterpret_cast<std::uint8_t*>(packed_.data());
+    state_.avail_in = static_cast<std::uint32_t>(size);
+  }
+
+  /// bgzip and concatenated files have many members. Zeros after one are padding, as for gzip.
+  bool start_member() {
+    for (; state_.avail_in != 0 && *state_.next_in == 0; --state_.avail_in) ++state_.next_in;
+    if (state_.avail_in == 0) return false;
+    if (*state_.next_in != 0x1f) fail("is followed by other data");
+    isal_inflate_reset(&state_);
+    state_.crc_flag = ISAL_GZIP;
+    return true;
+  }
+
+  [[noreturn]] void fail(const char* cause) const {
+    throw Error(input_.name() + ": the gzip data " + cause);
+  }
+
+  Input& input_;
+  std::vector<char> packed_;
+  inflate_state state_{};
+};
+
+Input::Descriptor::~Descriptor() {
+  if (number > STDIN_FILENO) close(number);
+}
+
+Input::Input(const std::string& path)
+    : path_(path),
+      name_(path == "-" ? "standard input" : path),
+      file_{path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_CLOEXEC)},
+      block_(kBlockBytes) {
+  if (file_.number < 0) throw_errno("cannot open " + name_);
+  if (peek().starts_with("\x1f\x8b")) {
+    gunzip_ = std::make_unique<Gunzip>(*this, unread_);
+    unread_ = {};
+  }
+}
+
+Input::~Input() = default;
+
+void Input::check_readable(const std::string& path) {
+  if (path != "-" && access(path.c_str(), R_OK) != 0) throw_errno("cannot open " + path);
+}
+
+void Input::skip_byte_order_mark() {
+  if (peek().starts_with("\xef\xbb\xbf")) skip(3);
+}
+
+void Input::refuse_unreadable() {
+  constexpr std::array<std::pair<std::string_view, const char*>, 8> kSignatures{{
+      {"\xff\xfe", "UTF-16 text: save it as UTF-8"},
+      {"\xfe\xff", "UTF-16 text: save it as UTF-8"},
+      {"\xfd\x37\x7a\x58\x5a\0"sv, "compressed by xz: pipe it in from xzcat"},
+      {"\x28\xb5\x2f\xfd", "compressed by zstd: pipe it in from zstdcat"},
+      {"BZh91AY&SY", "compressed by bzip2: pipe it in from bzcat"},
+      {"PK\x03\x04", "a zip archive: unpack it"},
+      {"BAM\x01", "BAM: pipe it in from samtools fasta"},
+      {"\x1f\x8b", "gzipped twice: pipe it in from zcat"},
+  }};
+  for (const auto& [signature, cause] : kSignatures) {
+    if (peek().starts_with(signature)) throw Error(name_ + ": the file is " + cause);
+  }
+}
+
+void Input::refill() {
+  unread_ = {block_.data(), gunzip_ ? gunzip_->read(block_.data(), block_.size())
+                                    : read_raw(block_.data(), block_.size())};
+}
+
+std::size_t Input::read_raw(char* to, std::size_t size) {
+  std::size_t filled = 0;
+  while (filled < size && !ended_) {
+    const ssize_t got = ::read(file_.number, to + filled, size - filled);
+    if (got < 0 && errno != EINTR) throw_errno("cannot read " + name_);
+    ended_ = got == 0;
+    filled += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+  }
+  return filled;
+}
+
+}  // namespace warpcomb::io

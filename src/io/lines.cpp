@@ -1,0 +1,35 @@
+#include "io/lines.hpp"
+
+#include <fmt/format.h>
+
+#include "warpcomb/error.hpp"
+
+namespace warpcomb::io {
+
+std::string_view Lines::read() {
+  line_.clear();
+  stream([&](std::string_view piece) {
+    if (line_.size() + piece.size() > kLongestLine) {
+      fail(fmt::format("the line is longer than the limit of {} MiB", kLongestLine >> 20));
+    }
+    line_ += piece;
+  });
+  if (line_.ends_with('\r')) line_.pop_back();
+  return line_;
+}
+
+void Lines::fail(const std::string& cause) const {
+  throw Error(place(input_.name(), number_) + cause);
+}
+
+std::string place(const std::string& name, std::uint64_t line) {
+  return fmt::format("{}, line {}: ", name, line);
+}
+
+std::string_view trim(std::string_view text) {
+  const std::size_t first = text.find_first_not_of(kBlanks);
+  if (first == std::string_view::npos) return {};
+  return text.substr(first, text.find_last_not_of(kBlanks) + 1 - first);
+}
+
+}  // namespace warpcomb::io

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "io/input.hpp"
+
+namespace warpcomb::io {
+
+/// The longest line that is held whole: a header, a pattern, or a line of text under --lines.
+inline constexpr std::size_t kLongestLine = std::size_t{64} << 20;
+
+/// Reads UTF-8 text line by line, with or without a byte-order mark, with LF or CRLF.
+class Lines {
+ public:
+  explicit Lines(Input& input) : input_(input) { input.skip_byte_order_mark(); }
+
+  [[nodiscard]] bool at_end() { return input_.peek().empty(); }
+  /// The first byte of the next line, which must exist.
+  [[nodiscard]] char first() { return input_.peek().front(); }
+
+  /// Passes the next line to `take` in pieces, however long it is. A CR at its end is kept.
+  template <class Take>
+  void stream(const Take& take) {
+    ++number_;
+    for (std::string_view block = input_.peek(); !block.empty(); block = input_.peek()) {
+      const std::size_t stop = block.find('\n');
+      take(block.substr(0, stop));
+      input_.skip(stop == std::string_view::npos ? block.size() : stop + 1);
+      if (stop != std::string_view::npos) return;
+    }
+  }
+
+  /// The next line, valid until the next call.
+  std::string_view read();
+
+  /// Throws an error that names the file and the line read last.
+  [[noreturn]] void fail(const std::string& cause) const;
+  /// Of the line read last, from 1.
+  [[nodiscard]] std::uint64_t number() const { return number_; }
+
+ private:
+  Input& input_;
+  std::uint64_t number_ = 0;
+  std::string line_;
+};
+
+/// "NAME, line N: ", to begin a message.
+std::string place(const std::string& name, std::uint64_t line);
+
+inline constexpr std::string_view kBlanks = " \t\r";
+
+std::string_view trim(std::string_view text);
+
+}  // namespace warpcomb::io

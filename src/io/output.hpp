@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace warpcomb::io {
+
+/// Standard output, or a file that is replaced only by commit().
+class Output {
+ public:
+  /// An empty path or "-" is standard output. Throws if it is the same file as one of `inputs`.
+  Output(const std::string& path, std::span<const std::string> inputs);
+  ~Output();
+  Output(const Output&) = delete;
+  Output& operator=(const Output&) = delete;
+
+  /// Text waits here; append to it, and call flush_if_full now and then.
+  std::string& buffer() { return buffer_; }
+  void flush_if_full() {
+    if (buffer_.size() >= kBufferBytes) flush();
+  }
+  void commit();
+
+  [[nodiscard]] bool is_terminal() const;
+
+  /// Removes the unfinished file, if there is one. Safe in a signal handler.
+  static void discard_unfinished() noexcept;
+
+ private:
+  static constexpr std::size_t kBufferBytes = std::size_t{1} << 16;
+
+  void open_beside(const std::string& path);
+  void flush();
+
+  std::string name_ = "standard output";
+  std::string target_;
+  std::string unfinished_;
+  int descriptor_;
+  std::string buffer_;
+};
+
+}  // namespace warpcomb::io

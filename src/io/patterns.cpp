@@ -1,0 +1,55 @@
+#include "io/patterns.hpp"
+
+#include <fmt/format.h>
+
+#include "core/messages.hpp"
+#include "io/lines.hpp"
+#include "io/records.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+class Collector final : public RecordSink {
+ public:
+  Collector(const std::string& file, std::size_t longest, bool named)
+      : file_(file), longest_(longest), named_(named) {}
+
+  void begin_record(std::string_view name, std::uint64_t line) override {
+    if (!named_ && !patterns.empty() && trim(patterns.back().letters).empty()) patterns.pop_back();
+    patterns.push_back({named_ ? std::string(name) : "", "", place(file_, line)});
+  }
+
+  void append(std::string_view letters) override {
+    NamedPattern& pattern = patterns.back();
+    if (pattern.letters.size() + letters.size() > longest_) {
+      throw Error(fmt::format("{}the pattern is longer than the limit of {} letters", pattern.place,
+                              longest_));
+    }
+    if (!named_ && trim(letters).find('\r') != std::string_view::npos) {
+      throw Error(pattern.place + "lines end in CR alone: save the file with LF or CRLF");
+    }
+    pattern.letters += letters;
+  }
+
+  std::vector<NamedPattern> patterns;
+
+ private:
+  const std::string& file_;
+  std::size_t longest_;
+  bool named_;
+};
+
+}  // namespace
+
+std::vector<NamedPattern> read_patterns(const std::string& path, std::size_t longest) {
+  Input input(path);
+  const bool fasta = choose_layout("auto", input) == Layout::fasta;
+  Collector collector(input.name(), longest, fasta);
+  read_records(input, fasta ? Layout::fasta : Layout::lines, false, collector);
+  std::vector<NamedPattern>& patterns = collector.patterns;
+  if (!fasta && !patterns.empty() && trim(patterns.back().letters).empty()) patterns.pop_back();
+  if (patterns.empty()) throw Error(input.name() + ": the file holds no patterns");
+  return std::move(patterns);
+}
+
+}  // namespace warpcomb::io

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace warpcomb::io {
+
+struct NamedPattern {
+  std::string name;  ///< Its FASTA name; empty if it has none.
+  std::string letters;
+  std::string place;  ///< "FILE, line N: ", to begin a message.
+};
+
+/// Reads FASTA, or one pattern a line. Blank lines are skipped; a pattern past `longest` is an
+/// error.
+std::vector<NamedPattern> read_patterns(const std::string& path, std::size_t longest);
+
+}  // namespace warpcomb::io

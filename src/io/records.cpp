@@ -1,0 +1,184 @@
+#include "io/records.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "core/messages.hpp"
+#include "io/lines.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+
+enum LetterKind : std::uint8_t { kLetter = 0, kBlank = 1, kForeign = 2 };
+
+constexpr std::array<std::uint8_t, 256> letter_kinds(bool nucleotides) {
+  std::array<std::uint8_t, 256> kinds{};
+  constexpr std::string_view kNucleotides = "ACGTURYSWKMBDHVNXacgturyswkmbdhvnx-.*";
+  for (std::size_t byte = 0; byte < kinds.size(); ++byte) {
+    const auto c = static_cast<char>(byte);
+    const bool known = nucleotides ? kNucleotides.find(c) != std::string_view::npos : c != '>';
+    kinds[byte] = kBlanks.find(c) != std::string_view::npos ? kBlank : known ? kLetter : kForeign;
+  }
+  return kinds;
+}
+
+class SequenceReader {
+ public:
+  SequenceReader(Input& input, bool nucleotides, RecordSink& sink)
+      : lines_(input), kinds_(letter_kinds(nucleotides)), sink_(sink) {}
+
+  void read_fasta() {
+    while (!lines_.at_end()) {
+      const char first = lines_.first();
+      if (first == ';') {
+        lines_.stream([](std::string_view /*comment*/) {});
+      } else if (first == '>' || !in_record_ || first == kByteOrderMark.front()) {
+        read_header('>', "FASTA");
+      } else {
+        read_letters();
+      }
+    }
+  }
+
+  void read_fastq() {
+    while (!lines_.at_end()) {
+      if (!read_header('@', "FASTQ")) continue;
+      std::uint64_t letters = 0;
+      while (!lines_.at_end() && lines_.first() != '+' && lines_.first() != '@') {
+        letters += read_letters();
+      }
+      if (lines_.at_end() || lines_.first() != '+')
+        fail_record("has no '+' line after its sequence");
+      lines_.stream([](std::string_view /*repeated_name*/) {});
+      read_qualities(letters);
+    }
+  }
+
+ private:
+  /// Returns false for a blank line.
+  bool read_header(char mark, const char* format) {
+    std::string_view line = lines_.read();
+    if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());  // After cat.
+    line = trim(line);
+    if (line.empty()) return false;
+    if (line.front() != mark) {
+      lines_.fail(
+          fmt::format("a {} record must start with '{}', not {}", format, mark, quote(line)));
+    }
+    if (line.find('\r') != std::string_view::npos) {
+      lines_.fail("lines end in CR alone: save the file with LF or CRLF");
+    }
+    line = trim(line.substr(1));
+    name_.assign(line.begin(),
+                 std::ranges::find_if(line, [](char c) { return c == ' ' || c == '\t'; }));
+    sink_.begin_record(name_, lines_.number());
+    in_record_ = true;
+    return true;
+  }
+
+  std::uint64_t read_letters() {
+    std::uint64_t count = 0;
+    lines_.stream([&](std::string_view piece) {
+      if (piece.ends_with('\r')) piece.remove_suffix(1);
+      unsigned kinds = 0;
+      for (const char c : piece) kinds |= kinds_[static_cast<std::uint8_t>(c)];
+      if (kinds != kLetter) piece = without_blanks(piece);
+      sink_.append(piece);
+      count += piece.size();
+    });
+    return count;
+  }
+
+  std::string_view without_blanks(std::string_view piece) {
+    cleaned_.clear();
+    for (const char c : piece) {
+      const std::uint8_t kind = kinds_[static_cast<std::uint8_t>(c)];
+      if (kind == kLetter) cleaned_ += c;
+      if (kind != kForeign) continue;
+      if (c == '>') fail_record("has '>' in its sequence: a header must begin its line");
+      fail_record(
+          "has " + quote({&c, 1}) +
+          ", which is not a base or an IUPAC code; for other letters choose the alphabet 'bytes'");
+    }
+    return cleaned_;
+  }
+
+  // A quality may be '@' or '+', so only their number tells where the record stops.
+  void read_qualities(std::uint64_t letters) {
+    std::uint64_t count = 0;
+    while (count < letters && !lines_.at_end()) {
+      const std::uint64_t before = count;
+      const bool like_header = lines_.first() == '@';
+      lines_.stream([&](std::string_view piece) { count += trim(piece).size(); });
+      if (count > letters && before != 0 && like_header) {
+        count = before;
+        break;
+      }
+    }
+    if (count != letters)
+      fail_record(fmt::format("has {} letters but {} qualities", letters, count));
+  }
+
+  [[noreturn]] void fail_record(const std::string& cause) const {
+    lines_.fail("record " + quote(name_) + " " + cause);
+  }
+
+  Lines lines_;
+  std::array<std::uint8_t, 256> kinds_;
+  RecordSink& sink_;
+  bool in_record_ = false;
+  std::string name_;
+  std::string cleaned_;
+};
+
+Layout recognise(Input& input) {
+  input.refuse_unreadable();
+  std::string_view start = input.peek();
+  if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
+  const auto skip_to = [&](std::size_t at) { start.remove_prefix(std::min(at, start.size())); };
+  skip_to(start.find_first_not_of(" \t\r\n"));
+  if (start.starts_with('@')) return Layout::fastq;
+  while (start.starts_with(';')) {
+    skip_to(start.find('\n'));
+    skip_to(start.find_first_not_of(" \t\r\n"));
+  }
+  return start.starts_with('>') ? Layout::fasta : Layout::bytes;
+}
+
+}  // namespace
+
+Layout choose_layout(std::string_view name, Input& input) {
+  const auto chosen = parse_choice<std::optional<Layout>>("input format", name,
+                                                          {{"auto", std::nullopt},
+                                                           {"fasta", Layout::fasta},
+                                                           {"fastq", Layout::fastq},
+                                                           {"bytes", Layout::bytes}});
+  return chosen ? *chosen : recognise(input);
+}
+
+void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sink) {
+  if (layout == Layout::fasta) {
+    SequenceReader(input, nucleotides, sink).read_fasta();
+  } else if (layout == Layout::fastq) {
+    SequenceReader(input, nucleotides, sink).read_fastq();
+  } else if (layout == Layout::lines) {
+    for (Lines lines(input); !lines.at_end();) {
+      const std::string_view line = lines.read();
+      sink.begin_record(line, lines.number());
+      sink.append(line);
+    }
+  } else {
+    sink.begin_record(input.path(), 1);
+    for (std::string_view block = input.peek(); !block.empty(); block = input.peek()) {
+      sink.append(block);
+      input.skip(block.size());
+    }
+  }
+}
+
+}  // namespace warpcomb::io

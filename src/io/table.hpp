@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "io/output.hpp"
+
+namespace warpcomb::io {
+
+/// Appends `text` as one TSV cell. Tabs, line breaks, other control bytes and backslashes become
+/// \t, \n, \r, \xNN and \\.
+void append_cell(std::string& to, std::string_view text);
+
+void append_number(std::string& to, std::uint64_t number);
+
+/// Writes rows as TSV under one header line, or as a JSON array of objects.
+class Table {
+ public:
+  Table(Output& output, std::vector<std::string_view> columns, bool json);
+
+  /// Each call fills the next cell; the last column ends the row.
+  Table& text(std::string_view value);
+  Table& number(std::uint64_t value);
+  void finish();
+
+ private:
+  void begin_cell();
+  void end_cell();
+
+  Output& output_;
+  std::vector<std::string_view> columns_;
+  bool json_;
+  std::size_t column_ = 0;
+  bool has_rows_ = false;
+};
+
+}  // namespace warpcomb::io

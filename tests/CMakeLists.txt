@@ -1,0 +1,15 @@
+warpcomb_require(GTest libgtest-dev)
+
+add_executable(warpcomb_tests
+  approx/alignment_test.cpp
+  approx/cases.cpp
+  approx/conformance_test.cpp
+  approx/large_test.cpp
+  approx/oracle.cpp
+  approx/property_test.cpp
+  approx/rules_test.cpp
+  core/core_test.cpp
+  support/environment.cpp)
+target_include_directories(warpcomb_tests PRIVATE .)
+target_link_libraries(warpcomb_tests PRIVATE warpcomb_io hwy::hwy GTest::gtest_main)
+add_test(NAME warpcomb_tests COMMAND warpcomb_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

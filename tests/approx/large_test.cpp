@@ -1,0 +1,127 @@
+// Inputs that reach the engines' seams and capacities.
+#include "approx/oracle.hpp"
+
+namespace warpcomb::approx {
+namespace {
+
+using Large = EngineTest;
+
+/// Copies of a pattern that end on, just before and just after every multiple of `spacing`.
+Case copies_at_seams(std::size_t size, std::size_t spacing, std::size_t m, std::uint32_t k,
+                     std::string_view letters, std::vector<std::uint64_t>& ends) {
+  Random random(m);
+  Case given{{random.letters(m, letters)}, {random.letters(size, letters)}, {k}};
+  for (std::size_t seam = spacing; seam + m + 3 < size; seam += spacing) {
+    ends.push_back(seam + random.pick<std::size_t>({0, 1, 2, 3, m / 2, m, m + 1}) - 1);
+    given.records[0].replace(ends.back() - m, m, given.patterns[0]);
+  }
+  return given;
+}
+
+TEST_P(Large, CopiesAtEverySeamAreFound) {
+  // The GPU's largest seam is a piece of 32 MiB; the CPU's is a task of about one.
+  const bool on_gpu = GetParam().device == Device::Kind::cuda;
+  using Shape = std::tuple<std::size_t, std::uint32_t, std::string_view>;
+  for (const auto& [m, k, letters] :
+       {Shape{31, 4, "ACGT"}, Shape{100, 4, "ACGT"}, Shape{100, 20, "ACGT"},
+        Shape{14, 2, "abcdefghijklmnopqrstuvwxyz"}}) {
+    std::vector<std::uint64_t> planted;
+    const Case given = copies_at_seams(on_gpu ? 70'000'000 : 2'500'000, on_gpu ? 8192 : 256, m, k,
+                                       letters, planted);
+    std::vector<std::uint64_t> exact;
+    for (const Hit& hit : search(given)) {
+      if (hit.distance == 0) exact.push_back(hit.end);
+    }
+    EXPECT_EQ(exact, planted) << context().last_run().engine;
+  }
+}
+
+TEST_P(Large, MoreHitsThanOneStepHolds) {
+  constexpr std::size_t kSize = 1'200'000;
+  const std::vector<Hit> hits = search({{"AAAA"}, {std::string(kSize, 'A')}, {0, Report::best}});
+  ASSERT_EQ(hits.size(), kSize - 3);
+  for (std::size_t i = 0; i < hits.size(); ++i) ASSERT_EQ(hits[i].start, i);
+  EXPECT_EQ(search({{"AAAA"}, {std::string(kSize, 'A')}, {1}}),
+            (std::vector<Hit>{{0, kSize - 4, kSize, 0, 0, false, "4="}}));
+}
+
+TEST_P(Large, MoreWindowsThanOneStepHolds) {
+  // The suffix of every pattern passes the filter all over the text, but only one pattern occurs.
+  Random random(2);
+  const std::string shared = random.letters(28);
+  Case given{{}, {""}, {.max_distance = 2, .alphabet = Alphabet::iupac}};
+  for (int i = 0; i < 64; ++i) given.patterns.push_back(random.letters(30) + shared);
+  for (int i = 0; i < 20'000; ++i) given.records[0] += random.letters(36) + shared;
+  given.records[0] += given.patterns[7];
+  const std::size_t size = given.records[0].size();
+  EXPECT_EQ(search(given), (std::vector<Hit>{{0, size - 58, size, 7, 0, false, "58="}}));
+}
+
+TEST_P(Large, ThousandsOfPatternsOfMixedLengths) {
+  Random random(3);
+  Case given{{}, {random.letters(100'000)}, {.max_distance = 2, .alphabet = Alphabet::dna}};
+  std::vector<std::uint64_t> planted;
+  for (int i = 0; i < 2000; ++i) {
+    const std::size_t m = 18 + random.below(150);
+    planted.push_back(m + random.below(given.records[0].size() - m));
+    given.patterns.push_back(given.records[0].substr(planted.back() - m, m));
+    given.patterns.back()[random.below(m)] = 'N';
+  }
+  std::vector<std::uint64_t> exact(planted.size());
+  for (const Hit& hit : search(given)) {
+    if (hit.distance == 0) exact[hit.pattern] = hit.end;
+  }
+  EXPECT_EQ(exact, planted);
+}
+
+TEST_P(Large, APatternOfAHundredThousandLetters) {
+  Random random(4);
+  const std::string text = random.letters(400'000);
+  const std::string source = text.substr(150'000, 100'000);
+  const Case given{{random.edited(source.substr(0, 99'000), 900) + source.substr(99'000)}, {text}};
+  const std::vector<Hit> hits = search(given);
+  ASSERT_EQ(hits.size(), 1U);
+  EXPECT_EQ(hits[0].end, 250'000U);
+  EXPECT_LE(hits[0].distance, 900U);
+  EXPECT_TRUE(cigars_replay(given, hits));
+}
+
+INSTANTIATE_TEST_SUITE_P(Approx, Large, testing::ValuesIn(filtering_engines()),
+                         testing::PrintToStringParamName());
+
+constexpr std::uint64_t kFourGibi = std::uint64_t{1} << 32;
+
+TEST(ApproxPast32Bits, Stream) {
+  Context context;
+  const std::string pattern = Random(5).letters(200);
+  std::vector<Hit> hits;
+  Stream stream(context, Searcher({&pattern, 1}, {1}),
+                [&](const Hit& hit, std::string_view) { hits.push_back(hit); });
+  stream.begin_record("");
+  const std::string filler(std::size_t{1} << 20, 'A');
+  for (std::uint64_t size = 0; size < kFourGibi; size += filler.size()) stream.append(filler);
+  stream.append(pattern);
+  stream.finish();
+  EXPECT_EQ(hits, (std::vector<Hit>{{0, kFourGibi, kFourGibi + 200, 0, 0, false, "200="}}));
+}
+
+TEST(ApproxPast32Bits, OnTheGpu) {
+  test::need_gpu();
+  if (IsSkipped() || HasFatalFailure()) return;
+  Context context({.device = {Device::Kind::cuda}});
+  const std::string pattern = Random(5).letters(40) + "TTGC";
+  std::string text(kFourGibi + pattern.size(), 'A');
+  text.replace(kFourGibi, pattern.size(), pattern);
+  const ResidentText resident(context, {Bytes::of(text)});
+  const std::vector<Hit> wanted{{0, kFourGibi, kFourGibi + 44, 0, 0, false, "44="}};
+  for (const Options& options :
+       {Options{0}, Options{7}, Options{.max_distance = 7, .method = Method::wscan}}) {
+    const Searcher searcher({&pattern, 1}, options);
+    EXPECT_EQ(searcher.search(context, resident), wanted);
+    EXPECT_EQ(searcher.search(context, resident.text()), wanted);
+    EXPECT_EQ(searcher.search(context, {Bytes::of(text)}), wanted);
+  }
+}
+
+}  // namespace
+}  // namespace warpcomb::approx

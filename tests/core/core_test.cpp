@@ -1,0 +1,59 @@
+#include <gtest/gtest.h>
+
+#include <atomic>
+#include <thread>
+
+#include "core/spool.hpp"
+#include "core/threads.hpp"
+#include "warpcomb/context.hpp"
+
+namespace warpcomb {
+namespace {
+
+TEST(Device, ParsesItsNames) {
+  EXPECT_EQ(Device::parse("cpu").kind, Device::Kind::cpu);
+  EXPECT_EQ(Device::parse("cuda:3").index, 3);
+  for (const char* name : {"", "gpu", "cuda:", "cuda:-1", "cuda:1x"}) {
+    EXPECT_THROW((void)Device::parse(name), Error) << name;
+  }
+}
+
+TEST(Context, AMissingGpuIsAnError) {
+  EXPECT_THROW(Context({.device = {Device::Kind::cuda, 999}}), Error);
+}
+
+TEST(Threads, RunEveryTaskOnce) {
+  std::vector<std::atomic<int>> runs(1000);
+  Threads(0, {}).parallel_for(runs.size(), [&](std::size_t i) { ++runs[i]; });
+  for (const auto& count : runs) EXPECT_EQ(count, 1);
+}
+
+TEST(Threads, StopWhenInterrupted) {
+  std::atomic<int> runs = 0;
+  const auto task = [&](std::size_t) {
+    ++runs;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  };
+  EXPECT_THROW(Threads(1, [] { return true; }).parallel_for(10'000, task), Error);
+  EXPECT_LT(runs, 1000);
+}
+
+TEST(Spool, ReadsBackWhatOutgrewMemory) {
+  Spool spool(10);
+  for (int round = 0; round < 2; ++round) {
+    std::string written;
+    for (int i = 0; i < 25; ++i) {
+      spool.write(std::to_string(i));
+      written += std::to_string(i);
+    }
+    std::string read;
+    for (std::string block(7, ' '); const std::size_t size = spool.read(block.data(), 7);) {
+      read += block.substr(0, size);
+    }
+    EXPECT_EQ(read, written);
+    spool.clear();
+  }
+}
+
+}  // namespace
+}  // namespace warpcomb
