@@ -33,22 +33,37 @@ constexpr std::array<std::uint8_t, 256> kBaseSets = [] {
 
 std::uint8_t base_set(char letter) { return kBaseSets[static_cast<std::uint8_t>(letter)]; }
 
-ClassTable classes_of_bases(Alphabet alphabet) {
+ClassTable classes_of_codes() {
   ClassTable table{};
   for (unsigned letter = 'A'; letter <= 'Z'; ++letter) {
-    const int set = kBaseSets[letter] % kNoBase;
-    // A pattern code that covers the whole set covers its first base. Taking that alone keeps a
-    // gap of Ns from passing the filter.
-    table[letter % table.size()] =
-        static_cast<std::uint8_t>(alphabet == Alphabet::iupac ? set : set & -set);
+    table[letter % table.size()] = kBaseSets[letter] % kNoBase;
   }
+  return table;
+}
+
+// A pattern code that covers an ambiguous letter covers each of its bases, so one base can stand
+// for the letter. That keeps a gap of Ns from passing the filter. It also lets letters share the
+// entry of their low four bits, which halves the CPU's lookups; only W cannot share with G.
+ClassTable classes_of_bases(bool patterns_tell_w_from_g) {
+  ClassTable table{};
+  constexpr std::string_view kLetters = "ACGTURYKMHVN";  // S, D and B share with C, T and R.
+  constexpr std::string_view kStandIns = "ACGTTGCGAAAA";
+  for (std::size_t i = 0; i < kLetters.size(); ++i) {
+    const std::size_t entry = static_cast<std::size_t>(kLetters[i]) % 16;
+    table[entry] = table[entry + 16] = base_set(kStandIns[i]);
+  }
+  if (patterns_tell_w_from_g) table['W' % table.size()] = base_set('A');
   return table;
 }
 
 }  // namespace
 
 Letters::Letters(const Options& options, std::span<const std::string> patterns)
-    : alphabet_(options.alphabet), class_table_(classes_of_bases(options.alphabet)) {
+    : alphabet_(options.alphabet) {
+  const auto has_w_or_h = [](std::string_view p) { return p.find_first_of("WHwh") != p.npos; };
+  class_table_ = alphabet_ == Alphabet::iupac
+                     ? classes_of_codes()
+                     : classes_of_bases(std::ranges::any_of(patterns, has_w_or_h));
   if (alphabet_ == Alphabet::bytes) {
     std::array<std::uint64_t, 256> counts{};
     for (const std::string& pattern : patterns) {

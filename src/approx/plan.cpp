@@ -20,7 +20,7 @@ struct Costs {
   double window;           // To collect and sort one.
   double verifying_share;  // The GPU's windows are verified by all the host's threads.
 };
-constexpr Costs kCpuCosts{0.04, 0.003, 0, 0.8, 12, 40, 1};
+constexpr Costs kCpuCosts{0.06, 0.0035, 0, 0.7, 50, 40, 1};
 constexpr Costs kGpuCosts{0.0005, 1.2e-5, 4e-5, 0.002, 0.05, 150, 0.125};
 constexpr double kVerifiedWordNanoseconds = 1.8;
 constexpr double kTableCellNanoseconds = 1e-3;
@@ -166,7 +166,7 @@ class Planner {
           static_cast<unsigned>(std::clamp<std::size_t>(kMostGrams / pieces, 1, length - gram + 1));
       const double hits = static_cast<double>(pieces * stride) *
                           (std::pow(letter_chance(), gram) +
-                           std::exp2(-1.0 * SeedIndex::bitmap_bits(pieces * stride)));
+                           std::exp2(-1.0 * SeedIndex::flag_bits(pieces * stride)));
       const double sample = costs_.sample * (gram > 8 ? 1.25 : 1);
       const double cost = (sample + hits * costs_.gram_hit) / stride + false_pieces;
       if (cost < best) std::tie(best, best_gram, best_stride) = std::tuple(cost, gram, stride);

@@ -41,15 +41,24 @@ GramHasher make_hasher(std::uint8_t seed_mask, unsigned gram) {
   return {load_word(mask.data()), load_word(&mask[8])};
 }
 
-/// The first sampled position from `position` on whose gram is in the bitmap, or one past `stop`.
+constexpr unsigned kSamplesPerBranch = 8;
+
+/// Passes over runs of kSamplesPerBranch samples without a flag, while they end before `stop`.
 template <bool LongGram>
 std::uint64_t skip_misses(const SeedTables& tables, const std::uint8_t* text,
                           std::uint64_t position, std::uint64_t stop) {
   constexpr std::uint64_t kPrefetchBytes = 2048;
-  for (; position < stop; position += tables.stride) {
+  const std::uint64_t stride = tables.stride;
+  const std::uint64_t run = kSamplesPerBranch * stride;
+  for (; position + run <= stop; position += run) {
     const std::uint8_t* gram = text + position;
     __builtin_prefetch(gram + kPrefetchBytes);
-    if (tables.may_hold(tables.hasher(load_word(gram), LongGram ? load_word(gram + 8) : 0))) break;
+    __builtin_prefetch(gram + kPrefetchBytes + 64);
+    std::uint8_t flags = 0;
+    for (unsigned i = 0; i < kSamplesPerBranch; ++i, gram += stride) {
+      flags |= tables.flag(tables.hasher(load_word(gram), LongGram ? load_word(gram + 8) : 0));
+    }
+    if (flags != 0) break;
   }
   return position;
 }
@@ -75,9 +84,10 @@ Cut cut_into_pieces(const Queries& queries, std::uint32_t query, std::uint32_t b
   return {query, 0, {}};
 }
 
-unsigned SeedIndex::bitmap_bits(std::size_t gram_count) {
-  // About 256 bits a gram, within the first-level cache for a few patterns.
-  return std::clamp(static_cast<unsigned>(std::bit_width(gram_count)) + 8, 16U, 25U);
+unsigned SeedIndex::flag_bits(std::size_t gram_count) {
+  // About 200 flags a gram while they fit in the core's own caches, and 25 beyond.
+  const auto bits = static_cast<unsigned>(std::bit_width(gram_count));
+  return std::clamp(std::max(std::min(bits + 7, 18U), bits + 4), 14U, 25U);
 }
 
 SeedIndex::SeedIndex(const Queries& queries, std::span<const Cut> cuts, unsigned gram,
@@ -103,13 +113,12 @@ SeedIndex::SeedIndex(const Queries& queries, std::span<const Cut> cuts, unsigned
 
   const auto bucket_bits = static_cast<unsigned>(std::bit_width(grams.size())) + 1;
   shape.bucket_shift = 32 - bucket_bits;
-  shape.bitmap_shift = 32 - bitmap_bits(grams.size());
+  shape.flag_shift = 32 - flag_bits(grams.size());
   buckets.resize((std::size_t{1} << bucket_bits) + 1);
-  bitmap.resize((std::size_t{1} << bitmap_bits(grams.size())) / 32);
+  flags.resize(std::size_t{1} << flag_bits(grams.size()));
   for (const Gram& entry : grams) {
     ++buckets[(entry.hash >> shape.bucket_shift) + 1];
-    const std::uint32_t bit = entry.hash >> shape.bitmap_shift;
-    bitmap[bit / 32] |= 1U << (bit % 32);
+    flags[entry.hash >> shape.flag_shift] = 1;
   }
   std::partial_sum(buckets.begin(), buckets.end(), buckets.begin());
 }
@@ -131,14 +140,22 @@ void find_seeds(const SeedTables& tables, std::span<const std::uint8_t> text, Ra
   const std::uint64_t safe_stop =
       std::min(stop, minus_or_zero<std::uint64_t>(text.size(), kLongestGram));
   std::uint64_t position = round_up<std::uint64_t>(positions.begin, tables.stride);
-  for (; windows.size() <= kStepCapacity; position += tables.stride) {
+  while (position < stop && windows.size() <= kStepCapacity) {
     position = skip(tables, text.data(), position, safe_stop);
-    if (position >= stop) return;
-    const std::uint8_t* gram = &text[position];
-    const std::uint32_t hash = position < safe_stop
-                                   ? tables.hasher(load_word(gram), load_word(gram + 8))
-                                   : hash_near_edge(tables.hasher, gram, text.size() - position);
-    tables.confirm(text.data(), text.size(), position, hash, emit);
+    // The flagged samples are listed without a branch: a wrong guess costs more than the run.
+    std::array<std::pair<std::uint64_t, std::uint32_t>, kSamplesPerBranch> flagged;
+    std::size_t count = 0;
+    for (unsigned i = 0; i < kSamplesPerBranch && position < stop; ++i, position += tables.stride) {
+      const std::uint8_t* gram = &text[position];
+      const std::uint32_t hash = position < safe_stop
+                                     ? tables.hasher(load_word(gram), load_word(gram + 8))
+                                     : hash_near_edge(tables.hasher, gram, text.size() - position);
+      flagged[count] = {position, hash};
+      count += tables.flag(hash);
+    }
+    for (const auto& [at, hash] : std::span(flagged).first(count)) {
+      tables.confirm(text.data(), text.size(), at, hash, emit);
+    }
   }
 }
 

@@ -28,7 +28,7 @@ struct SeedIndex {
   template <class Place>
   [[nodiscard]] SeedTables tables(const Letters& letters, const Place& place) const {
     SeedTables view = shape;
-    view.bitmap = place(std::span(bitmap));
+    view.flags = place(std::span(flags));
     view.buckets = place(std::span(buckets));
     view.grams = place(std::span(grams));
     view.pieces = place(std::span(pieces));
@@ -37,11 +37,11 @@ struct SeedIndex {
     return view;
   }
 
-  /// log2 of the bitmap's size for this many grams.
-  static unsigned bitmap_bits(std::size_t gram_count);
+  /// log2 of the number of flags for this many grams.
+  static unsigned flag_bits(std::size_t gram_count);
 
   SeedTables shape;  ///< Without its pointers.
-  std::vector<std::uint32_t> bitmap;
+  std::vector<std::uint8_t> flags;
   std::vector<std::uint32_t> buckets;
   std::vector<Gram> grams;
   std::vector<Piece> pieces;

@@ -45,18 +45,18 @@ struct GramHasher {
 struct SeedTables {
   GramHasher hasher;
   std::uint32_t stride = 0;
-  std::uint32_t bitmap_shift = 0;  ///< hash >> this is a gram's bit,
-  std::uint32_t bucket_shift = 0;  ///< and hash >> this its bucket.
-  const std::uint32_t* bitmap = nullptr;
+  std::uint32_t flag_shift = 0;         ///< hash >> this is a gram's flag,
+  std::uint32_t bucket_shift = 0;       ///< and hash >> this its bucket.
+  const std::uint8_t* flags = nullptr;  ///< Bytes, which take half the instructions that bits do.
   const std::uint32_t* buckets = nullptr;  ///< Where each starts in `grams`.
   const Gram* grams = nullptr;
   const Piece* pieces = nullptr;
   const std::uint8_t* codes = nullptr;       ///< The pieces' letters.
   const std::uint8_t* text_codes = nullptr;  ///< Letters::codes.
 
-  [[nodiscard]] WARPCOMB_HOST_DEVICE bool may_hold(std::uint32_t hash) const {
-    const std::uint32_t bit = hash >> bitmap_shift;
-    return ((bitmap[bit / 32] >> (bit % 32)) & 1) != 0;
+  /// 0 if no gram has this hash.
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint8_t flag(std::uint32_t hash) const {
+    return flags[hash >> flag_shift];
   }
 
   /// Calls emit(Window) for each piece that occurs around the gram at `position`.

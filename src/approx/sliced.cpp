@@ -88,7 +88,8 @@ HWY_INLINE void interleave(V (&v)[Count]) {
 /// Turns a slab of letters into the planes of the four classes.
 class Slicer {
  public:
-  explicit Slicer(const ClassTable& table) {
+  explicit Slicer(const ClassTable& table)
+      : four_bits_suffice_(std::equal(table.begin(), table.begin() + 16, table.begin() + 16)) {
     for (std::size_t i = 0; i < table.size(); ++i) {
       misses_[0][i] = ~table[i] & 0x0F;
       misses_[1][i] = static_cast<std::uint8_t>(misses_[0][i] << 4);
@@ -97,12 +98,18 @@ class Slicer {
 
   /// Stripe b's letters start at first + b * stride.
   void slice(const std::uint8_t* first, std::size_t stride, Planes& planes) const {
+    four_bits_suffice_ ? slice_by<4>(first, stride, planes) : slice_by<5>(first, stride, planes);
+  }
+
+ private:
+  template <int Bits>
+  HWY_NOINLINE void slice_by(const std::uint8_t* first, std::size_t stride, Planes& planes) const {
     for (std::size_t half = 0; half < kBytes; half += 16) {
       for (std::size_t column = 0; column < kSlab; column += kBytes) {
         V groups[4][16];
         for (std::size_t g = 0; g < 16; ++g) {
           V bits[4];
-          gather_bits(first + (half + g) * 8 * stride + column, stride, bits);
+          gather_bits<Bits>(first + (half + g) * 8 * stride + column, stride, bits);
           for (std::size_t c = 0; c < 4; ++c) groups[c][g] = bits[c];
         }
         for (std::size_t c = 0; c < 4; ++c) {
@@ -112,20 +119,22 @@ class Slicer {
     }
   }
 
- private:
+  template <int Bits>
   HWY_INLINE static V look_up(const std::uint8_t* letters, const std::uint8_t* table) {
     const V v = hn::LoadU(D{}, letters);
     const V index = hn::And(v, hn::Set(D{}, 0x0F));
     const V low = hn::TableLookupBytes(hn::LoadDup128(D{}, table), index);
+    if (Bits == 4) return low;
     const V high = hn::TableLookupBytes(hn::LoadDup128(D{}, table + 16), index);
     return hn::IfThenElse(hn::TestBit(v, hn::Set(D{}, 0x10)), high, low);
   }
 
   /// Bit i of byte j of bits[c] says that letter j of the group's stripe i is not in class c.
+  template <int Bits>
   HWY_INLINE void gather_bits(const std::uint8_t* first, std::size_t stride, V (&bits)[4]) const {
     for (std::size_t i = 0; i < 4; ++i) {
-      bits[i] = hn::Or(look_up(first + i * stride, misses_[0]),
-                       look_up(first + (i + 4) * stride, misses_[1]));
+      bits[i] = hn::Or(look_up<Bits>(first + i * stride, misses_[0]),
+                       look_up<Bits>(first + (i + 4) * stride, misses_[1]));
     }
     exchange_bits<2>(bits[0], bits[2], 0x33);
     exchange_bits<2>(bits[1], bits[3], 0x33);
@@ -151,6 +160,7 @@ class Slicer {
   }
 
   alignas(16) std::uint8_t misses_[2][32]{};
+  bool four_bits_suffice_;
 };
 
 /// Fills the plane of a set of several classes, which an ambiguity code needs.

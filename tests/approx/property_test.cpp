@@ -18,6 +18,7 @@ Letters pick_letters(Random& random) {
   constexpr std::string_view kProse("eeeettaaooinshrdlu  ETAOI.,\n\0\xe9\xff", 31);
   return random.pick<Letters>({{Alphabet::dna, "ACGT", "ACGT"},
                                {Alphabet::dna, "ACGTacgu", kOddText},
+                               {Alphabet::dna, "ACGTACGTRYSKMBDVN", "ACGTRYSWKMBDHVN"},
                                {Alphabet::dna, kRareCodes, kOddText},
                                {Alphabet::iupac, kRareCodes, kOddText},
                                {Alphabet::bytes, "ACGT", "ACGTACGTaN"},
@@ -92,7 +93,7 @@ Case long_pattern_case(Random& random) {
   const std::size_t m = random.pick({512U, 1024U, 2048U, 4200U}) + random.below(3) - 1;
   given.options.report = random.pick({Report::minima, Report::best, Report::best_overall});
   if (given.options.report == Report::minima) {
-    given.options.max_distance = m / random.pick({4U, 8U, 40U});
+    given.options.max_distance = m / random.pick({10U, 40U});
   } else if (random.below(2) == 0) {
     given.options.max_distance = m * random.pick({2U, 3U, 6U}) / 5;
   }

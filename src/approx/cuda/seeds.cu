@@ -46,8 +46,7 @@ __global__ void __launch_bounds__(kBlock)
   }
   unsigned found = 0;
 #pragma unroll
-  for (unsigned i = 0; i < kSamplesInFlight; ++i)
-    found |= unsigned{tables.may_hold(hashes[i])} << i;
+  for (unsigned i = 0; i < kSamplesInFlight; ++i) found |= unsigned{tables.flag(hashes[i])} << i;
   if (found == 0) return;
 #pragma unroll
   for (unsigned i = 0; i < kSamplesInFlight; ++i) {
