@@ -122,7 +122,9 @@ int run(std::size_t size) {
                 static_cast<unsigned>(multiprocessors),
                 {upload<std::uint8_t>(memory[0], text), text.size()},
                 {0, text.size()},
-                {windows.reserve<Window>(kStepCapacity), memory[1].reserve<unsigned>(1)}};
+                {windows.reserve<Window>(kStepCapacity),
+                 memory[1].reserve<unsigned>(1),
+                 {0, text.size() + 1}}};
   for (const int rows : {32, 128, 1024}) {
     const auto middle = text.begin() + std::ssize(text) / 2;
     if (!compare(job, std::string(middle, middle + rows))) throw Error("the two methods disagree");

@@ -122,25 +122,21 @@ std::size_t Aligner::follow_diagonals(std::string_view pattern, Span text, int d
   const auto reached = [&, centre = reached_.data() + distance + 1](int d, int k) -> int& {
     return centre[d * width + k];
   };
-  struct Move {
-    char operation;
-    int diagonal;
-    int row;
-  };
-  const auto best_move = [&](int d, int k) {
-    Move best{'=', k, d == 0 ? 0 : reached(d - 1, k)};  // No edit: the table's edge is in the way.
-    if (d == 0) return best;
-    for (const Move move :
-         {Move{'X', k, reached(d - 1, k) + 1}, Move{'I', k + 1, reached(d - 1, k + 1) + 1},
-          Move{'D', k - 1, reached(d - 1, k - 1)}}) {
-      if (move.row > best.row && move.row <= std::min(m, n - k)) best = move;
-    }
-    return best;
+  // The rows at which a mismatch, an insertion or a deletion arrives on diagonal k, or no edit
+  // where the table's edge is in their way. The furthest wins, and of equals the first.
+  constexpr std::string_view kOperations = "=XID";
+  constexpr std::array<int, 4> kSources{0, 0, 1, -1};
+  const auto arrivals = [&](int d, int k) {
+    const auto inside = [stop = std::min(m, n - k)](int row) { return row <= stop ? row : -kFar; };
+    if (d == 0) return std::array{0, -kFar, -kFar, -kFar};
+    return std::array{reached(d - 1, k), inside(reached(d - 1, k) + 1),
+                      inside(reached(d - 1, k + 1) + 1), inside(reached(d - 1, k - 1))};
   };
 
   for (int d = 0; d <= distance; ++d) {
     for (int k = std::max(-d, -m); k <= std::min(d, n); ++k) {
-      int row = best_move(d, k).row;
+      const auto rows = arrivals(d, k);
+      int row = std::max(std::max(rows[0], rows[1]), std::max(rows[2], rows[3]));
       if (row < 0) continue;
       const int stop = std::min(m, n - k);
       while (row < stop &&
@@ -156,10 +152,11 @@ std::size_t Aligner::follow_diagonals(std::string_view pattern, Span text, int d
   const int length = m + k;
   path_.clear();
   for (int d = distance; d >= 0; --d) {
-    const Move move = best_move(d, k);
-    path_.push_back({'=', static_cast<std::size_t>(reached(d, k) - move.row)});
-    if (move.operation != '=') path_.push_back({move.operation, 1});
-    k = move.diagonal;
+    const auto rows = arrivals(d, k);
+    const auto move = static_cast<std::size_t>(std::ranges::max_element(rows) - rows.begin());
+    path_.push_back({'=', static_cast<std::size_t>(reached(d, k) - rows[move])});
+    if (move != 0) path_.push_back({kOperations[move], 1});
+    k += kSources[move];
   }
   for (const Run& run : std::views::reverse(path_)) prepend(run.operation, run.length);
   return static_cast<std::size_t>(length);

@@ -23,7 +23,7 @@ struct Costs {
 constexpr Costs kCpuCosts{0.06, 0.0035, 0, 0.7, 50, 40, 1};
 constexpr Costs kGpuCosts{0.0005, 1.2e-5, 4e-5, 0.002, 0.05, 150, 0.125};
 constexpr double kVerifiedWordNanoseconds = 1.8;
-constexpr double kTableCellNanoseconds = 1e-3;
+constexpr double kTableCellNanoseconds = 6e-4;
 constexpr double kCounterRows = 2.5;  // What keeping the last row's score costs, in rows.
 
 // The chance that two letters agree. Real genomes are skewed, so it is above a quarter.
@@ -157,7 +157,7 @@ class Planner {
       sweeping += sweeps.back().cost;
     }
 
-    constexpr std::size_t kMostGrams = std::size_t{1} << 22;
+    constexpr std::size_t kMostGrams = std::size_t{1} << 20;
     unsigned best_gram = 0;
     unsigned best_stride = 0;
     double best = sweeping;
@@ -211,20 +211,22 @@ Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor
 }
 
 bool slicing_pays(const Suffix& suffix, std::uint64_t letters, std::size_t lanes) {
+  if (lanes == 0) return false;
   const auto swept = static_cast<double>(letters + std::max(suffix.warm_up(), 64U) * lanes);
   return swept * (suffix.rows * kCpuCosts.sliced_cell + kCpuCosts.slicing) <
          static_cast<double>(letters) * words_in_band(suffix.rows, suffix.bound) *
              kVerifiedWordNanoseconds;
 }
 
-std::string Plan::describe() const {
+std::string Plan::describe(bool slices) const {
   std::string names;
   const auto name = [&](bool used, const char* filter) {
     if (used) names.append(names.empty() ? "" : " + ").append(filter);
   };
   name(!seeds.empty(), "pigeonhole seeds");
-  name(!sliced.empty(), "bit-sliced Myers");
-  name(!bit_vectors.empty() || !unfiltered.empty(), "Myers bit-vectors");
+  name(slices && !sliced.empty(), "bit-sliced Myers");
+  name(!bit_vectors.empty() || !unfiltered.empty() || (!slices && !sliced.empty()),
+       "Myers bit-vectors");
   name(!tables.empty(), "w-SCAN");
   return names;
 }

@@ -34,8 +34,8 @@ struct Plan {
   /// An estimate, for one CPU thread or for the GPU.
   double seconds_per_letter = 0;
 
-  /// The filters in use, for RunInfo.
-  [[nodiscard]] std::string describe() const;
+  /// The filters in use, for RunInfo. A text too short to slice goes straight to the verifier.
+  [[nodiscard]] std::string describe(bool slices) const;
 };
 
 Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor);

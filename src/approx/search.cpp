@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "approx/align.hpp"
+#include "approx/sliced.hpp"
 #include "core/gpu_access.hpp"
 
 namespace warpcomb::approx {
@@ -15,6 +16,7 @@ constexpr std::uint64_t kFirstStep = std::uint64_t{1} << 12;
 constexpr std::uint64_t kStepGrowth = 16;
 
 constexpr double kLongestGpuSeconds = 0.25;  // A step on the GPU cannot be interrupted.
+constexpr double kThreadsPerGpu = 150;       // How many CPU threads filter as fast as a GPU.
 constexpr double kGpuCallSeconds = 1e-4;
 constexpr double kUploadSecondsPerLetter = 1 / 40e9;
 constexpr double kCopySecondsPerLetter = 1 / 8e9;  // Into pinned memory, by one thread.
@@ -44,7 +46,9 @@ Search::Search(Context::State& context, const Searcher::State& searcher, HitSink
 
 void Search::scan(const Batch& batch, std::uint64_t origin) {
   const auto started = std::chrono::steady_clock::now();
-  if (queries_.options.report == Report::best_overall) probe(batch);
+  if (queries_.options.report == Report::best_overall) {
+    for (const std::uint32_t letters_per_edit : {40U, 12U}) probe(batch, letters_per_edit);
+  }
   for (std::uint64_t begin = batch.ends.begin; begin < batch.ends.end;) {
     context_.threads.poll();
     Step step = next_step(batch, begin, origin);
@@ -121,16 +125,15 @@ const Plans& Search::plans_within(Bounds bounds) {
 
 // A long pattern usually has a close match. Seeds find it at little cost, and its distance then
 // bounds the real search from the first letter on.
-void Search::probe(const Batch& batch) {
-  constexpr std::uint32_t kShortestProbed = 64;
-  constexpr std::uint32_t kLettersPerEdit = 12;
+void Search::probe(const Batch& batch, std::uint32_t letters_per_edit) {
+  constexpr std::uint32_t kFewestEdits = 5;
   if (queries_.options.method != Method::automatic) return;
   Bounds bounds(queries_.list.size(), kSkip);
   for (std::size_t i = 0; i < bounds.size(); ++i) {
     const Query& query = queries_.list[i];
-    const std::uint32_t close = query.size() / kLettersPerEdit;
+    const std::uint32_t close = query.size() / letters_per_edit;
     const std::uint32_t known = leaders_->least(query.pattern, query.reverse, 0);
-    if (query.size() >= kShortestProbed && std::min(known, queries_.bounds[i]) > 2 * close) {
+    if (close >= kFewestEdits && std::min(known, queries_.bounds[i]) > 2 * close) {
       bounds[i] = close;
     }
   }
@@ -151,7 +154,7 @@ Gpu* Search::choose_gpu(const Batch& batch, const Step& step) {
     const double on_cpu = step.plans->on(Processor::cpu).seconds_per_letter / threads;
     const double upload = std::max(kUploadSecondsPerLetter, kCopySecondsPerLetter / threads);
     if (letters * (on_cpu - upload) < kGpuCallSeconds) return nullptr;
-    const double on_gpu = std::max(upload, step.plans->on(Processor::gpu).seconds_per_letter);
+    const double on_gpu = std::max(upload, on_cpu * threads / kThreadsPerGpu);
     saving = letters * (on_cpu - on_gpu) - kGpuCallSeconds;
   }
   return context_.gpu_pays(saving) ? &context_.gpu() : nullptr;
@@ -170,13 +173,16 @@ std::optional<FoundEnds> Search::run(const Batch& batch, Step& step) {
   }
   if (step.range.size() > longest_reported_) {
     longest_reported_ = step.range.size();
-    context_.last_run.engine =
-        queries_.options.method == Method::reference
-            ? "reference on cpu"
-            : plan.describe() + " on " +
-                  (on_gpu_ ? name_of(*gpu) : "cpu (" + context_.describe_cpu() + ")");
+    context_.last_run.engine = describe(plan, gpu, step.range.size());
   }
   return find_ends(context_.threads, gpu, *step.plans, batch, step.range);
+}
+
+std::string Search::describe(const Plan& plan, const Gpu* gpu, std::uint64_t letters) const {
+  if (queries_.options.method == Method::reference) return "reference on cpu";
+  if (gpu != nullptr) return plan.describe(true) + " on " + name_of(*gpu);
+  const bool slices = !plan.sliced.empty() && slicing_pays(plan.sliced[0], letters, sliced_lanes());
+  return plan.describe(slices) + " on cpu (" + context_.describe_cpu() + ")";
 }
 
 void Search::deliver(const Batch& batch, FoundEnds& found) {

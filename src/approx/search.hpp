@@ -37,9 +37,10 @@ class Search {
 
   Step next_step(const Batch& batch, std::uint64_t begin, std::uint64_t origin);
   const Plans& plans_within(Bounds bounds);
-  void probe(const Batch& batch);
+  void probe(const Batch& batch, std::uint32_t letters_per_edit);
   Gpu* choose_gpu(const Batch& batch, const Step& step);
   std::optional<FoundEnds> run(const Batch& batch, Step& step);
+  [[nodiscard]] std::string describe(const Plan& plan, const Gpu* gpu, std::uint64_t letters) const;
   void deliver(const Batch& batch, FoundEnds& found);
 
   Context::State& context_;

@@ -174,6 +174,21 @@ void combine_planes(Planes& planes, std::size_t classes) {
   }
 }
 
+// The two three-input steps of a cell. GCC does not fuse them for AVX-512 by itself.
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+HWY_INLINE V and_neither(V a, V b, V c) {
+  return V{_mm512_ternarylogic_epi64(a.raw, b.raw, c.raw, 0x10)};
+}
+HWY_INLINE V or_and_not(V a, V b, V c) {
+  return V{_mm512_ternarylogic_epi64(a.raw, b.raw, c.raw, 0xF4)};
+}
+#else
+/// a & ~b & ~c
+HWY_INLINE V and_neither(V a, V b, V c) { return hn::AndNot(c, hn::AndNot(b, a)); }
+/// a | (b & ~c)
+HWY_INLINE V or_and_not(V a, V b, V c) { return hn::Or(a, hn::AndNot(c, b)); }
+#endif
+
 /// One suffix's tables, in all the stripes.
 class Table {
  public:
@@ -249,10 +264,10 @@ class Table {
       V down = hn::Load(D{}, row + kBytes);  // or -1.
       for (std::size_t c = 0; c < kBlock; ++c) {
         const V misses = hn::Load(D{}, columns + plane + c * kBytes);
-        const V grows = hn::AndNot(down, hn::AndNot(minus[c], misses));  // Along the diagonal.
-        const V next_up = hn::Or(minus[c], hn::AndNot(plus[c], grows));
+        const V grows = and_neither(misses, minus[c], down);  // Along the diagonal.
+        const V next_up = or_and_not(minus[c], grows, plus[c]);
         const V next_down = hn::AndNot(grows, plus[c]);
-        plus[c] = hn::Or(down, hn::AndNot(up, grows));
+        plus[c] = or_and_not(down, grows, up);
         minus[c] = hn::AndNot(grows, up);
         up = next_up;
         down = next_down;

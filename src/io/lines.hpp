@@ -49,7 +49,7 @@ class Lines {
 /// "NAME, line N: ", to begin a message.
 std::string place(const std::string& name, std::uint64_t line);
 
-inline constexpr std::string_view kBlanks = " \t\r";
+constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }
 
 std::string_view trim(std::string_view text);
 

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <cstring>
 #include <optional>
 
 #include "core/messages.hpp"
@@ -14,7 +16,7 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
-enum LetterKind : std::uint8_t { kLetter = 0, kBlank = 1, kForeign = 2 };
+enum LetterKind : std::uint8_t { kLetter, kBlank, kForeign };
 
 constexpr std::array<std::uint8_t, 256> letter_kinds(bool nucleotides) {
   std::array<std::uint8_t, 256> kinds{};
@@ -22,15 +24,32 @@ constexpr std::array<std::uint8_t, 256> letter_kinds(bool nucleotides) {
   for (std::size_t byte = 0; byte < kinds.size(); ++byte) {
     const auto c = static_cast<char>(byte);
     const bool known = nucleotides ? kNucleotides.find(c) != std::string_view::npos : c != '>';
-    kinds[byte] = kBlanks.find(c) != std::string_view::npos ? kBlank : known ? kLetter : kForeign;
+    kinds[byte] = is_blank(c) ? kBlank : known ? kLetter : kForeign;
   }
   return kinds;
+}
+
+/// A quick test that passes nearly every line: all of `piece` is ACGTN in either case or, without
+/// `nucleotides`, ASCII letters. It takes 16 bytes at a time, and the last 16 overlap.
+bool is_plain(std::string_view piece, bool nucleotides) {
+  using Sixteen = signed char __attribute__((vector_size(16)));
+  if (piece.size() < sizeof(Sixteen)) return false;
+  Sixteen plain = ~Sixteen{};
+  for (std::size_t at = 0; at < piece.size(); at += sizeof plain) {
+    Sixteen c;
+    std::memcpy(&c, &piece[std::min(at, piece.size() - sizeof c)], sizeof c);
+    c |= 0x20;
+    plain &=
+        nucleotides ? (c == 'a') | (c == 'c') | (c == 'g') | (c == 't') | (c == 'n') : c >= 'a';
+  }
+  const auto halves = std::bit_cast<std::array<std::int64_t, 2>>(plain);
+  return (halves[0] & halves[1]) == -1;
 }
 
 class SequenceReader {
  public:
   SequenceReader(Input& input, bool nucleotides, RecordSink& sink)
-      : lines_(input), kinds_(letter_kinds(nucleotides)), sink_(sink) {}
+      : lines_(input), nucleotides_(nucleotides), kinds_(letter_kinds(nucleotides)), sink_(sink) {}
 
   void read_fasta() {
     while (!lines_.at_end()) {
@@ -74,8 +93,7 @@ class SequenceReader {
       lines_.fail("lines end in CR alone: save the file with LF or CRLF");
     }
     line = trim(line.substr(1));
-    name_.assign(line.begin(),
-                 std::ranges::find_if(line, [](char c) { return c == ' ' || c == '\t'; }));
+    name_.assign(line.begin(), std::ranges::find_if(line, is_blank));
     sink_.begin_record(name_, lines_.number());
     in_record_ = true;
     return true;
@@ -85,9 +103,7 @@ class SequenceReader {
     std::uint64_t count = 0;
     lines_.stream([&](std::string_view piece) {
       if (piece.ends_with('\r')) piece.remove_suffix(1);
-      unsigned kinds = 0;
-      for (const char c : piece) kinds |= kinds_[static_cast<std::uint8_t>(c)];
-      if (kinds != kLetter) piece = without_blanks(piece);
+      if (!is_plain(piece, nucleotides_)) piece = without_blanks(piece);
       sink_.append(piece);
       count += piece.size();
     });
@@ -129,6 +145,7 @@ class SequenceReader {
   }
 
   Lines lines_;
+  bool nucleotides_;
   std::array<std::uint8_t, 256> kinds_;
   RecordSink& sink_;
   bool in_record_ = false;

@@ -14,6 +14,8 @@ constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 constexpr unsigned kBlock = 128;
 
 __device__ __forceinline__ void append(const WindowList& list, const Window& window) {
+  if (list.origin + window.end <= list.ends.begin || list.origin + window.begin >= list.ends.end)
+    return;
   // The count stops near the capacity, so it cannot wrap.
   if (*static_cast<volatile unsigned*>(list.count) > kStepCapacity) return;
   const unsigned slot = atomicAdd(list.count, 1);

@@ -104,7 +104,7 @@ bool filter_on_gpu(Gpu& gpu, Threads& threads, const Queries& queries, const Pla
       gpu.multiprocessors(),
       {batch.letters.data, batch.letters.size},
       {minus_or_zero<std::uint64_t>(ends.begin, 1), ends.end - 1},
-      {scratch.windows.reserve<Window>(kStepCapacity), scratch.count.reserve<unsigned>(1)}};
+      {scratch.windows.reserve<Window>(kStepCapacity), scratch.count.reserve<unsigned>(1), ends}};
   check(cudaMemsetAsync(job.out.count, 0, sizeof(unsigned), job.stream), "to clear a counter");
   if (batch.sliced != nullptr) {
     queue_filters(queries, device_plan, job, *batch.sliced, scratch);

@@ -18,10 +18,11 @@ struct DeviceText {
   std::uint64_t size = 0;
 };
 
-/// Counts every window, and stores the first kStepCapacity.
+/// Counts the windows that meet `ends`, and stores the first kStepCapacity.
 struct WindowList {
   Window* windows = nullptr;
   unsigned* count = nullptr;
+  Range ends;                ///< In the batch. Kernels sweep whole tiles, which may hold far more.
   std::uint64_t origin = 0;  ///< The DeviceText's position in the batch.
 };
 

@@ -27,6 +27,20 @@ __device__ __forceinline__ std::uint32_t hash_inside(const std::uint8_t* gram,
   return hasher(join(__ldg(words), middle), join(middle, __ldg(words + 2)));
 }
 
+/// The pieces of one occurrence give nearly the same window. Rounded outwards most are equal, and
+/// the lanes that arrive together send one of each.
+__device__ void append_once(const WindowList& out, Window window) {
+  constexpr std::uint64_t kRounding = 16;
+  window.begin -= window.begin % kRounding;
+  window.end = round_up(window.end, kRounding);
+  const unsigned lanes = __activemask();
+  const unsigned twins = __match_any_sync(lanes, window.begin) &
+                         __match_any_sync(lanes, window.end) &
+                         __match_any_sync(lanes, window.query);
+  if (__ffs(static_cast<int>(twins)) - 1 == static_cast<int>(threadIdx.x % kWarp))
+    append(out, window);
+}
+
 __global__ void __launch_bounds__(kBlock)
     seeds_kernel(DeviceText text, SeedTables tables, std::uint64_t first, WindowList out) {
   const std::uint64_t gap = std::uint64_t{kBlock} * tables.stride;
@@ -52,7 +66,7 @@ __global__ void __launch_bounds__(kBlock)
   for (unsigned i = 0; i < kSamplesInFlight; ++i) {
     if ((found >> i & 1) == 0) continue;
     tables.confirm(text.letters, text.size, start + i * gap, hashes[i],
-                   [&](const Window& window) { append(out, window); });
+                   [&](const Window& window) { append_once(out, window); });
   }
 }
 

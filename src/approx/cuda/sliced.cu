@@ -117,11 +117,14 @@ __device__ __noinline__ void report(const WindowList& out, std::uint32_t stripes
   }
 }
 
+/// A long suffix stays within its bound for many columns, so its marks are coarser.
+template <bool Teamed>
+constexpr int kQuadsPerMark = Teamed ? 8 : 2;
+
 template <int Rows, bool Teamed>
 __global__ void __launch_bounds__(kBlock)
     sweep_kernel(const uint4* __restrict__ planes, SlicedGroup group, Layout layout,
                  const __grid_constant__ WindowList out) {
-  constexpr int kQuadsPerMark = Teamed ? 16 : 2;
   extern __shared__ uint4 staged[];
   const SlicedQuery query = group.queries[blockIdx.y];
   const unsigned lanes = Teamed ? group.shape.lanes : 1;
@@ -165,31 +168,40 @@ __global__ void __launch_bounds__(kBlock)
     }
     column.advance(staged, edge);
     marks |= score.add(edge);
-    if (((at + 1) & (kQuadsPerMark - 1)) != 0) continue;
+    if (((at + 1) & (kQuadsPerMark<Teamed> - 1)) != 0) continue;
     if (marks != 0 && at >= 0 && at < end && member == static_cast<int>(lanes) - 1) {
       const std::uint64_t last = tile * kTileLetters + (first_quad + at + 1) * 4;
-      report(out, marks, {last + 1 - 4 * kQuadsPerMark, last + 1, query.query});
+      report(out, marks, {last + 1 - 4 * kQuadsPerMark<Teamed>, last + 1, query.query});
     }
     marks = 0;
   }
 }
 
 /// Short chunks repeat more warm-up, and long ones leave multiprocessors idle in the last wave.
-Layout lay_out(const Job& job, const SlicedGroup& group, unsigned blocks_at_once) {
-  constexpr unsigned kQuantum = 16;  // Whole marks.
+/// So this fills a whole number of waves, and takes the number that ends first.
+Layout lay_out(const Job& job, const SlicedGroup& group, unsigned quads_per_mark,
+               unsigned blocks_at_once) {
+  constexpr unsigned kWavesTried = 12;
   const std::uint64_t first_tile = job.last_letters.begin / kTileLetters;
   const auto tiles =
       static_cast<unsigned>(ceil_div(job.last_letters.end, kTileLetters) - first_tile);
   const unsigned chunks_per_block = kWarp / group.shape.lanes * (kBlock / kWarp);
   const unsigned warm_up = ceil_div(group.warm_up, 4U);
+  const auto waves_of = [&](unsigned chunks) {
+    return ceil_div<std::uint64_t>(std::uint64_t{ceil_div(chunks, chunks_per_block)} * group.count,
+                                   blocks_at_once);
+  };
   Layout best{};
   std::uint64_t least = std::numeric_limits<std::uint64_t>::max();
-  for (unsigned quads = kQuantum; quads <= kStripeQuads; quads += kQuantum) {
+  for (unsigned tried = 1; tried <= kWavesTried; ++tried) {
+    const std::uint64_t room =
+        tried * waves_of(tiles) * blocks_at_once / group.count * chunks_per_block;
+    const auto most_per_tile =
+        static_cast<unsigned>(std::min<std::uint64_t>(room / tiles, kStripeQuads));
+    const unsigned quads = round_up(ceil_div(kStripeQuads, most_per_tile), quads_per_mark);
     const unsigned per_tile = ceil_div(kStripeQuads, quads);
-    const std::uint64_t blocks =
-        std::uint64_t{ceil_div(tiles * per_tile, chunks_per_block)} * group.count;
     const std::uint64_t time =
-        ceil_div<std::uint64_t>(blocks, blocks_at_once) * (quads + warm_up + group.shape.lanes + 4);
+        waves_of(tiles * per_tile) * (quads + warm_up + group.shape.lanes + 4);
     if (time >= least) continue;
     least = time;
     best = {first_tile, tiles * per_tile, per_tile, quads, warm_up};
@@ -201,7 +213,8 @@ template <int Rows, bool Teamed>
 void launch(const Job& job, const uint4* planes, const SlicedGroup& group) {
   const auto kernel = sweep_kernel<Rows, Teamed>;
   const std::size_t shared_bytes = (4 + group.most_mixed_sets) * kBlock * sizeof(uint4);
-  const Layout layout = lay_out(job, group, resident_blocks(job, kernel, shared_bytes));
+  const Layout layout =
+      lay_out(job, group, kQuadsPerMark<Teamed>, resident_blocks(job, kernel, shared_bytes));
   const unsigned chunks_per_block = kWarp / group.shape.lanes * (kBlock / kWarp);
   const dim3 grid(ceil_div(layout.chunks, chunks_per_block), group.count);
   kernel<<<grid, kBlock, shared_bytes, job.stream>>>(planes, group, layout, job.out);

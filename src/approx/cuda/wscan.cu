@@ -14,61 +14,74 @@ struct Layout {
   int warm_up;
 };
 
+// A cell travels with the code of its column's letter, as distance * kOne + code.
+constexpr unsigned kOne = 256;
+
 /// One lane's row.
 struct Row {
   LetterTest test;
-  bool padding;  // Above the pattern: it hands the table's top row of zeros down.
-  int cell;
-  int diagonal;
-  unsigned code = 0;  // Of the text letter at its cell.
+  unsigned cell;
+  unsigned diagonal;
 
-  /// Moves on by w columns. Lane i brings the code and the cell above the strip for column i of
-  /// the first row, and gets column i of the last row, which runs w - 1 columns behind.
+  /// Moves on by w columns. Lane i brings the cell above the strip for column i of the first row,
+  /// and gets column i of the last row, which runs w - 1 columns behind. One register conveys
+  /// both: it shifts towards the first lane, while the last lane fills it from behind.
   template <bool Starting>
-  __device__ __forceinline__ int advance(unsigned lane, unsigned codes, int tops) {
-    int bottoms = 0;
+  __device__ __forceinline__ unsigned advance(unsigned lane, unsigned conveyor) {
+    const unsigned cost_with_bits = test.wants_bits ? 0 : kOne;
+    const unsigned cost_without = kOne - cost_with_bits;
 #pragma unroll
     for (unsigned i = 0; i < kWarp; ++i) {
-      // The last lane has no use for its cell and code, so it offers the first lane's instead.
-      const int incoming =
-          __shfl_sync(kWholeWarp, tops << 8 | static_cast<int>(codes), static_cast<int>(i));
-      const int offered = lane == kWarp - 1 ? incoming : cell << 8 | static_cast<int>(code);
-      const int taken = __shfl_sync(kWholeWarp, offered, static_cast<int>(lane) - 1);
+      const unsigned neighbour = __shfl_up_sync(kWholeWarp, cell, 1);
+      const unsigned above = lane == 0 ? conveyor : neighbour;
       if (!Starting || i >= lane) {
-        const auto above = static_cast<int>(static_cast<unsigned>(taken) >> 8);
-        code = static_cast<unsigned>(taken) & 0xFF;
-        cell = padding ? 0 : min(diagonal + (test(code) ? 0 : 1), min(above, cell) + 1);
+        const unsigned cost =
+            ((above ^ test.flip) & test.mask) != 0 ? cost_with_bits : cost_without;
+        cell = __byte_perm(min(diagonal + cost, min(above, cell) + kOne), above, 0x3214);
         diagonal = above;
       }
-      const int bottom = __shfl_sync(kWholeWarp, cell, kWarp - 1);
-      if (i == lane) bottoms = bottom;
+      const unsigned shifted = __shfl_down_sync(kWholeWarp, conveyor, 1);
+      conveyor = lane == kWarp - 1 ? cell : shifted;
     }
-    return bottoms;
+    return conveyor;
   }
 };
 
+/// `within` has a bit for each of the w ends from `first_end` that is within the bound.
+__device__ void report(const WindowList& out, unsigned within, std::uint64_t first_end,
+                       std::uint32_t query) {
+  const auto bits = static_cast<int>(within);
+  append(out, {first_end + __ffs(bits) - 1, first_end + kWarp - __clz(bits), query});
+}
+
 __global__ void __launch_bounds__(kBlock)
-    wscan_kernel(DeviceText text, TableQuery query, Layout layout, int* scratch, WindowList out) {
+    wscan_kernel(DeviceText text, TableQuery query, Layout layout, unsigned* scratch,
+                 WindowList out) {
   constexpr int w = kWarp;
   __shared__ std::uint8_t codes[256];
   share_codes(query.text_codes, codes);
   const auto lane = static_cast<int>(threadIdx.x % kWarp);
-  const std::uint64_t warp = (blockIdx.x * kBlock + threadIdx.x) / kWarp;
+  // The shuffle shows the compiler that a warp's lanes take the loops together.
+  const std::uint64_t warp =
+      __shfl_sync(kWholeWarp, (blockIdx.x * kBlock + threadIdx.x) / kWarp, 0);
   const int columns = layout.warm_up + layout.chunk_letters;
-  int* between_strips = scratch + warp * columns;
+  unsigned* between_strips = scratch + warp * columns;
   const auto rows = static_cast<int>(query.rows);
 
   for (std::uint64_t chunk = warp; chunk < layout.chunks; chunk += gridDim.x * (kBlock / kWarp)) {
     const std::uint64_t first =
         layout.last_letters.begin + chunk * layout.chunk_letters - layout.warm_up;
     for (int top = rows - round_up(rows, w); top < rows; top += w) {
+      // Rows above the pattern match everything, and so hand the top row of zeros down.
       const int i = top + lane;
-      Row row{i < 0 ? LetterTest{} : query.tests[i], i < 0, max(i + 1, 0), max(i, 0)};
-      for (int column = lane; column < columns + w + lane; column += w) {
-        const unsigned letter = first + column < text.size ? text.letters[first + column] : 0;
-        const int above = top > 0 && column < columns ? between_strips[column] : 0;
-        const int below = column < w ? row.advance<true>(lane, codes[letter], above)
-                                     : row.advance<false>(lane, codes[letter], above);
+      Row row{i < 0 ? LetterTest{} : query.tests[i], max(i + 1, 0) * kOne, max(i, 0) * kOne};
+      for (int start = 0; start <= columns; start += w) {
+        const int column = start + lane;
+        unsigned above = 0;
+        if (top > 0 && column < columns) above = between_strips[column];
+        if (top <= 0) above = codes[first + column < text.size ? text.letters[first + column] : 0];
+        const unsigned below =
+            start == 0 ? row.advance<true>(lane, above) : row.advance<false>(lane, above);
         const int behind = column - (w - 1);
         if (top + w < rows) {
           if (behind >= 0 && behind < columns) between_strips[behind] = below;
@@ -76,12 +89,8 @@ __global__ void __launch_bounds__(kBlock)
         }
         const unsigned within =
             __ballot_sync(kWholeWarp, behind >= layout.warm_up && behind < columns &&
-                                          below <= static_cast<int>(query.bound));
-        if (within != 0 && lane == 0) {
-          const std::uint64_t end = first + behind + 1;
-          append(out, {end + __ffs(static_cast<int>(within)) - 1,
-                       end + w - __clz(static_cast<int>(within)), query.query});
-        }
+                                          below / kOne <= query.bound);
+        if (within != 0 && lane == 0) report(out, within, first + behind + 1, query.query);
       }
       __syncwarp();
     }
@@ -103,7 +112,8 @@ void sweep_wscan(const Job& job, const TableQuery& query, DeviceBuffer& scratch)
   const std::uint64_t columns = warm_up + chunk_letters;
   const std::uint64_t blocks = ceil_div<std::uint64_t>(
       std::min({layout.chunks, warps, ceil_div(kScratchCells, columns)}), kBlock / kWarp);
-  int* rows = scratch.reserve<int>(query.rows > kWarp ? blocks * (kBlock / kWarp) * columns : 0);
+  auto* rows =
+      scratch.reserve<unsigned>(query.rows > kWarp ? blocks * (kBlock / kWarp) * columns : 0);
   wscan_kernel<<<static_cast<unsigned>(blocks), kBlock, 0, job.stream>>>(job.text, query, layout,
                                                                          rows, job.out);
   check_launch();

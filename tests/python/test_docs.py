@@ -1,0 +1,36 @@
+"""The examples in the manual give the output that it shows."""
+
+import doctest
+import re
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+
+
+def blocks(language):
+    return [
+        pytest.param(block, id=page.name)
+        for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+        for block in re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.S | re.M)
+    ]
+
+
+@pytest.mark.parametrize("block", blocks("console"))
+def test_shell_examples(block, tmp_path):
+    lines = block.splitlines(keepends=True)
+    script = "".join(line[2:] for line in lines if line.startswith("$ "))
+    out = subprocess.check_output(["bash", "-e", "-c", script], cwd=tmp_path, text=True)
+    assert out == "".join(line for line in lines if not line.startswith("$ "))
+
+
+@pytest.mark.parametrize("block", blocks("pycon"))
+def test_python_examples(block):
+    example = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)
+    assert doctest.DocTestRunner().run(example).failed == 0
+
+
+def test_cpp_example():
+    assert subprocess.check_output(["example_approx"]) == b"2 9 7=\n12 19 3=1X3=\n"
