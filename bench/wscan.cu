@@ -1,7 +1,6 @@
 // w-SCAN against the method before it: a block sweeps the table by antidiagonals, which it keeps
 // in shared memory. Both mark the same ends of the same text. Usage: bench_wscan [LETTERS]
 #include <algorithm>
-#include <chrono>
 #include <cstdio>
 #include <random>
 #include <set>
@@ -9,6 +8,7 @@
 
 #include "approx/cuda/common.cuh"
 #include "approx/queries.hpp"
+#include "core/clock.hpp"
 
 namespace warpcomb::approx::cuda {
 namespace {
@@ -64,11 +64,10 @@ Timed measure(const Job& job, const Launch& launch) {
   std::vector<double> times;
   for (int run = 0; run < 4; ++run) {
     check(cudaMemset(job.out.count, 0, sizeof(unsigned)), "to clear");
-    const auto started = std::chrono::steady_clock::now();
+    const auto started = Clock::now();
     launch();
     check(cudaDeviceSynchronize(), "to sweep");
-    times.push_back(
-        std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+    times.push_back(seconds_since(started));
   }
   std::sort(times.begin() + 1, times.end());  // The first run warms up.
   Timed timed{times[2], {}};

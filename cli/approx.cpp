@@ -1,12 +1,12 @@
 #include "warpcomb/approx.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <cstdlib>
 #include <optional>
 
 #include "approx_writers.hpp"
 #include "command.hpp"
+#include "core/clock.hpp"
 #include "core/messages.hpp"
 #include "io/lines.hpp"
 #include "io/records.hpp"
@@ -158,7 +158,7 @@ io::Layout layout_of(const Arguments& arguments, io::Input& input) {
 }
 
 int run(const Arguments& arguments) {
-  const auto started = std::chrono::steady_clock::now();
+  const auto started = Clock::now();
   std::vector<std::string> inputs = arguments.files;
   for (const auto& [is_file, value] : arguments.patterns) {
     if (is_file) inputs.push_back(value);
@@ -199,8 +199,7 @@ int run(const Arguments& arguments) {
   writer->finish();
   output.commit();
   if (arguments.common.verbose) {
-    print_run(total,
-              std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+    print_run(total, seconds_since(started));
   }
   return 0;
 }

@@ -71,6 +71,6 @@ def make_hits(
     found: tuple[NDArray[np.int64], list[str], list[bytes]], engine: str, model: Any = None
 ) -> Hits:
     numbers, cigars, labels = found
-    pattern, record, reverse, start, end, distance = in_kind_of(model, numbers)
+    pattern, record, reverse, start, end, distance = in_kind_of(model, numbers.view(np.int64))
     names = [label.decode(errors="surrogateescape") for label in labels]
     return Hits(pattern, record, reverse != 0, start, end, distance, cigars, names, engine)

@@ -1,11 +1,11 @@
 #include "approx/search.hpp"
 
 #include <algorithm>
-#include <chrono>
 #include <tuple>
 
 #include "approx/align.hpp"
 #include "approx/sliced.hpp"
+#include "core/clock.hpp"
 #include "core/gpu_access.hpp"
 
 namespace warpcomb::approx {
@@ -45,7 +45,7 @@ Search::Search(Context::State& context, const Searcher::State& searcher, HitSink
 }
 
 void Search::scan(const Batch& batch, std::uint64_t origin) {
-  const auto started = std::chrono::steady_clock::now();
+  const auto started = Clock::now();
   if (queries_.options.report == Report::best_overall) {
     for (const std::uint32_t letters_per_edit : {40U, 12U}) probe(batch, letters_per_edit);
   }
@@ -66,8 +66,7 @@ void Search::scan(const Batch& batch, std::uint64_t origin) {
     begin = step.range.end;
   }
   context_.last_run.bytes = origin + batch.letters.size;
-  context_.last_run.seconds +=
-      std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+  context_.last_run.seconds += seconds_since(started);
 }
 
 void Search::finish() {
@@ -171,11 +170,13 @@ std::optional<FoundEnds> Search::run(const Batch& batch, Step& step) {
     step.range.end =
         std::min(step.range.end, step.range.begin + std::max(letters, 1024 * queries_.reach));
   }
-  if (step.range.size() > longest_reported_) {
-    longest_reported_ = step.range.size();
+  const auto started = Clock::now();
+  std::optional<FoundEnds> found = find_ends(context_.threads, gpu, *step.plans, batch, step.range);
+  if (const double seconds = seconds_since(started); seconds >= slowest_step_) {
+    slowest_step_ = seconds;
     context_.last_run.engine = describe(plan, gpu, step.range.size());
   }
-  return find_ends(context_.threads, gpu, *step.plans, batch, step.range);
+  return found;
 }
 
 std::string Search::describe(const Plan& plan, const Gpu* gpu, std::uint64_t letters) const {

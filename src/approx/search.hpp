@@ -52,7 +52,7 @@ class Search {
   std::optional<Leaders> leaders_;
   std::optional<HeldHits> held_;
   std::uint64_t longest_step_ = UINT64_MAX / 2;
-  std::uint64_t longest_reported_ = 0;  // RunInfo names the engine of the longest step.
+  double slowest_step_ = 0;  // RunInfo names its engine.
   bool on_gpu_ = false;
 };
 
