@@ -17,7 +17,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def flags_of(entry: dict[str, str]) -> list[str]:
     words = shlex.split(entry["command"].replace("-isystem ", "-isystem="))
-    flags = ["-std=c++20", "-Wall", "-Wextra"]
+    # libstdc++ 12 calls a deprecated function of its own in every stable_sort.
+    flags = ["-std=c++20", "-Wall", "-Wextra", "-Wno-deprecated-declarations"]
     flags += [
         w.replace("-isystem=", "-isystem") for w in words if w.startswith(("-D", "-I", "-isystem"))
     ]

@@ -61,7 +61,9 @@ class Searcher:
             raise TypeError(f"unknown option {min(unknown)!r}")
         if options.get("strand", "forward") not in ("forward", "both"):
             raise ValueError(f"unknown strand {options['strand']!r}: choose from both, forward")
-        self._patterns = [patterns] if isinstance(patterns, str | bytes) else list(patterns)
+        self._patterns: list[str | bytes] = (
+            [patterns] if isinstance(patterns, str | bytes) else list(patterns)
+        )
         self._k = None if k is None else count("k", k)
         self._options = options
         encoded = []

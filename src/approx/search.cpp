@@ -36,10 +36,11 @@ Search::Search(Context::State& context, const Searcher::State& searcher, HitSink
     throw Error("the method wscan runs on a GPU, but the device is cpu");
   }
   if (method == Method::wscan) context.gpu();
-  if (queries_.options.report == Report::minima) minima_.emplace(queries_.list.size());
+  if (queries_.options.report == Report::minima)
+    minima_ = std::make_unique<Minima>(queries_.list.size());
   if (queries_.keeps_best()) {
-    leaders_.emplace(queries_);
-    held_.emplace(queries_, sink_);
+    leaders_ = std::make_unique<Leaders>(queries_);
+    held_ = std::make_unique<HeldHits>(queries_, sink_);
   }
   context_.last_run = {};
 }

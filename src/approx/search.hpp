@@ -48,9 +48,9 @@ class Search {
   const Plans& given_plans_;
   std::unique_ptr<Plans> lowered_plans_;
   HitSink sink_;
-  std::optional<Minima> minima_;
-  std::optional<Leaders> leaders_;
-  std::optional<HeldHits> held_;
+  std::unique_ptr<Minima> minima_;  // These three exist if the report needs them.
+  std::unique_ptr<Leaders> leaders_;
+  std::unique_ptr<HeldHits> held_;
   std::uint64_t longest_step_ = UINT64_MAX / 2;
   double slowest_step_ = 0;  // RunInfo names its engine.
   bool on_gpu_ = false;

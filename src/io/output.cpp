@@ -1,6 +1,7 @@
 #include "io/output.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,7 +27,7 @@ void refuse_inputs(const std::string& name, const Status& output,
     Status input{};
     const int failed = path == "-" ? fstat(STDIN_FILENO, &input) : stat(path.c_str(), &input);
     if (failed == 0 && input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-      throw Error("cannot write " + name + ": it is also the input " + path);
+      throw Error(fmt::format("cannot write {}: it is also the input {}", name, path));
     }
   }
 }

@@ -111,7 +111,8 @@ def test_any_file_can_be_read_as_bytes(cli):
 @pytest.mark.resources
 def test_memory_is_bounded_on_five_gigabytes(cli):
     script = """
-        { echo '>r'; yes "$(printf 'ACCA%.0s' $(seq 250))" | head -n 5000000; echo GATTACAGATTACA; } |
+        line=$(printf 'ACCA%.0s' $(seq 250))
+        { echo '>r'; yes "$line" | head -n 5000000; echo GATTACAGATTACA; } |
           (ulimit -d 500000; warpcomb approx --device cpu --threads 2 -p GATTACAGATTACA -k 1 -)
     """
     out = subprocess.check_output(["bash", "-c", script], text=True)

@@ -47,7 +47,8 @@ TEST(Spool, ReadsBackWhatOutgrewMemory) {
       written += std::to_string(i);
     }
     std::string read;
-    for (std::string block(7, ' '); const std::size_t size = spool.read(block.data(), 7);) {
+    std::string block(7, ' ');
+    while (const std::size_t size = spool.read(block.data(), block.size())) {
       read += block.substr(0, size);
     }
     EXPECT_EQ(read, written);
