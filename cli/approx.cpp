@@ -78,16 +78,14 @@ std::unique_ptr<HitWriter> make_writer(const Arguments& arguments, const WriterS
 /// Searches consecutive files with the same options as one text.
 class FileSearch final : public io::RecordSink {
  public:
-  FileSearch(Context& context, std::span<io::NamedPattern> patterns, const approx::Options& options,
+  FileSearch(Context& context, const approx::Searcher& searcher, const approx::Options& options,
              HitWriter& writer)
       : options_(options),
         writer_(writer),
-        stream_(context, compile(patterns, options),
-                [this](const approx::Hit& hit, std::string_view name) {
-                  while (file_ + 1 < files_.size() && files_[file_ + 1].first_record <= hit.record)
-                    ++file_;
-                  writer_.write(hit, files_[file_].path, name);
-                }) {}
+        stream_(context, searcher, [this](const approx::Hit& hit, std::string_view name) {
+          while (file_ + 1 < files_.size() && files_[file_ + 1].first_record <= hit.record) ++file_;
+          writer_.write(hit, files_[file_].path, name);
+        }) {}
 
   [[nodiscard]] const approx::Options& options() const { return options_; }
 
@@ -107,23 +105,6 @@ class FileSearch final : public io::RecordSink {
     std::string_view path;
     std::uint64_t first_record;
   };
-
-  static approx::Searcher compile(std::span<io::NamedPattern> patterns,
-                                  const approx::Options& options) {
-    std::vector<std::string> letters;
-    for (io::NamedPattern& pattern : patterns) {
-      // Among bytes a blank is a letter; around bases it is padding.
-      if (options.alphabet != approx::Alphabet::bytes)
-        pattern.letters = std::string(io::trim(pattern.letters));
-      try {
-        approx::check_pattern(pattern.letters, options.alphabet);
-      } catch (const Error& error) {
-        throw Error(pattern.place + error.what());
-      }
-      letters.push_back(pattern.letters);
-    }
-    return {letters, options};
-  }
 
   void begin_record(std::string_view name, std::uint64_t /*line*/) override {
     end_record();
@@ -154,7 +135,30 @@ class FileSearch final : public io::RecordSink {
 
 io::Layout layout_of(const Arguments& arguments, io::Input& input) {
   const io::Layout layout = io::choose_layout(arguments.input_format, input);
-  return arguments.lines ? io::Layout::lines : layout;
+  if (arguments.lines) return io::Layout::lines;
+  if (layout == io::Layout::bytes && arguments.input_format == "auto" &&
+      arguments.options_for(layout).alphabet != approx::Alphabet::bytes &&
+      input.peek().find('\n') < input.peek().find_last_not_of("\r\n")) {
+    print_note(input.name() + " has no FASTA header, so its line breaks count as letters");
+  }
+  return layout;
+}
+
+/// Drops the padding around bases, which among bytes is part of the pattern.
+approx::Searcher compile(std::span<io::NamedPattern> patterns, const approx::Options& options,
+                         std::string_view advice) {
+  std::vector<std::string> letters;
+  for (io::NamedPattern& pattern : patterns) {
+    const bool bases = options.alphabet != approx::Alphabet::bytes;
+    if (bases) pattern.letters = std::string(io::trim(pattern.letters));
+    try {
+      approx::check_pattern(pattern.letters, options.alphabet);
+    } catch (const Error& error) {
+      throw Error(pattern.place + error.what() + std::string(bases ? advice : ""));
+    }
+    letters.push_back(pattern.letters);
+  }
+  return {letters, options};
 }
 
 int run(const Arguments& arguments) {
@@ -166,8 +170,14 @@ int run(const Arguments& arguments) {
   if (std::ranges::count(inputs, "-") > 1)
     throw Error("standard input, '-', can be read only once");
   for (const std::string& path : inputs) io::Input::check_readable(path);
+  if (arguments.lines && arguments.input_format.starts_with("fast")) {
+    throw Error("--lines reads plain lines, not --input-format " + arguments.input_format);
+  }
   const approx::Report report = approx::resolve_report(arguments.options_for(io::Layout::bytes));
   std::vector<io::NamedPattern> patterns = gather_patterns(arguments);
+  if (std::ranges::any_of(patterns, &std::string::empty, &io::NamedPattern::letters)) {
+    compile(patterns, {}, "");  // Refuses it even if every file is empty.
+  }
   Context context = arguments.common.make_context();
   io::Output output(arguments.common.output, inputs);
   const auto writer = make_writer(arguments, {output, patterns, arguments.files.size() > 1});
@@ -181,7 +191,7 @@ int run(const Arguments& arguments) {
   };
   for (const std::string& path : arguments.files) {
     io::Input input(path);
-    if (input.peek().empty() && (search || &path != &arguments.files.back())) continue;
+    if (input.peek().empty()) continue;  // It has no records, and no kind to set defaults by.
     const io::Layout layout = layout_of(arguments, input);
     const approx::Options options = arguments.options_for(layout);
     if (!search || search->options() != options) {
@@ -191,11 +201,15 @@ int run(const Arguments& arguments) {
                     "--alphabet and --strand, because their defaults differ");
       }
       if (search) finish_search();
-      search.emplace(context, patterns, options, *writer);
+      const std::string advice =
+          arguments.alphabet.empty()
+              ? ", or --input-format bytes if " + input.name() + " holds no sequences"
+              : "";
+      search.emplace(context, compile(patterns, options, advice), options, *writer);
     }
     search->read(path, input, layout);
   }
-  finish_search();
+  if (search) finish_search();
   writer->finish();
   output.commit();
   if (arguments.common.verbose) {
@@ -244,11 +258,9 @@ Command add_approx(CLI::App& app) {
   parser.add_flag("--lines", a.lines, "Search line by line, and print the lines that match");
   add_choice("--color", a.colour, "Highlight under --lines: auto (default), always or never");
   a.common.add_to(parser, "reference, or wscan (GPU only)");
-  parser
-      .add_option("FILE", a.files,
-                  "FASTA, FASTQ or any other file, plain or gzipped; - is standard input")
-      ->required()
-      ->type_name("");
+  add_files(parser, a.files,
+            "FASTA, FASTQ or any other file, plain or gzipped; - is standard input")
+      ->required();
   parser.footer(
       "Positions are 0-based and half-open. Rows are ordered by file, record, end, pattern, "
       "strand.\n\n"

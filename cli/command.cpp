@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/messages.hpp"
@@ -38,6 +39,21 @@ CLI::Option* add_count(CLI::App& parser, const std::string& names,
     store(value);
   };
   return parser.add_option_function<std::string>(names, parse, help)->type_name("N");
+}
+
+CLI::Option* add_files(CLI::App& parser, std::vector<std::string>& files, const std::string& help) {
+  // An open-ended list would read the name "[a,b]" as two. A fixed, unreachable length does not.
+  constexpr int kMostFiles = 1 << 24;
+  return parser.add_option("FILE", files, help)
+      ->expected(kMostFiles)
+      ->allow_extra_args(false)
+      ->take_all()
+      ->option_text(" ");
+}
+
+void print_note(std::string message) {
+  std::ranges::replace(message, '\n', ' ');
+  std::fputs(("warpcomb: " + message + "\n").c_str(), stderr);
 }
 
 void print_run(const RunInfo& run, double wall_seconds) {

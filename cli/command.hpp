@@ -36,6 +36,12 @@ struct CommonOptions {
 CLI::Option* add_count(CLI::App& parser, const std::string& names,
                        std::function<void(std::uint32_t)> store, const std::string& help);
 
+/// Adds the positional list of files.
+CLI::Option* add_files(CLI::App& parser, std::vector<std::string>& files, const std::string& help);
+
+/// Writes one line to standard error.
+void print_note(std::string message);
+
 /// Writes the engine and the throughput to standard error.
 void print_run(const RunInfo& run, double wall_seconds);
 

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <csignal>
 #include <new>
 
@@ -11,6 +10,13 @@ namespace warpcomb::cli {
 namespace {
 
 constexpr int kFailure = 2;
+
+/// Shows the list of files as "FILE...", without the length that add_files gives it.
+struct HelpFormat : CLI::Formatter {
+  std::string make_option_usage(const CLI::Option* option) const override {
+    return option->get_name() + "...";
+  }
+};
 
 void stop_cleanly(int signal) {
   io::Output::discard_unfinished();
@@ -24,6 +30,7 @@ int run(int argc, char** argv) {
   }
   CLI::App app("Exact algorithms on CPU vectors and GPU warps.", "warpcomb");
   app.set_version_flag("--version", fmt::format("warpcomb {}", version()));
+  app.formatter(std::make_shared<HelpFormat>());
   app.require_subcommand(0, 1);
   const std::vector<Command> commands{add_approx(app), add_devices(app)};
   try {
@@ -38,8 +45,7 @@ int run(int argc, char** argv) {
 }
 
 int fail(std::string message) {
-  std::ranges::replace(message, '\n', ' ');
-  std::fputs(("warpcomb: " + message + "\n").c_str(), stderr);
+  print_note(std::move(message));
   return kFailure;
 }
 

@@ -90,8 +90,8 @@ class CollectingStream final : public io::RecordSink {
 };
 
 struct TextFile {
-  TextFile(const nb::bytes& path, std::string_view format)
-      : input(std::string(path.c_str(), path.size())), layout(io::choose_layout(format, input)) {}
+  TextFile(const std::string& path, std::string_view format)
+      : input(path, signal_raised), layout(io::choose_layout(format, input)) {}
 
   io::Input input;
   io::Layout layout;
@@ -138,7 +138,14 @@ void bind_searcher(nb::module_& module) {
 
 void bind_stream(nb::module_& module) {
   nb::class_<TextFile>(module, "TextFile")
-      .def(nb::init<const nb::bytes&, std::string_view>())
+      .def("__init__",
+           [](TextFile* self, const nb::bytes& path, std::string_view format) {
+             const std::string name(path.c_str(), path.size());
+             if (name.find('\0') != std::string::npos)
+               throw Error("a path cannot hold a zero byte");
+             const nb::gil_scoped_release released;
+             new (self) TextFile(name, format);
+           })
       .def("holds_sequences",
            [](const TextFile& self) { return io::holds_sequences(self.layout); });
 

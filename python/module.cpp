@@ -8,22 +8,26 @@
 namespace nb = nanobind;
 
 namespace warpcomb::python {
-namespace {
 
 bool signal_raised() {
   const nb::gil_scoped_acquire gil;
   return PyErr_CheckSignals() != 0;
 }
 
+namespace {
+
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::interrupted) return;  // The signal's handler has raised.
-    PyObject* type = error.kind() == Error::Kind::input    ? PyExc_ValueError
-                     : error.kind() == Error::Kind::system ? PyExc_OSError
-                                                           : PyExc_RuntimeError;
-    PyErr_Format(type, "%s", error.what());
+    const nb::object message = nb::steal(PyUnicode_DecodeFSDefault(error.what()));
+    if (error.kind() == Error::Kind::system) {
+      PyErr_SetObject(PyExc_OSError, nb::make_tuple(error.system_code(), message).ptr());
+    } else {
+      PyErr_SetObject(error.kind() == Error::Kind::input ? PyExc_ValueError : PyExc_RuntimeError,
+                      message.ptr());
+    }
   }
 }
 

@@ -5,7 +5,10 @@ add_library(warpcomb STATIC
   core/threads.cpp
   approx/align.cpp
   approx/cpu_filter.cpp
+  approx/deliver.cpp
+  approx/engine_choice.cpp
   approx/find_ends.cpp
+  approx/held_ends.cpp
   approx/letters.cpp
   approx/plan.cpp
   approx/queries.cpp
@@ -15,6 +18,7 @@ add_library(warpcomb STATIC
   approx/seed_index.cpp
   approx/selection.cpp
   approx/sliced.cpp
+  approx/steps.cpp
   approx/stream.cpp
   approx/verify.cpp
   approx/windows.cpp)

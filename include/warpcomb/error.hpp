@@ -15,13 +15,16 @@ class Error : public std::runtime_error {
     interrupted,  ///< ContextOptions::interrupted asked for a stop.
   };
 
-  explicit Error(const std::string& message, Kind kind = Kind::input)
-      : std::runtime_error(message), kind_(kind) {}
+  explicit Error(const std::string& message, Kind kind = Kind::input, int system_code = 0)
+      : std::runtime_error(message), kind_(kind), system_code_(system_code) {}
 
   [[nodiscard]] Kind kind() const noexcept { return kind_; }
+  /// errno, for Kind::system.
+  [[nodiscard]] int system_code() const noexcept { return system_code_; }
 
  private:
   Kind kind_;
+  int system_code_;
 };
 
 }  // namespace warpcomb

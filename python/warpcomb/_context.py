@@ -1,12 +1,15 @@
 """Devices, and the contexts that keep their threads and memory between calls."""
 
 import operator
+import os
 import threading
 from typing import NamedTuple
 
 from . import _core
 
 _local = threading.local()
+# CUDA does not survive a fork, so the child starts with contexts of its own.
+os.register_at_fork(after_in_child=lambda: vars(_local).clear())
 
 
 class DeviceInfo(NamedTuple):

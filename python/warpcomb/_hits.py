@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -50,7 +50,13 @@ class Hits:
         places = (self.start.tolist(), self.end.tolist(), self.distance.tolist())
         return map(Hit, self.pattern.tolist(), self.record.tolist(), strands, *places, self.cigar)
 
-    def __getitem__(self, index: int) -> Hit:
+    @overload
+    def __getitem__(self, index: int) -> Hit: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Hit]: ...
+    def __getitem__(self, index: int | slice) -> Hit | list[Hit]:
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
         return Hit(
             int(self.pattern[index]),
             int(self.record[index]),
@@ -62,7 +68,7 @@ class Hits:
         )
 
     def __repr__(self) -> str:
-        shown = [repr(self[i]) for i in range(min(len(self), 5))]
+        shown = [repr(hit) for hit in self[:5]]
         more = [f"... {len(self) - 5} more"] if len(self) > 5 else []
         return f"Hits([{', '.join(shown + more)}])"
 

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property, partial
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -61,6 +61,8 @@ class Searcher:
             raise TypeError(f"unknown option {min(unknown)!r}")
         if options.get("strand", "forward") not in ("forward", "both"):
             raise ValueError(f"unknown strand {options['strand']!r}: choose from both, forward")
+        if isinstance(patterns, Mapping | Set):
+            raise TypeError("hits number the patterns, so pass them as a list, not a dict or set")
         self._patterns: list[str | bytes] = (
             [patterns] if isinstance(patterns, str | bytes) else list(patterns)
         )
@@ -77,12 +79,12 @@ class Searcher:
         return _core.ApproxSearcher(
             patterns,
             self._k,
-            self._options.get("report", "auto"),
+            str(self._options.get("report", "auto")),
             bool(self._options.get("hamming", False)),
-            self._options.get("alphabet", "bytes"),
+            str(self._options.get("alphabet", "bytes")),
             bool(self._options.get("ignore_case", False)),
             self._options.get("strand") == "both",
-            self._options.get("method", "auto"),
+            str(self._options.get("method", "auto")),
         )
 
     @cached_property

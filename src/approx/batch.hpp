@@ -32,6 +32,20 @@ struct Batch {
     return static_cast<std::size_t>(std::ranges::lower_bound(stops, position) - stops.begin());
   }
 
+  [[nodiscard]] std::uint64_t within_record(std::size_t record, std::uint64_t position) const {
+    return position - offsets[record] + (record == 0 ? skipped : 0);
+  }
+
+  /// Some of the records, at the same positions.
+  [[nodiscard]] Batch part(std::size_t first, std::size_t count) const {
+    Batch some = *this;
+    some.offsets = offsets.subspan(first, count + 1);
+    some.first_record += first;
+    if (first != 0) some.skipped = 0;
+    if (!label_offsets.empty()) some.label_offsets = label_offsets.subspan(first, count + 1);
+    return some;
+  }
+
   [[nodiscard]] std::string_view label(std::size_t record) const {
     if (label_offsets.empty()) return {};
     return labels.substr(label_offsets[record], label_offsets[record + 1] - label_offsets[record]);
@@ -49,8 +63,22 @@ struct Excerpts {
   const std::uint8_t* letters = nullptr;
   std::vector<Stretch> stretches;  ///< Ascending and disjoint.
 
-  /// `range` must lie within one stretch.
+  /// The fewest stretches that hold `needs`, which are ranges of letters with query 0.
+  static std::vector<Stretch> covering(std::vector<Window> needs, std::uint64_t text_size) {
+    normalize(needs, {0, text_size});
+    std::vector<Stretch> stretches;
+    std::uint64_t copied = 0;
+    for (const Window& need : needs) {
+      stretches.push_back({need.begin, need.end - need.begin, copied});
+      copied += need.end - need.begin;
+    }
+    if (stretches.empty()) stretches.emplace_back();
+    return stretches;
+  }
+
+  /// `range` must be empty, or lie within one stretch.
   [[nodiscard]] std::span<const std::uint8_t> operator[](Range range) const {
+    if (range.size() == 0) return {};
     const Stretch& stretch =
         *(std::ranges::upper_bound(stretches, range.begin, {}, &Stretch::begin) - 1);
     return {letters + stretch.copy + (range.begin - stretch.begin), range.size()};

@@ -40,15 +40,7 @@ class Verification {
     for (const Window& window : windows) {
       needs.push_back({minus_or_zero(window.begin, reach(window)), window.end, 0});
     }
-    normalize(needs, {0, batch_.letters.size});
-    std::vector<Excerpts::Stretch> stretches;
-    std::uint64_t copied = 0;
-    for (const Window& need : needs) {
-      stretches.push_back({need.begin, need.end - need.begin, copied});
-      copied += need.end - need.begin;
-    }
-    if (stretches.empty()) stretches.emplace_back();
-    return stretches;
+    return Excerpts::covering(std::move(needs), batch_.letters.size);
   }
 
   bool run(Threads& threads, std::span<const Window> windows, std::size_t capacity,
@@ -66,11 +58,11 @@ class Verification {
     std::vector<std::vector<End>> parts(starts.size() - 1);
     std::atomic<std::size_t> count = 0;
     threads.parallel_for(parts.size(), [&](std::size_t task) {
-      if (count > capacity) return;
-      for (std::size_t i = starts[task]; i < starts[task + 1]; ++i) {
+      for (std::size_t i = starts[task]; i < starts[task + 1] && count <= capacity; ++i) {
+        const std::size_t before = parts[task].size();
         verify(windows[i], found.letters, parts[task]);
+        if (parts[task].size() != before) count += parts[task].size() - before;
       }
-      count += parts[task].size();
     });
     if (count > capacity) return false;
     found.ends.reserve(count);

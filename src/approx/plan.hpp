@@ -34,6 +34,9 @@ struct Plan {
   /// An estimate, for one CPU thread or for the GPU.
   double seconds_per_letter = 0;
 
+  [[nodiscard]] bool filters() const {
+    return !seeds.empty() || !sliced.empty() || !bit_vectors.empty() || !tables.empty();
+  }
   /// The filters in use, for RunInfo. A text too short to slice goes straight to the verifier.
   [[nodiscard]] std::string describe(bool slices) const;
 };

@@ -26,7 +26,7 @@ struct SeedIndex {
 
   /// `place` returns the address at which the reader will find a vector's elements.
   template <class Place>
-  [[nodiscard]] SeedTables tables(const Letters& letters, const Place& place) const {
+  [[nodiscard]] SeedTables tables(const Letters& letters, Place&& place) const {
     SeedTables view = shape;
     view.flags = place(std::span(flags));
     view.buckets = place(std::span(buckets));

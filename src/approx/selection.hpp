@@ -1,13 +1,11 @@
-// The rules of Report, applied to ends and hits that arrive step by step.
+// The rules of Report, applied to ends that arrive step by step.
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <vector>
 
 #include "approx/queries.hpp"
 #include "approx/windows.hpp"
-#include "core/spool.hpp"
 
 namespace warpcomb::approx {
 
@@ -57,24 +55,6 @@ class Leaders {
   const Queries& queries_;
   bool overall_;
   std::vector<Leader> leaders_;
-};
-
-/// Holds hits until no later one can beat them, and passes on those that none did.
-class HeldHits {
- public:
-  HeldHits(const Queries& queries, const HitSink& sink) : leaders_(queries), sink_(sink) {}
-
-  void add(const Hit& hit, std::string_view label);
-  void release();
-
- private:
-  Leaders leaders_;
-  const HitSink& sink_;
-  Spool spool_;
-  std::uint64_t record_ = 0;  // Of the latest hit.
-  bool empty_ = true;
-  Hit hit_;  // With label_, reused for each hit released.
-  std::string label_;
 };
 
 }  // namespace warpcomb::approx

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 #include <hwy/targets.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/gpu_access.hpp"
@@ -11,6 +12,9 @@ namespace warpcomb {
 namespace {
 
 constexpr double kCudaStartSeconds = 0.6;
+constexpr double kGpuCallSeconds = 1e-4;
+constexpr double kLinkSecondsPerByte = 1 / 40e9;
+constexpr double kCopySecondsPerByte = 1 / 8e9;  // Into pinned memory, by one thread.
 
 std::string describe(unsigned threads) {
   // Highway gives better targets lower bits, and calls AVX-512 "AVX3".
@@ -68,21 +72,35 @@ Gpu& Context::State::gpu(int holder) {
   return *gpu_;
 }
 
-bool Context::State::gpu_pays(double saving) {
-  if (device_.kind != Device::Kind::automatic) return device_.kind == Device::Kind::cuda;
-  if (saving <= 0 || gpu_missing_) return false;
-  if (gpu_) return true;
+Gpu* Context::State::gpu_if_quicker(std::uint64_t bytes,
+                                    const std::function<Estimate()>& estimate) {
+  if (device_.kind == Device::Kind::cuda) return &gpu();
+  if (device_.kind == Device::Kind::cpu || gpu_failed_) return nullptr;
+  const Estimate each = estimate();
+  const double on_gpu =
+      std::max({each.gpu, kLinkSecondsPerByte, kCopySecondsPerByte / threads.count()});
+  const double saving =
+      static_cast<double>(bytes) * (each.cpu / threads.count() - on_gpu) - kGpuCallSeconds;
+  if (saving <= 0) return nullptr;
   savings_passed_up_ += saving;
-  if (savings_passed_up_ < kCudaStartSeconds) return false;
+  if (!gpu_ && savings_passed_up_ < kCudaStartSeconds) return nullptr;
   try {
-    gpu();
-  } catch (const Error&) {
-    gpu_missing_ = true;  // Nobody asked for it by name, so the CPU does the work.
+    return &gpu();
+  } catch (const Error& error) {
+    if (!give_up_gpu(error)) throw;
+    return nullptr;
   }
-  return !gpu_missing_;
 }
 
-std::string Context::State::describe_cpu() const { return describe(threads.count()); }
+bool Context::State::give_up_gpu(const Error& error) {
+  if (device_.kind != Device::Kind::automatic || error.kind() != Error::Kind::device) return false;
+  gpu_failed_ = true;
+  return true;
+}
+
+std::string Context::State::describe_cpu() const {
+  return "cpu (" + describe(threads.count()) + ")";
+}
 
 Context::Context(ContextOptions options) : state_(std::make_unique<State>(std::move(options))) {}
 Context::~Context() = default;

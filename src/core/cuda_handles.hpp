@@ -18,27 +18,36 @@ inline void check(cudaError_t status, const char* doing) {
               Error::Kind::device);
 }
 
-/// Makes a GPU current, and gives the thread its former one back.
+/// Makes a GPU current, and then gives the thread back the CUDA context it had, or none.
 class DeviceScope {
  public:
-  explicit DeviceScope(int index) : index_(index) {
-    check(cudaGetDevice(&former_), "to name the current GPU");
-    check(cudaSetDevice(index), "to select the GPU");
-  }
-  ~DeviceScope() {
-    if (former_ != index_) cudaSetDevice(former_);
-  }
+  explicit DeviceScope(int index);
+  ~DeviceScope();
   DeviceScope(const DeviceScope&) = delete;
   DeviceScope& operator=(const DeviceScope&) = delete;
 
  private:
-  int index_;
-  int former_ = 0;
+  void* former_ = nullptr;
 };
 
+inline int current_device() {
+  int index = 0;
+  cudaGetDevice(&index);
+  return index;
+}
+
+/// Releases on the GPU that was current when the resource was made.
 template <auto Release>
 struct Releaser {
-  void operator()(auto* handle) const { Release(handle); }
+  int device = 0;
+
+  void operator()(auto* handle) const noexcept {
+    try {
+      const DeviceScope scope(device);
+      Release(handle);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): CUDA is gone, at exit or after fork.
+    }
+  }
 };
 
 using OwnedStream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
@@ -47,13 +56,13 @@ using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
 inline OwnedStream make_stream() {
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "to create a stream");
-  return OwnedStream(stream);
+  return {stream, {current_device()}};
 }
 
 inline Event make_event() {
   cudaEvent_t event = nullptr;
   check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "to create an event");
-  return Event(event);
+  return {event, {current_device()}};
 }
 
 /// Memory that only grows, losing its content when it does.
@@ -67,7 +76,7 @@ class CudaBuffer {
       capacity_ = 0;
       void* memory = nullptr;
       check(Allocate(&memory, count * sizeof(T)), "to allocate memory");
-      memory_.reset(memory);
+      memory_ = {memory, {current_device()}};
       capacity_ = count * sizeof(T);
     }
     return as<T>();

@@ -1,5 +1,6 @@
 #include "core/gpu.hpp"
 
+#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -17,16 +18,16 @@ constexpr std::size_t kCopyTaskBytes = std::size_t{256} << 10;
 /// Why CUDA cannot run here, with the remedy; empty if it can.
 std::string count_gpus(int& count) {
   // Without a driver the runtime blames an old one, so ask for the version first.
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  if (driver == 0) return "no NVIDIA driver is loaded: on a machine with a GPU, install one";
+  int version = 0;
+  cudaDriverGetVersion(&version);
+  if (version == 0) return "no NVIDIA driver is loaded: on a machine with a GPU, install one";
   const cudaError_t status = cudaGetDeviceCount(&count);
   cudaGetLastError();
   if (status == cudaErrorInsufficientDriver) {
     return fmt::format(
         "the driver is too old: it serves CUDA {}.{} and warpcomb was built with CUDA {}; update "
         "the driver, or build with an older toolkit",
-        driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+        version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
   }
   if (status == cudaSuccess) return "";
   return fmt::format("{}: check nvidia-smi and CUDA_VISIBLE_DEVICES", cudaGetErrorString(status));
@@ -47,7 +48,26 @@ DeviceInfo inspect(int index) {
   return info;
 }
 
+/// cudaSetDevice cannot undo itself: going back to the default GPU would take memory on it.
+struct Driver {
+  void* library = dlopen("libcuda.so.1", RTLD_LAZY);
+  int (*get_context)(void**) = reinterpret_cast<int (*)(void**)>(dlsym(library, "cuCtxGetCurrent"));
+  int (*set_context)(void*) = reinterpret_cast<int (*)(void*)>(dlsym(library, "cuCtxSetCurrent"));
+};
+
+const Driver& driver() {
+  static const Driver loaded;
+  return loaded;
+}
+
 }  // namespace
+
+DeviceScope::DeviceScope(int index) {
+  driver().get_context(&former_);
+  check(cudaSetDevice(index), "to select the GPU");
+}
+
+DeviceScope::~DeviceScope() { driver().set_context(former_); }
 
 std::vector<DeviceInfo> list_gpus() {
   int count = 0;

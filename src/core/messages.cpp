@@ -18,7 +18,8 @@ std::string quote(std::string_view value) {
 }
 
 void throw_errno(const std::string& what) {
-  throw Error(what + ": " + std::generic_category().message(errno), Error::Kind::system);
+  const int code = errno;
+  throw Error(what + ": " + std::generic_category().message(code), Error::Kind::system, code);
 }
 
 }  // namespace warpcomb

@@ -20,10 +20,20 @@ class Context::State {
   /// The context's GPU, started on first use. Data in the memory of GPU `holder` needs that one.
   Gpu& gpu(int holder = Bytes::kHost);
 
-  /// Whether to move work to the GPU that would finish `saving` seconds sooner there. CUDA is
+  /// Seconds for each byte, on one CPU thread and on the GPU.
+  struct Estimate {
+    double cpu;
+    double gpu;
+  };
+
+  /// The GPU if it should take `bytes` of host data, counting their transfer; else null. CUDA is
   /// started once the savings passed up would have paid for its start-up, so a stream of unknown
   /// length loses at most that much against the right choice made in advance.
-  bool gpu_pays(double saving);
+  Gpu* gpu_if_quicker(std::uint64_t bytes, const std::function<Estimate()>& estimate);
+
+  /// Whether `error` is the failure of a GPU that nobody asked for by name. If so, host data stays
+  /// on the CPU from now on.
+  bool give_up_gpu(const Error& error);
 
   /// The CPU's instruction set and thread count, for RunInfo.
   [[nodiscard]] std::string describe_cpu() const;
@@ -36,7 +46,7 @@ class Context::State {
   void* cuda_stream_;
   std::shared_ptr<Gpu> gpu_;
   double savings_passed_up_ = 0;
-  bool gpu_missing_ = false;
+  bool gpu_failed_ = false;
 };
 
 }  // namespace warpcomb

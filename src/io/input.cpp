@@ -75,10 +75,11 @@ Input::Descriptor::~Descriptor() {
   if (number > STDIN_FILENO) close(number);
 }
 
-Input::Input(const std::string& path)
+Input::Input(const std::string& path, bool (*interrupted)())
     : path_(path),
       name_(path == "-" ? "standard input" : path),
       file_{path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_CLOEXEC)},
+      interrupted_(interrupted),
       block_(kBlockBytes) {
   if (file_.number < 0) throw_errno("cannot open " + name_);
   if (peek().starts_with("\x1f\x8b")) {
@@ -97,19 +98,27 @@ void Input::skip_byte_order_mark() {
   if (peek().starts_with("\xef\xbb\xbf")) skip(3);
 }
 
-void Input::refuse_unreadable() {
-  constexpr std::array<std::pair<std::string_view, const char*>, 8> kSignatures{{
-      {"\xff\xfe", "UTF-16 text: save it as UTF-8"},
-      {"\xfe\xff", "UTF-16 text: save it as UTF-8"},
-      {"\xfd\x37\x7a\x58\x5a\0"sv, "compressed by xz: pipe it in from xzcat"},
-      {"\x28\xb5\x2f\xfd", "compressed by zstd: pipe it in from zstdcat"},
-      {"BZh91AY&SY", "compressed by bzip2: pipe it in from bzcat"},
-      {"PK\x03\x04", "a zip archive: unpack it"},
-      {"BAM\x01", "BAM: pipe it in from samtools fasta"},
-      {"\x1f\x8b", "gzipped twice: pipe it in from zcat"},
+void Input::refuse_unreadable(std::string_view alternative) {
+  struct Signature {
+    std::size_t offset;
+    std::string_view bytes;
+    const char* cause;
+  };
+  constexpr std::array<Signature, 9> kSignatures{{
+      {0, "\xff\xfe", "UTF-16 text: save it as UTF-8"},
+      {0, "\xfe\xff", "UTF-16 text: save it as UTF-8"},
+      {0, "\xfd\x37\x7a\x58\x5a\0"sv, "compressed by xz: pipe it in from xzcat"},
+      {0, "\x28\xb5\x2f\xfd", "compressed by zstd: pipe it in from zstdcat"},
+      {4, "1AY&SY", "compressed by bzip2: pipe it in from bzcat"},
+      {0, "PK\x03\x04", "a zip archive: unpack it"},
+      {256, "\0ustar"sv, "a tar archive: unpack it"},
+      {0, "BAM\x01", "BAM: pipe it in from samtools fasta"},
+      {0, "\x1f\x8b", "gzipped twice: pipe it in from zcat"},
   }};
-  for (const auto& [signature, cause] : kSignatures) {
-    if (peek().starts_with(signature)) throw Error(name_ + ": the file is " + cause);
+  for (const auto& [offset, bytes, cause] : kSignatures) {
+    if (peek().size() > offset && peek().substr(offset).starts_with(bytes)) {
+      throw Error(name_ + ": the file is " + cause + std::string(alternative));
+    }
   }
 }
 
@@ -123,6 +132,9 @@ std::size_t Input::read_raw(char* to, std::size_t size) {
   while (filled < size && !ended_) {
     const ssize_t got = ::read(file_.number, to + filled, size - filled);
     if (got < 0 && errno != EINTR) throw_errno("cannot read " + name_);
+    if (got < 0 && interrupted_ != nullptr && interrupted_()) {
+      throw Error("interrupted", Error::Kind::interrupted);
+    }
     ended_ = got == 0;
     filled += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
   }

@@ -11,7 +11,8 @@ namespace warpcomb::io {
 /// A file, or standard input for "-", read in blocks and unzipped if it is gzip.
 class Input {
  public:
-  explicit Input(const std::string& path);
+  /// `interrupted` is asked when a signal breaks a read; true stops it with an Error.
+  explicit Input(const std::string& path, bool (*interrupted)() = nullptr);
   ~Input();
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
@@ -35,8 +36,8 @@ class Input {
   void skip_byte_order_mark();
 
   /// Throws if the file is UTF-16, or compressed by anything but gzip: searching such bytes
-  /// would silently find nothing. Call it before reading.
-  void refuse_unreadable();
+  /// would silently find nothing. `alternative` ends the message. Call it before reading.
+  void refuse_unreadable(std::string_view alternative = {});
 
  private:
   class Gunzip;
@@ -51,6 +52,7 @@ class Input {
   std::string path_;
   std::string name_;
   Descriptor file_;
+  bool (*interrupted_)();
   bool ended_ = false;
   std::vector<char> block_;
   std::string_view unread_;

@@ -43,11 +43,16 @@ class Collector final : public RecordSink {
 
 std::vector<NamedPattern> read_patterns(const std::string& path, std::size_t longest) {
   Input input(path);
-  const bool fasta = choose_layout("auto", input) == Layout::fasta;
-  Collector collector(input.name(), longest, fasta);
-  read_records(input, fasta ? Layout::fasta : Layout::lines, false, collector);
+  input.refuse_unreadable();
+  Layout layout = recognise_layout(input);
+  // A list may begin with a pattern such as "@name"; FASTQ also has a line that begins with '+'.
+  if (layout == Layout::fastq && input.peek().find("\n+") == std::string_view::npos)
+    layout = Layout::bytes;
+  const bool named = holds_sequences(layout);
+  Collector collector(input.name(), longest, named);
+  read_records(input, named ? layout : Layout::lines, false, collector);
   std::vector<NamedPattern>& patterns = collector.patterns;
-  if (!fasta && !patterns.empty() && trim(patterns.back().letters).empty()) patterns.pop_back();
+  if (!named && !patterns.empty() && trim(patterns.back().letters).empty()) patterns.pop_back();
   if (patterns.empty()) throw Error(input.name() + ": the file holds no patterns");
   return std::move(patterns);
 }

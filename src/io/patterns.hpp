@@ -12,8 +12,8 @@ struct NamedPattern {
   std::string place;  ///< "FILE, line N: ", to begin a message.
 };
 
-/// Reads FASTA, or one pattern a line. Blank lines are skipped; a pattern past `longest` is an
-/// error.
+/// Reads FASTA, FASTQ, or one pattern a line. Blank lines are skipped; a pattern past `longest` is
+/// an error.
 std::vector<NamedPattern> read_patterns(const std::string& path, std::size_t longest);
 
 }  // namespace warpcomb::io

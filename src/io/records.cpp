@@ -16,6 +16,8 @@ namespace {
 
 constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
+constexpr const char* kOrAsBytes = "; to search it as it is, choose the input format 'bytes'";
+
 enum LetterKind : std::uint8_t { kLetter, kBlank, kForeign };
 
 constexpr std::array<std::uint8_t, 256> letter_kinds(bool nucleotides) {
@@ -56,7 +58,7 @@ class SequenceReader {
       const char first = lines_.first();
       if (first == ';') {
         lines_.stream([](std::string_view /*comment*/) {});
-      } else if (first == '>' || !in_record_ || first == kByteOrderMark.front()) {
+      } else if (first == '>' || records_ == 0 || first == kByteOrderMark.front()) {
         read_header('>', "FASTA");
       } else {
         read_letters();
@@ -68,13 +70,16 @@ class SequenceReader {
     while (!lines_.at_end()) {
       if (!read_header('@', "FASTQ")) continue;
       std::uint64_t letters = 0;
+      bool wrapped = false;
       while (!lines_.at_end() && lines_.first() != '+' && lines_.first() != '@') {
-        letters += read_letters();
+        const std::uint64_t more = read_letters();
+        wrapped |= letters != 0 && more != 0;
+        letters += more;
       }
       if (lines_.at_end() || lines_.first() != '+')
         fail_record("has no '+' line after its sequence");
       lines_.stream([](std::string_view /*repeated_name*/) {});
-      read_qualities(letters);
+      read_qualities(letters, wrapped);
     }
   }
 
@@ -95,7 +100,7 @@ class SequenceReader {
     line = trim(line.substr(1));
     name_.assign(line.begin(), std::ranges::find_if(line, is_blank));
     sink_.begin_record(name_, lines_.number());
-    in_record_ = true;
+    ++records_;
     return true;
   }
 
@@ -124,37 +129,49 @@ class SequenceReader {
     return cleaned_;
   }
 
-  // A quality may be '@' or '+', so only their number tells where the record stops.
-  void read_qualities(std::uint64_t letters) {
+  // A quality may be '@' or '+', so only their number tells where a wrapped record stops.
+  void read_qualities(std::uint64_t letters, bool wrapped) {
     std::uint64_t count = 0;
-    while (count < letters && !lines_.at_end()) {
-      const std::uint64_t before = count;
-      const bool like_header = lines_.first() == '@';
+    while (count < letters && (wrapped || count == 0) && !lines_.at_end()) {
       lines_.stream([&](std::string_view piece) { count += trim(piece).size(); });
-      if (count > letters && before != 0 && like_header) {
-        count = before;
-        break;
-      }
     }
     if (count != letters)
       fail_record(fmt::format("has {} letters but {} qualities", letters, count));
   }
 
   [[noreturn]] void fail_record(const std::string& cause) const {
-    lines_.fail("record " + quote(name_) + " " + cause);
+    lines_.fail("record " + quote(name_) + " " + cause + (records_ == 1 ? kOrAsBytes : ""));
   }
 
   Lines lines_;
   bool nucleotides_;
   std::array<std::uint8_t, 256> kinds_;
   RecordSink& sink_;
-  bool in_record_ = false;
+  std::uint64_t records_ = 0;
   std::string name_;
   std::string cleaned_;
 };
 
-Layout recognise(Input& input) {
-  input.refuse_unreadable();
+/// Throws if a FASTA record follows a few lines of something else, such as a title.
+void refuse_buried_fasta(Input& input) {
+  constexpr std::size_t kTitleBytes = 1024;
+  constexpr std::size_t kFewestBases = 5;
+  const std::string_view start = input.peek();
+  const std::size_t header = start.substr(0, kTitleBytes).find("\n>");
+  if (header == std::string_view::npos) return;
+  const std::size_t stop = start.find('\n', header + 1);
+  if (stop == std::string_view::npos) return;
+  const std::string_view line = trim(start.substr(stop + 1, start.find('\n', stop + 1) - stop - 1));
+  if (line.size() < kFewestBases || line.find_first_not_of("ACGTUNacgtun") != line.npos) return;
+  const auto number =
+      static_cast<std::uint64_t>(std::ranges::count(start.substr(0, header), '\n')) + 2;
+  throw Error(place(input.name(), number) +
+              "a FASTA record follows other text: remove the lines above it" + kOrAsBytes);
+}
+
+}  // namespace
+
+Layout recognise_layout(Input& input) {
   std::string_view start = input.peek();
   if (start.starts_with(kByteOrderMark)) start.remove_prefix(kByteOrderMark.size());
   const auto skip_to = [&](std::size_t at) { start.remove_prefix(std::min(at, start.size())); };
@@ -167,15 +184,17 @@ Layout recognise(Input& input) {
   return start.starts_with('>') ? Layout::fasta : Layout::bytes;
 }
 
-}  // namespace
-
 Layout choose_layout(std::string_view name, Input& input) {
   const auto chosen = parse_choice<std::optional<Layout>>("input format", name,
                                                           {{"auto", std::nullopt},
                                                            {"fasta", Layout::fasta},
                                                            {"fastq", Layout::fastq},
                                                            {"bytes", Layout::bytes}});
-  return chosen ? *chosen : recognise(input);
+  if (chosen) return *chosen;
+  input.refuse_unreadable(kOrAsBytes);
+  const Layout layout = recognise_layout(input);
+  if (layout == Layout::bytes) refuse_buried_fasta(input);
+  return layout;
 }
 
 void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sink) {

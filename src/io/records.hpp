@@ -19,6 +19,9 @@ enum class Layout {
   return layout == Layout::fasta || layout == Layout::fastq;
 }
 
+/// By the first byte that is not blank or in a FASTA comment: fasta, fastq or bytes.
+Layout recognise_layout(Input& input);
+
 /// Reads "fasta", "fastq" or "bytes"; for "auto", looks at the start of `input`.
 Layout choose_layout(std::string_view name, Input& input);
 

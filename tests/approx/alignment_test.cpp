@@ -1,6 +1,4 @@
 // Starts and CIGARs of hits with many edits, which the aligner divides.
-#include <algorithm>
-
 #include "approx/oracle.hpp"
 
 namespace warpcomb::approx {
@@ -10,13 +8,7 @@ void expect_smallest_starts(const Case& given) {
   const std::vector<Hit> hits = search_on_cpu(given, Method::automatic);
   ASSERT_FALSE(hits.empty());
   EXPECT_TRUE(cigars_replay(given, hits));
-  for (const Hit& hit : {hits.front(), hits[hits.size() / 2], hits.back()}) {
-    const auto distances =
-        distances_back_from(given.options, given.patterns[0], given.records[0], hit.end);
-    const auto least = std::min_element(distances.rbegin(), distances.rend());
-    EXPECT_EQ(hit.distance, *least);
-    EXPECT_EQ(hit.end - hit.start, static_cast<std::size_t>(distances.rend() - least - 1));
-  }
+  EXPECT_TRUE(same_hits(without_cigars(hits), brute_force(given)));
 }
 
 TEST(ApproxAlignment, ManyScatteredEdits) {
@@ -34,9 +26,9 @@ TEST(ApproxAlignment, LongGapsOnEitherSide) {
   const std::string left = random.letters(700);
   const std::string right = random.letters(700);
   const std::string gap(300, 'x');
-  expect_smallest_starts({{left + right}, {left + gap + right}});
-  expect_smallest_starts({{left + gap + right}, {left + right}});
-  expect_smallest_starts({{gap + left}, {left}});
+  expect_smallest_starts({{left + right}, {left + gap + right}, {.report = Report::best}});
+  expect_smallest_starts({{left + gap + right}, {left + right}, {.report = Report::best}});
+  expect_smallest_starts({{gap + left}, {left}, {.report = Report::best}});
   expect_smallest_starts({{left}, {"AC"}, {.report = Report::all}});
 }
 

@@ -57,6 +57,25 @@ TEST_P(Large, MoreWindowsThanOneStepHolds) {
   EXPECT_EQ(search(given), (std::vector<Hit>{{0, size - 58, size, 7, 0, false, "58="}}));
 }
 
+TEST_P(Large, TiesInAGapOfNsAreDroppedUnaligned) {
+  const std::string pattern = Random(6).letters(60);
+  const std::string text = std::string(2'000'000, 'N') + pattern;
+  for (const Report report : {Report::best, Report::best_overall}) {
+    EXPECT_EQ(search({{pattern}, {text}, {.report = report, .alphabet = Alphabet::dna}}),
+              (std::vector<Hit>{{0, 2'000'000, 2'000'060, 0, 0, false, "60="}}));
+  }
+}
+
+TEST_P(Large, MoreEmptyRecordsThanOneStepHolds) {
+  Case given{std::vector<std::string>(40, "AC"), std::vector<std::string>(30'000)};
+  given.records.emplace_back("GAC");
+  EXPECT_EQ(search(given).size(), 40U);
+  given.options.report = Report::best;
+  const std::vector<Hit> hits = search(given);
+  ASSERT_EQ(hits.size(), 40U * 30'001);
+  for (std::size_t i = 0; i < hits.size(); ++i) ASSERT_EQ(hits[i].record * 40 + hits[i].pattern, i);
+}
+
 TEST_P(Large, ThousandsOfPatternsOfMixedLengths) {
   Random random(3);
   Case given{{}, {random.letters(100'000)}, {.max_distance = 2, .alphabet = Alphabet::dna}};

@@ -44,23 +44,28 @@ std::string other_strand(std::string_view pattern) {
 /// A hit at every end, with its smallest start.
 std::vector<Hit> every_end(const Options& options, std::string_view pattern, std::string_view text,
                            Hit hit) {
+  const std::size_t m = pattern.size();
+  // A cell is its distance * kEdit + its start, so the least has the smallest start as well.
+  constexpr std::uint64_t kEdit = std::uint64_t{1} << 32;
+  std::map<char, std::vector<std::uint64_t>> costs;
+  std::vector<std::uint64_t> column(m + 1);
+  for (std::size_t i = 0; i <= m; ++i) column[i] = i * kEdit;
   std::vector<Hit> hits;
-  for (hit.end = options.hamming ? pattern.size() : 0; hit.end <= text.size(); ++hit.end) {
-    if (options.hamming) {
-      hit.start = hit.end - pattern.size();
-      hit.distance = 0;
-      for (std::size_t i = 0; i < pattern.size(); ++i) {
-        hit.distance += match(options, pattern[i], text[hit.start + i]) ? 0 : 1;
-      }
-    } else {
-      const auto distances = distances_back_from(options, pattern, text, hit.end);
-      const auto least = std::min_element(distances.rbegin(), distances.rend());
-      hit.start = hit.end - static_cast<std::size_t>(distances.rend() - least - 1);
-      hit.distance = static_cast<std::uint32_t>(*least);
+  for (hit.end = 0;; ++hit.end) {
+    hit.start = column[m] % kEdit;
+    hit.distance = static_cast<std::uint32_t>(column[m] / kEdit);
+    if (!options.hamming || hit.end >= m) hits.push_back(hit);
+    if (hit.end == text.size()) return hits;
+    std::vector<std::uint64_t>& cost = costs[text[hit.end]];
+    while (cost.size() < m)
+      cost.push_back(match(options, pattern[cost.size()], text[hit.end]) ? 0 : kEdit);
+    std::uint64_t diagonal = std::exchange(column[0], hit.end + 1);
+    for (std::size_t i = 1; i <= m; ++i) {
+      const std::uint64_t gapped =
+          options.hamming ? UINT64_MAX : std::min(column[i], column[i - 1]) + kEdit;
+      diagonal = std::exchange(column[i], std::min(diagonal + cost[i - 1], gapped));
     }
-    hits.push_back(hit);
   }
-  return hits;
 }
 
 bool ends_a_minimum(const std::vector<Hit>& row, std::size_t i) {
@@ -120,20 +125,6 @@ bool replays(const Options& options, std::string_view pattern, std::string_view 
 }
 
 }  // namespace
-
-std::vector<std::size_t> distances_back_from(const Options& options, std::string_view pattern,
-                                             std::string_view text, std::size_t end) {
-  std::vector<std::size_t> row(std::min(end, 2 * pattern.size()) + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (std::size_t i = 1; i <= pattern.size(); ++i) {
-    std::size_t diagonal = std::exchange(row[0], i);
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t cost = match(options, pattern[pattern.size() - i], text[end - j]) ? 0 : 1;
-      diagonal = std::exchange(row[j], std::min({diagonal + cost, row[j] + 1, row[j - 1] + 1}));
-    }
-  }
-  return row;
-}
 
 std::vector<Hit> brute_force(const Case& given) {
   std::vector<Hit> hits;

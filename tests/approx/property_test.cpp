@@ -1,6 +1,4 @@
-// Seeded random cases: small ones against brute force, larger ones against the reference engine.
-#include <functional>
-
+// Seeded random cases, judged by a table that shares no code with the library.
 #include "approx/oracle.hpp"
 
 namespace warpcomb::approx {
@@ -80,7 +78,7 @@ Case medium_case(Random& random) {
     given.patterns.push_back(random.letters(m + i * random.below(9), letters.in_patterns));
   }
   const std::size_t size =
-      std::min<std::size_t>(12'000'000 / m / given.patterns.size(), m < 10 ? 20'000 : 300'000);
+      std::min<std::size_t>(6'000'000 / m / given.patterns.size(), m < 10 ? 20'000 : 300'000);
   given.records = plant(random, given, letters.in_text, size, random.pick({2'000U, 30'000U}),
                         random.pick({300U, 1'000'000U}));
   return given;
@@ -107,21 +105,25 @@ struct Solved {
   std::vector<Hit> hits;
 };
 
-std::vector<Solved> solve(std::size_t count, Case (*make)(Random&),
-                          const std::function<std::vector<Hit>(const Case&)>& judge) {
+/// The CIGARs are the reference engine's, once it has agreed with brute force.
+std::vector<Solved> solve(std::size_t count, Case (*make)(Random&)) {
+  constexpr std::size_t kMostHits = 1500;  // More only repeat the aligner's work.
   std::vector<Solved> solved;
   for (std::size_t seed = 0; seed < count; ++seed) {
     Random random(seed);
-    const Case given = make(random);
-    solved.push_back({given, judge(given)});
+    Case given = make(random);
+    std::vector<Hit> wanted = brute_force(given);
+    if (wanted.size() > kMostHits) {
+      given.records.resize(wanted[kMostHits].record + 1);
+      given.records.back().resize(wanted[kMostHits].end);
+      wanted = brute_force(given);
+    }
+    const std::vector<Hit> hits = search_on_cpu(given, Method::reference);
+    EXPECT_TRUE(same_hits(without_cigars(hits), wanted)) << "seed " << seed;
+    EXPECT_TRUE(cigars_replay(given, hits)) << "seed " << seed;
+    solved.push_back({given, hits});
   }
   return solved;
-}
-
-std::vector<Hit> by_reference(const Case& given) {
-  std::vector<Hit> hits = search_on_cpu(given, Method::reference);
-  EXPECT_TRUE(cigars_replay(given, hits));
-  return hits;
 }
 
 class Property : public EngineTest {
@@ -134,22 +136,18 @@ class Property : public EngineTest {
   }
 };
 
-TEST_P(Property, SmallCasesEqualBruteForce) {
-  static const std::vector<Solved> cases = solve(500, small_case, brute_force);
-  for (std::size_t seed = 0; seed < cases.size(); ++seed) {
-    const std::vector<Hit> hits = search(cases[seed].given);
-    ASSERT_TRUE(same_hits(without_cigars(hits), cases[seed].hits)) << "seed " << seed;
-    ASSERT_TRUE(cigars_replay(cases[seed].given, hits)) << "seed " << seed;
-  }
-}
-
-TEST_P(Property, MediumCasesEqualTheReference) {
-  static const std::vector<Solved> cases = solve(200, medium_case, by_reference);
+TEST_P(Property, SmallCases) {
+  static const std::vector<Solved> cases = solve(500, small_case);
   expect_all(cases);
 }
 
-TEST_P(Property, LongPatternsEqualTheReference) {
-  static const std::vector<Solved> cases = solve(40, long_pattern_case, by_reference);
+TEST_P(Property, MediumCases) {
+  static const std::vector<Solved> cases = solve(160, medium_case);
+  expect_all(cases);
+}
+
+TEST_P(Property, LongPatterns) {
+  static const std::vector<Solved> cases = solve(30, long_pattern_case);
   expect_all(cases);
 }
 

@@ -60,7 +60,9 @@ def test_a_large_gzip_with_many_members(cli):
         (gzip.compress(FASTA)[:-8] + bytes(8), "t: the gzip data is damaged"),
         (gzip.compress(FASTA) + b"more", "t: the gzip data is followed by other data"),
         (lzma.compress(FASTA), "compressed by xz"),
-        (bz2.compress(FASTA), "compressed by bzip2"),
+        (b"my genes\n" + FASTA, "line 2: a FASTA record follows other text"),
+        (b"@r\nACGTACG\n+\n@s\nAC\n+\nII\n", "line 4: record 'r' has 7 letters but 2"),
+        (bz2.compress(FASTA, 1), "compressed by bzip2"),
         (FASTA.decode().encode("utf-16"), "UTF-16"),
         (FASTA.replace(b"\n", b"\r"), "t, line 1: lines end in CR alone"),
         (b">p\nMKVLE\n", "t, line 2: record 'p' has 'L', which is not a base"),
@@ -100,6 +102,11 @@ def test_wrong_arguments(cli, arguments, message):
     cli.file("hollow", ">a\n>b\nACGT\n")
     cli.file("blank", "\n \n")
     assert message in cli.error("approx", *arguments, cli.file("t", FASTA))
+
+
+def test_fastq_patterns_and_odd_file_names(cli):
+    patterns = cli.file("p", "@GATTACA\nGATTACA\n+\nIIIIIII\n")
+    assert cli.rows("-f", patterns, "-k", "1", cli.file("[a,b]", FASTA)) == ROWS
 
 
 def test_any_file_can_be_read_as_bytes(cli):

@@ -69,7 +69,7 @@ def test_files(tmp_path):
     path.write_bytes(gzip.compress(b">chr1 x\ntgta\natc\n"))
     hits = approx.search_file("GATTACA", path, 0)
     assert (hits.record_name, hits[0].strand) == (["chr1"], "-")
-    with pytest.raises(OSError, match="cannot open"):
+    with pytest.raises(FileNotFoundError, match="cannot open"):
         approx.search_file("A", tmp_path / "absent")
 
 
@@ -97,6 +97,7 @@ def test_pickling():
         (lambda: approx.search("A", TEXT, strands="both"), TypeError, "'strands'"),
         (lambda: approx.search("A", TEXT, offsets=[0, 99]), ValueError, "offsets"),
         (lambda: approx.search("A", np.zeros(4)), TypeError, "uint8"),
+        (lambda: approx.search({"name": "A"}, TEXT), TypeError, "not a dict"),
         (lambda: approx.search("A", 7), TypeError, "not int"),
         (lambda: approx.search("A", TEXT, device="cuda:99"), RuntimeError, "cuda:99"),
     ],

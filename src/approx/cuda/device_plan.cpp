@@ -15,25 +15,25 @@ class Packer {
   Packer(std::uint8_t* base, std::size_t room) : base_(base), room_(room) {}
 
   template <class T>
-  const T* operator()(std::span<const T> array) const {
-    const std::size_t at = round_up<std::size_t>(bytes.size(), 16);
+  const T* operator()(std::span<const T> array) {
+    const std::size_t at = round_up<std::size_t>(bytes_.size(), 16);
     const auto raw = std::as_bytes(array);
-    bytes.resize(at);
-    bytes.insert(bytes.end(), raw.begin(), raw.end());
+    bytes_.resize(at);
+    bytes_.insert(bytes_.end(), raw.begin(), raw.end());
     return fits() ? reinterpret_cast<const T*>(base_ + at) : nullptr;
   }
 
-  [[nodiscard]] bool fits() const { return bytes.size() <= room_; }
-
-  mutable std::vector<std::byte> bytes;
+  [[nodiscard]] std::span<const std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] bool fits() const { return bytes_.size() <= room_; }
 
  private:
   std::uint8_t* base_;
   std::size_t room_;
+  std::vector<std::byte> bytes_;
 };
 
 SlicedGroup pack_group(const Queries& queries, SlicedShape shape, std::span<const Suffix> suffixes,
-                       const Packer& pack) {
+                       Packer& pack) {
   SlicedGroup group{shape, static_cast<unsigned>(suffixes.size())};
   std::vector<SlicedQuery> list;
   std::vector<std::uint8_t> sets;
@@ -58,7 +58,7 @@ SlicedGroup pack_group(const Queries& queries, SlicedShape shape, std::span<cons
 }
 
 std::vector<SlicedGroup> pack_sliced(const Queries& queries, std::span<const Suffix> suffixes,
-                                     const Packer& pack) {
+                                     Packer& pack) {
   std::map<std::pair<unsigned, unsigned>, std::vector<Suffix>> by_shape;
   for (const Suffix& suffix : suffixes) {
     const SlicedShape shape = SlicedShape::holding(suffix.rows);
@@ -90,7 +90,7 @@ std::vector<std::uint64_t> padded_match_bits(const Queries& queries, const Suffi
   return bits;
 }
 
-DevicePlan pack_plan(const Queries& queries, const Plan& plan, const Packer& pack) {
+DevicePlan pack_plan(const Queries& queries, const Plan& plan, Packer& pack) {
   DevicePlan packed;
   const std::uint8_t* text_codes = pack(std::span<const std::uint8_t>(queries.letters.codes()));
   for (const SeedIndex& index : plan.seeds)
@@ -119,11 +119,11 @@ DevicePlan upload_plan(Gpu& gpu, const Queries& queries, const Plan& plan, Devic
   // The tables hold each other's addresses, so a plan that outgrows the memory is packed twice.
   for (std::size_t room = std::size_t{1} << 20;;) {
     auto* base = memory.reserve<std::uint8_t>(room);
-    const Packer pack(base, memory.capacity());
+    Packer pack(base, memory.capacity());
     DevicePlan packed = pack_plan(queries, plan, pack);
-    room = pack.bytes.size();
+    room = pack.bytes().size();
     if (!pack.fits()) continue;
-    check(cudaMemcpyAsync(base, pack.bytes.data(), room, cudaMemcpyHostToDevice, gpu.stream()),
+    check(cudaMemcpyAsync(base, pack.bytes().data(), room, cudaMemcpyHostToDevice, gpu.stream()),
           "to copy the patterns");
     return packed;
   }

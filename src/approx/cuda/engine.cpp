@@ -92,10 +92,7 @@ void queue_pieces(Gpu& gpu, Threads& threads, const Queries& queries, const cuda
 
 bool filter_on_gpu(Gpu& gpu, Threads& threads, const Queries& queries, const Plan& plan,
                    const Batch& batch, Range ends, std::vector<Window>& windows) {
-  if (plan.seeds.empty() && plan.sliced.empty() && plan.bit_vectors.empty() &&
-      plan.tables.empty()) {
-    return true;
-  }
+  if (!plan.filters()) return true;
   const DeviceScope scope(gpu.index());
   auto& scratch = gpu.scratch<Scratch>();
   const cuda::DevicePlan device_plan = cuda::upload_plan(gpu, queries, plan, scratch.tables);
