@@ -116,7 +116,7 @@ def bench_cpu(text: bytes, runs: int, peers: bool) -> None:
 
 def bench_gpu(genomes: bytes, size: int, runs: int) -> None:
     text = genomes * max(1, size // len(genomes))
-    resident = approx.ResidentText(text, device="cuda")
+    resident = warpcomb.ResidentText(text, device="cuda")
     print(f"GPU, {len(text) / 1e9:.2f} Gbp; Gbp/s per pattern")
     print(f"{'':17} resident  from host  all CPU cores   hits")
 

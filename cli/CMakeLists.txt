@@ -1,4 +1,6 @@
-add_executable(warpcomb_cli approx.cpp approx_writers.cpp command.cpp devices.cpp main.cpp)
+add_executable(warpcomb_cli
+  approx.cpp approx_writers.cpp command.cpp devices.cpp main.cpp
+  match.cpp match_lines.cpp match_patterns.cpp match_table.cpp)
 set_target_properties(warpcomb_cli PROPERTIES OUTPUT_NAME warpcomb)
 target_link_libraries(warpcomb_cli PRIVATE warpcomb_io CLI11::CLI11)
 target_precompile_headers(warpcomb_cli PRIVATE <CLI/CLI.hpp>)

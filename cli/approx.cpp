@@ -16,7 +16,7 @@ namespace {
 
 struct Arguments {
   CommonOptions common;
-  std::vector<std::pair<bool, std::string>> patterns;  // From -f (true) and -p, in order.
+  std::vector<PatternSource> patterns;
   std::vector<std::string> files;
   std::optional<std::uint32_t> max_distance;
   std::string report = "auto";
@@ -37,9 +37,7 @@ struct Arguments {
             hamming,
             approx::parse_alphabet(alphabet.empty() ? usual_alphabet : alphabet),
             ignore_case,
-            strand.empty()
-                ? sequences
-                : parse_choice<bool>("strand", strand, {{"both", true}, {"forward", false}}),
+            strand.empty() ? sequences : parse_strand(strand),
             approx::parse_method(common.method)};
   }
 };
@@ -49,7 +47,8 @@ std::vector<io::NamedPattern> gather_patterns(const Arguments& arguments) {
   std::vector<io::NamedPattern> patterns;
   for (const auto& [is_file, value] : arguments.patterns) {
     if (is_file) {
-      std::ranges::move(io::read_patterns(value, approx::kMaxPatternLength),
+      io::Input input(value);
+      std::ranges::move(io::read_patterns(input, approx::kMaxPatternLength),
                         std::back_inserter(patterns));
     } else {
       patterns.push_back({"", value, ""});
@@ -163,12 +162,7 @@ approx::Searcher compile(std::span<io::NamedPattern> patterns, const approx::Opt
 
 int run(const Arguments& arguments) {
   const auto started = Clock::now();
-  std::vector<std::string> inputs = arguments.files;
-  for (const auto& [is_file, value] : arguments.patterns) {
-    if (is_file) inputs.push_back(value);
-  }
-  if (std::ranges::count(inputs, "-") > 1)
-    throw Error("standard input, '-', can be read only once");
+  const std::vector<std::string> inputs = all_inputs(arguments.files, arguments.patterns);
   for (const std::string& path : inputs) io::Input::check_readable(path);
   if (arguments.lines && arguments.input_format.starts_with("fast")) {
     throw Error("--lines reads plain lines, not --input-format " + arguments.input_format);
@@ -225,18 +219,11 @@ Command add_approx(CLI::App& app) {
   Arguments& a = *arguments;
   CLI::App& parser =
       *app.add_subcommand("approx", "Find patterns in text or sequences, allowing edits");
-  const auto add_patterns = [&](const char* names, bool is_file, const char* help) {
-    const auto add = [&a, is_file](const std::string& value) {
-      a.patterns.emplace_back(is_file, value);
-    };
-    return parser.add_option_function<std::string>(names, add, help)->trigger_on_parse();
-  };
   const auto add_choice = [&](const char* name, std::string& value, const char* help) {
     parser.add_option(name, value, help)->type_name("NAME");
   };
-  add_patterns("-p,--pattern", false, "A pattern; may be repeated")->type_name("PATTERN");
-  add_patterns("-f,--pattern-file", true, "Patterns, one a line or FASTA; may be repeated")
-      ->type_name("FILE");
+  add_patterns(parser, "-p,--pattern", a.patterns,
+               "Patterns, one a line or FASTA; may be repeated");
   add_count(
       parser, "-k,--max-distance", [&a](std::uint32_t k) { a.max_distance = k; },
       "The most edits allowed (default: any number)");

@@ -139,9 +139,9 @@ class SamWriter final : public HitWriter {
   static Read make_read(const io::NamedPattern& pattern) {
     constexpr std::size_t kLongestName = 254;
     Read read{encode(name_of(pattern), "%@").substr(0, kLongestName), "*", "*"};
-    if (approx::has_reverse_strand(pattern.letters)) {
-      read.reverse = approx::reverse_complement(pattern.letters);
-      read.forward = approx::reverse_complement(read.reverse);  // Turns U into T.
+    if (has_reverse_strand(pattern.letters)) {
+      read.reverse = reverse_complement(pattern.letters);
+      read.forward = reverse_complement(read.reverse);  // Turns U into T.
     }
     return read;
   }

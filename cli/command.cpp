@@ -9,16 +9,20 @@
 
 namespace warpcomb::cli {
 
-void CommonOptions::add_to(CLI::App& parser, const std::string& methods) {
+void CommonOptions::add_to(CLI::App& parser, const std::string& methods, ShortNames short_names) {
+  const bool brief = short_names == ShortNames::free;
   parser.add_option("--device", device, "auto (default), cpu, cuda or cuda:N")->type_name("NAME");
   add_count(
       parser, "--threads", [this](std::uint32_t count) { threads = count; },
       "CPU threads (default: every core)");
   parser.add_option("--method", method, "auto (default), " + methods)->type_name("NAME");
-  parser.add_option("-o,--output", output, "Write here; the file is replaced only on success")
+  parser
+      .add_option(brief ? "-o,--output" : "--output", output,
+                  "Write here; the file is replaced only on success")
       ->type_name("FILE");
   parser.add_flag("--json", json, "Write JSON in place of TSV");
-  parser.add_flag("-v,--verbose", verbose, "Name the engine and the throughput on standard error");
+  parser.add_flag(brief ? "-v,--verbose" : "--verbose", verbose,
+                  "Name the engine and the throughput on standard error");
 }
 
 Context CommonOptions::make_context() const {
@@ -39,6 +43,33 @@ CLI::Option* add_count(CLI::App& parser, const std::string& names,
     store(value);
   };
   return parser.add_option_function<std::string>(names, parse, help)->type_name("N");
+}
+
+void add_patterns(CLI::App& parser, const std::string& names, std::vector<PatternSource>& sources,
+                  const std::string& file_help) {
+  const auto add = [&](const std::string& option, bool is_file, const std::string& help) {
+    const auto keep = [&sources, is_file](const std::string& value) {
+      sources.push_back({is_file, value});
+    };
+    parser.add_option_function<std::string>(option, keep, help)
+        ->trigger_on_parse()
+        ->type_name(is_file ? "FILE" : "PATTERN");
+  };
+  add(names, false, "A pattern; may be repeated");
+  add("-f,--pattern-file", true, file_help);
+}
+
+std::vector<std::string> all_inputs(std::vector<std::string> files,
+                                    const std::vector<PatternSource>& sources) {
+  for (const auto& [is_file, value] : sources) {
+    if (is_file) files.push_back(value);
+  }
+  if (std::ranges::count(files, "-") > 1) throw Error("standard input, '-', can be read only once");
+  return files;
+}
+
+bool parse_strand(std::string_view name) {
+  return parse_choice<bool>("strand", name, {{"both", true}, {"forward", false}});
 }
 
 CLI::Option* add_files(CLI::App& parser, std::vector<std::string>& files, const std::string& help) {

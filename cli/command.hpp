@@ -9,6 +9,8 @@
 
 namespace warpcomb::cli {
 
+inline constexpr int kFailure = 2;
+
 /// A subcommand: its parser, and what to run if the user chose it. `run` returns the exit status.
 struct Command {
   CLI::App* parser;
@@ -16,7 +18,11 @@ struct Command {
 };
 
 Command add_approx(CLI::App& app);
+Command add_match(CLI::App& app);
 Command add_devices(CLI::App& app);
+
+/// Whether -o and -v can stand for --output and --verbose.
+enum class ShortNames { free, taken };
 
 /// The options of every computing subcommand.
 struct CommonOptions {
@@ -28,13 +34,30 @@ struct CommonOptions {
   bool verbose = false;
 
   /// `methods` lists the subcommand's own, for the help.
-  void add_to(CLI::App& parser, const std::string& methods);
+  void add_to(CLI::App& parser, const std::string& methods,
+              ShortNames short_names = ShortNames::free);
   [[nodiscard]] Context make_context() const;
 };
 
 /// Adds an option that takes a whole number in decimal.
 CLI::Option* add_count(CLI::App& parser, const std::string& names,
                        std::function<void(std::uint32_t)> store, const std::string& help);
+
+struct PatternSource {
+  bool is_file = false;
+  std::string value;
+};
+
+/// Adds the option `names` for one pattern, and -f for a file of them. They keep their order.
+void add_patterns(CLI::App& parser, const std::string& names, std::vector<PatternSource>& sources,
+                  const std::string& file_help);
+
+/// `files` and the pattern files. Throws if standard input is among them twice.
+std::vector<std::string> all_inputs(std::vector<std::string> files,
+                                    const std::vector<PatternSource>& sources);
+
+/// Whether `name` is "both" rather than "forward".
+bool parse_strand(std::string_view name);
 
 /// Adds the positional list of files.
 CLI::Option* add_files(CLI::App& parser, std::vector<std::string>& files, const std::string& help);

@@ -9,8 +9,6 @@
 namespace warpcomb::cli {
 namespace {
 
-constexpr int kFailure = 2;
-
 /// Shows the list of files as "FILE...", without the length that add_files gives it.
 struct HelpFormat : CLI::Formatter {
   std::string make_option_usage(const CLI::Option* option) const override {
@@ -32,7 +30,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("warpcomb {}", version()));
   app.formatter(std::make_shared<HelpFormat>());
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands{add_approx(app), add_devices(app)};
+  const std::vector<Command> commands{add_approx(app), add_match(app), add_devices(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

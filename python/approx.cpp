@@ -7,28 +7,15 @@
 #include <nanobind/stl/vector.h>
 
 #include <array>
-#include <memory>
 #include <utility>
 
 #include "bindings.hpp"
 #include "io/records.hpp"
 
-namespace nb = nanobind;
-
 namespace warpcomb::python {
 namespace {
 
 using approx::Hit;
-using Letters = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig>;
-using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
-
-approx::Text text_of(const Letters& letters, const Offsets& offsets) {
-  const bool on_gpu = letters.device_type() == nb::device::cuda::value;
-  return {{letters.data(), letters.size(), on_gpu ? letters.device_id() : Bytes::kHost},
-          {offsets.data(), offsets.size()}};
-}
-
 struct Found {
   std::vector<Hit> hits;
   std::vector<std::string> labels;  // One for each hit of a stream.
@@ -36,30 +23,28 @@ struct Found {
   /// (six rows of numbers, CIGARs, labels)
   [[nodiscard]] nb::tuple to_python() const {
     constexpr std::size_t kRows = 6;
-    auto numbers = std::make_unique<std::vector<std::int64_t>>(kRows * hits.size() + 1);
+    std::vector<std::int64_t> numbers(kRows * hits.size() + 1);
     nb::list cigars;
     for (std::size_t i = 0; i < hits.size(); ++i) {
       const Hit& hit = hits[i];
       const std::array<std::uint64_t, kRows> values{hit.pattern, hit.record, hit.reverse,
                                                     hit.start,   hit.end,    hit.distance};
       for (std::size_t row = 0; row < kRows; ++row) {
-        (*numbers)[row * hits.size() + i] = static_cast<std::int64_t>(values[row]);
+        numbers[row * hits.size() + i] = static_cast<std::int64_t>(values[row]);
       }
       cigars.append(nb::str(hit.cigar.data(), hit.cigar.size()));
     }
     nb::list names;
     for (const std::string& label : labels) names.append(nb::bytes(label.data(), label.size()));
-    std::int64_t* data = numbers->data();
-    const nb::capsule owner(numbers.release(), [](void* vector) noexcept {
-      delete static_cast<std::vector<std::int64_t>*>(vector);
-    });
+    std::int64_t* data = numbers.data();
+    const nb::capsule owner = owning(std::move(numbers));
     return nb::make_tuple(nb::ndarray<nb::numpy, std::int64_t>(data, {kRows, hits.size()}, owner),
                           cigars, names);
   }
 };
 
-template <class Text>
-nb::tuple search(const approx::Searcher& searcher, Context& context, const Text& text) {
+template <class Searched>
+nb::tuple search(const approx::Searcher& searcher, Context& context, const Searched& text) {
   Found found;
   {
     const nb::gil_scoped_release released;
@@ -97,10 +82,6 @@ struct TextFile {
   io::Layout layout;
 };
 
-std::string_view view_of(const Letters& letters) {
-  return {reinterpret_cast<const char*>(letters.data()), letters.size()};
-}
-
 void bind_searcher(nb::module_& module) {
   nb::class_<approx::Searcher>(module, "ApproxSearcher")
       .def("__init__",
@@ -108,10 +89,7 @@ void bind_searcher(nb::module_& module) {
               std::optional<std::uint32_t> k, std::string_view report, bool hamming,
               std::string_view alphabet, bool ignore_case, bool both_strands,
               std::string_view method) {
-             std::vector<std::string> letters;
-             letters.reserve(patterns.size());
-             for (const nb::bytes& pattern : patterns)
-               letters.emplace_back(pattern.c_str(), pattern.size());
+             const std::vector<std::string> letters = strings_of(patterns);
              const nb::gil_scoped_release released;
              new (self) approx::Searcher(letters, {k, approx::parse_report(report), hamming,
                                                    approx::parse_alphabet(alphabet), ignore_case,
@@ -120,20 +98,7 @@ void bind_searcher(nb::module_& module) {
       .def("search",
            [](const approx::Searcher& self, Context& context, const Letters& letters,
               const Offsets& offsets) { return search(self, context, text_of(letters, offsets)); })
-      .def("search_resident", search<approx::ResidentText>);
-
-  nb::class_<approx::ResidentText>(module, "ApproxResidentText")
-      .def("__init__",
-           [](approx::ResidentText* self, Context& context, const Letters& letters,
-              const Offsets& offsets) {
-             const nb::gil_scoped_release released;
-             new (self) approx::ResidentText(context, text_of(letters, offsets));
-           })
-      .def("device", [](const approx::ResidentText& self) { return self.text().letters.device; })
-      .def("download", [](const approx::ResidentText& self) {
-        const std::string letters = self.download();
-        return nb::bytes(letters.data(), letters.size());
-      });
+      .def("search_resident", search<ResidentText>);
 }
 
 void bind_stream(nb::module_& module) {

@@ -1,12 +1,48 @@
 #pragma once
 
 #include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <string>
+#include <vector>
+
+#include "warpcomb/text.hpp"
 
 namespace warpcomb::python {
+
+namespace nb = nanobind;
+
+using Letters = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig>;
+using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+inline Text text_of(const Letters& letters, const Offsets& offsets) {
+  const bool on_gpu = letters.device_type() == nb::device::cuda::value;
+  return {{letters.data(), letters.size(), on_gpu ? letters.device_id() : Bytes::kHost},
+          {offsets.data(), offsets.size()}};
+}
+
+inline std::string_view view_of(const Letters& letters) {
+  return {reinterpret_cast<const char*>(letters.data()), letters.size()};
+}
+
+inline std::vector<std::string> strings_of(const std::vector<nb::bytes>& list) {
+  std::vector<std::string> strings;
+  strings.reserve(list.size());
+  for (const nb::bytes& bytes : list) strings.emplace_back(bytes.c_str(), bytes.size());
+  return strings;
+}
+
+/// Keeps `value` alive for as long as Python holds the capsule.
+template <class T>
+nb::capsule owning(T value) {
+  return {new T(std::move(value)), [](void* held) noexcept { delete static_cast<T*>(held); }};
+}
 
 /// Runs Python's signal handlers, and tells whether one raised. Takes the GIL.
 bool signal_raised();
 
-void bind_approx(nanobind::module_& module);
+void bind_approx(nb::module_& module);
+void bind_match(nb::module_& module);
 
 }  // namespace warpcomb::python

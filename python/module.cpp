@@ -5,8 +5,6 @@
 #include "bindings.hpp"
 #include "warpcomb/context.hpp"
 
-namespace nb = nanobind;
-
 namespace warpcomb::python {
 
 bool signal_raised() {
@@ -29,6 +27,21 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
                       message.ptr());
     }
   }
+}
+
+void bind_text(nb::module_& module) {
+  nb::class_<ResidentText>(module, "ResidentText")
+      .def(
+          "__init__",
+          [](ResidentText* self, Context& context, const Letters& letters, const Offsets& offsets) {
+            const nb::gil_scoped_release released;
+            new (self) ResidentText(context, text_of(letters, offsets));
+          })
+      .def("device", [](const ResidentText& self) { return self.text().letters.device; })
+      .def("download", [](const ResidentText& self) {
+        const std::string letters = self.download();
+        return nb::bytes(letters.data(), letters.size());
+      });
 }
 
 void bind_context(nb::module_& module) {
@@ -58,8 +71,11 @@ void bind_context(nb::module_& module) {
 }  // namespace warpcomb::python
 
 NB_MODULE(_core, module) {
-  nb::set_leak_warnings(false);  // Contexts live in thread-local storage until the process ends.
-  nb::register_exception_translator(warpcomb::python::translate);
+  nanobind::set_leak_warnings(
+      false);  // Contexts live in thread-local storage until the process ends.
+  nanobind::register_exception_translator(warpcomb::python::translate);
   warpcomb::python::bind_context(module);
+  warpcomb::python::bind_text(module);
   warpcomb::python::bind_approx(module);
+  warpcomb::python::bind_match(module);
 }

@@ -1,7 +1,9 @@
 add_library(warpcomb STATIC
+  core/batch_stream.cpp
   core/context.cpp
   core/messages.cpp
   core/spool.cpp
+  core/text.cpp
   core/threads.cpp
   approx/align.cpp
   approx/cpu_filter.cpp
@@ -19,9 +21,18 @@ add_library(warpcomb STATIC
   approx/selection.cpp
   approx/sliced.cpp
   approx/steps.cpp
-  approx/stream.cpp
   approx/verify.cpp
-  approx/windows.cpp)
+  approx/windows.cpp
+  match/automaton.cpp
+  match/cpu_engine.cpp
+  match/dictionary.cpp
+  match/gram_filter.cpp
+  match/nibble_filter.cpp
+  match/reference.cpp
+  match/search.cpp
+  match/trie.cpp
+  match/walk.cpp
+  match/words.cpp)
 add_library(warpcomb::warpcomb ALIAS warpcomb)
 target_include_directories(warpcomb PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(warpcomb INTERFACE cxx_std_20)
@@ -39,16 +50,20 @@ if(WARPCOMB_HAS_CUDA)
     approx/cuda/seeds.cu
     approx/cuda/slice.cu
     approx/cuda/sliced.cu
-    approx/cuda/wscan.cu)
+    approx/cuda/wscan.cu
+    match/cuda/engine.cpp
+    match/cuda/walk.cu
+    match/cuda/write.cu)
   target_link_libraries(warpcomb PRIVATE CUDA::cudart_static)
   set_source_files_properties(core/gpu.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
 else()
-  target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp)
+  target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp match/no_cuda.cpp)
 endif()
 
 # File formats, for the command and the Python package.
 add_library(warpcomb_io STATIC
+  io/folders.cpp
   io/input.cpp
   io/lines.cpp
   io/output.cpp

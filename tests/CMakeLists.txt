@@ -9,6 +9,10 @@ add_executable(warpcomb_tests
   approx/property_test.cpp
   approx/rules_test.cpp
   core/core_test.cpp
+  match/cases.cpp
+  match/conformance_test.cpp
+  match/property_test.cpp
+  support/engines.cpp
   support/environment.cpp)
 target_include_directories(warpcomb_tests PRIVATE .)
 target_link_libraries(warpcomb_tests PRIVATE warpcomb_io hwy::hwy GTest::gtest_main)

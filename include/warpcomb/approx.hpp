@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "warpcomb/context.hpp"
+#include "warpcomb/text.hpp"
 
 namespace warpcomb::approx {
 
@@ -61,10 +62,6 @@ struct Options {
 
 /// Throws unless `pattern` can be searched in `alphabet`.
 void check_pattern(std::string_view pattern, Alphabet alphabet);
-/// Whether `sequence` is all IUPAC codes. Any other pattern is searched forward only.
-[[nodiscard]] bool has_reverse_strand(std::string_view sequence);
-/// The other strand of a sequence of IUPAC codes, keeping its case.
-[[nodiscard]] std::string reverse_complement(std::string_view sequence);
 
 /// Hits come ordered by record, end, pattern, and forward before reverse.
 struct Hit {
@@ -78,31 +75,6 @@ struct Hit {
   std::string cigar;
 
   bool operator==(const Hit&) const = default;
-};
-
-/// Records laid end to end. No hit crosses from one to the next.
-struct Text {
-  Bytes letters;
-  /// In host memory. Record i is [offsets[i], offsets[i + 1]), from 0 up to letters.size.
-  /// Empty: the letters are one record.
-  std::span<const std::uint64_t> offsets{};
-};
-
-/// A copy of a text in a GPU's memory, to be searched many times. It takes about 1.5 bytes a
-/// letter, and serves one search at a time.
-class ResidentText {
- public:
-  ResidentText(Context& context, const Text& text);
-  /// The copy; its letters are in the GPU's memory.
-  [[nodiscard]] Text text() const;
-  /// The letters, copied back to the host.
-  [[nodiscard]] std::string download() const;
-
-  struct State;
-
- private:
-  friend class Searcher;
-  std::shared_ptr<State> state_;
 };
 
 /// Patterns prepared for searching. Threads may share one, each with its own Context.
@@ -139,7 +111,6 @@ class Stream {
 
  private:
   class State;
-  std::unique_ptr<State> take_state();
   std::unique_ptr<State> state_;
 };
 

@@ -1,7 +1,8 @@
 """Exact algorithms on CPU vectors and GPU warps. Importing this starts no CUDA."""
 
-from . import _core, approx
+from . import _core, approx, match
 from ._context import DeviceInfo, devices
+from ._resident import ResidentText
 
 __version__: str = _core.version()
-__all__ = ["DeviceInfo", "__version__", "approx", "devices"]
+__all__ = ["DeviceInfo", "ResidentText", "__version__", "approx", "devices", "match"]

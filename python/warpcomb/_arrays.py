@@ -73,3 +73,15 @@ def in_kind_of(model: Any, array: NDArray[Any]) -> Any:
         with model.device:
             return sys.modules["cupy"].asarray(array)
     return array
+
+
+def on_gpu_like(model: Any) -> bool:
+    """Whether results for `model` belong in a GPU's memory."""
+    return gpu_of(model) is not None and (
+        _is(model, "torch", "Tensor") or _is(model, "cupy", "ndarray")
+    )
+
+
+def adopt(model: Any, exported: Any) -> Any:
+    """Wrap GPU memory from the extension in the library of `model`, without copying."""
+    return sys.modules["torch" if _is(model, "torch", "Tensor") else "cupy"].from_dlpack(exported)

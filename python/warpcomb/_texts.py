@@ -1,6 +1,6 @@
 """Lays a caller's text out as bytes and record offsets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,26 @@ from ._arrays import host_bytes, to_numpy
 
 _ASCII = 128
 _OTHER = 255
+
+Patterns = str | bytes | Iterable[str] | Iterable[bytes]
+
+
+def list_patterns(patterns: Patterns) -> list[str | bytes]:
+    if isinstance(patterns, Mapping | Set):
+        raise TypeError("results number the patterns, so pass them as a list, not a dict or set")
+    listed: list[str | bytes] = [patterns] if isinstance(patterns, str | bytes) else list(patterns)
+    for pattern in listed:
+        if not isinstance(pattern, str | bytes):
+            raise TypeError(f"a pattern must be str or bytes, not {type(pattern).__name__}")
+    return listed
+
+
+def encode_utf8(text: str) -> bytes:
+    return text.encode(errors="surrogatepass")
+
+
+def encode_patterns(patterns: list[str | bytes]) -> list[bytes]:
+    return [encode_utf8(p) if isinstance(p, str) else p for p in patterns]
 
 
 class CharacterCodes:

@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections.abc import Iterable, Mapping, Set
 from functools import cached_property, partial
 from typing import Any, Literal, TypedDict, Unpack
 
@@ -10,11 +9,18 @@ from . import _core
 from ._arrays import borrow_bytes, host_bytes
 from ._context import count, new_context, shared_context
 from ._hits import Hit, Hits, make_hits
-from ._texts import CharacterCodes, encode_ascii, is_str, lay_out
+from ._resident import ResidentText
+from ._texts import (
+    CharacterCodes,
+    Patterns,
+    encode_ascii,
+    encode_patterns,
+    is_str,
+    lay_out,
+    list_patterns,
+)
 
-__all__ = ["Hit", "Hits", "Options", "ResidentText", "Searcher", "Stream", "search", "search_file"]
-
-Patterns = str | bytes | Iterable[str] | Iterable[bytes]
+__all__ = ["Hit", "Hits", "Options", "Searcher", "Stream", "search", "search_file"]
 
 
 class Options(TypedDict, total=False):
@@ -30,27 +36,6 @@ class Options(TypedDict, total=False):
     method: Literal["auto", "reference", "wscan"]
 
 
-class ResidentText:
-    """A copy of a text in a GPU's memory, to be searched many times."""
-
-    def __init__(self, text: Any, offsets: Any = None, *, device: str = "auto") -> None:
-        context = shared_context(device, 0)
-        letters, self._offsets = lay_out(text, offsets, encode_ascii)
-        self._offsets = self._offsets.copy()
-        self._core = _core.ApproxResidentText(
-            context, borrow_bytes(letters, context), self._offsets
-        )
-        self._lock = threading.Lock()
-
-    @property
-    def device(self) -> str:
-        return f"cuda:{self._core.device()}"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        offsets = self._offsets if self._offsets.size else None
-        return partial(ResidentText, device=self.device), (self._core.download(), offsets)
-
-
 class Searcher:
     """Patterns prepared once, for many texts and threads. `k` is the most edits allowed."""
 
@@ -61,19 +46,10 @@ class Searcher:
             raise TypeError(f"unknown option {min(unknown)!r}")
         if options.get("strand", "forward") not in ("forward", "both"):
             raise ValueError(f"unknown strand {options['strand']!r}: choose from both, forward")
-        if isinstance(patterns, Mapping | Set):
-            raise TypeError("hits number the patterns, so pass them as a list, not a dict or set")
-        self._patterns: list[str | bytes] = (
-            [patterns] if isinstance(patterns, str | bytes) else list(patterns)
-        )
+        self._patterns = list_patterns(patterns)
         self._k = None if k is None else count("k", k)
         self._options = options
-        encoded = []
-        for pattern in self._patterns:
-            if not isinstance(pattern, str | bytes):
-                raise TypeError(f"a pattern must be str or bytes, not {type(pattern).__name__}")
-            encoded.append(pattern.encode() if isinstance(pattern, str) else pattern)
-        self._for_bytes = self._compile(encoded)
+        self._for_bytes = self._compile(encode_patterns(self._patterns))
 
     def _compile(self, patterns: list[bytes]) -> _core.ApproxSearcher:
         return _core.ApproxSearcher(

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "approx/batch.hpp"
+#include "approx/excerpts.hpp"
 #include "approx/queries.hpp"
 #include "core/threads.hpp"
 

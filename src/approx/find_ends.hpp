@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "approx/batch.hpp"
+#include "approx/excerpts.hpp"
 #include "approx/plan.hpp"
 #include "core/state.hpp"
 

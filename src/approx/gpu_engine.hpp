@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "approx/batch.hpp"
+#include "approx/excerpts.hpp"
 #include "approx/plan.hpp"
 #include "core/gpu_access.hpp"
 #include "core/threads.hpp"
@@ -19,16 +19,5 @@ bool filter_on_gpu(Gpu& gpu, Threads& threads, const Queries& queries, const Pla
 /// Copies the stretches of a text in the GPU's memory to the host, until the next call.
 const std::uint8_t* fetch_from_gpu(Gpu& gpu, Bytes letters,
                                    std::span<const Excerpts::Stretch> stretches);
-
-struct ResidentText::State {
-  Bytes letters;
-  std::vector<std::uint64_t> offsets;
-  std::shared_ptr<void> memory;
-  std::shared_ptr<SlicedText> sliced;
-};
-
-/// Fills all of a ResidentText but its offsets.
-ResidentText::State copy_to_gpu(Gpu& gpu, Threads& threads, Bytes letters);
-std::string copy_from_gpu(Bytes letters);
 
 }  // namespace warpcomb::approx

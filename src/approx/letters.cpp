@@ -6,32 +6,11 @@
 #include <bit>
 #include <numeric>
 
+#include "core/letters.hpp"
 #include "core/messages.hpp"
 
 namespace warpcomb::approx {
 namespace {
-
-// A code's place here is its set of bases: A = 1, C = 2, G = 4, T = 8.
-constexpr std::string_view kCodes = "-ACMGRSVTWYHKDBN";
-constexpr std::string_view kComplements = "-TGKCYSBAWRDMHVN";
-constexpr std::uint8_t kNoBase = 16;
-constexpr unsigned kLowerCaseBit = 0x20;
-
-constexpr unsigned upper_case(unsigned byte) {
-  return byte >= 'a' && byte <= 'z' ? byte - kLowerCaseBit : byte;
-}
-
-constexpr std::array<std::uint8_t, 256> kBaseSets = [] {
-  std::array<std::uint8_t, 256> sets{};
-  for (unsigned byte = 0; byte < sets.size(); ++byte) {
-    const auto letter = static_cast<char>(upper_case(byte));
-    const std::size_t set = kCodes.find(letter == 'U' ? 'T' : letter, 1);
-    sets[byte] = set == std::string_view::npos ? kNoBase : static_cast<std::uint8_t>(set);
-  }
-  return sets;
-}();
-
-std::uint8_t base_set(char letter) { return kBaseSets[static_cast<std::uint8_t>(letter)]; }
 
 ClassTable classes_of_codes() {
   ClassTable table{};
@@ -135,19 +114,6 @@ std::uint8_t Letters::classes(char pattern_letter) const {
 bool Letters::seedable(char pattern_letter) const {
   return alphabet_ == Alphabet::bytes ||
          (alphabet_ == Alphabet::dna && std::has_single_bit(code(pattern_letter)));
-}
-
-bool has_reverse_strand(std::string_view sequence) {
-  return std::ranges::all_of(sequence, [](char letter) { return base_set(letter) != kNoBase; });
-}
-
-std::string reverse_complement(std::string_view sequence) {
-  std::string other(sequence.rbegin(), sequence.rend());
-  for (char& letter : other) {
-    if (base_set(letter) == kNoBase) throw Error(quote({&letter, 1}) + " has no complement");
-    letter = static_cast<char>(kComplements[base_set(letter)] | (letter & int{kLowerCaseBit}));
-  }
-  return other;
 }
 
 void check_pattern(std::string_view pattern, Alphabet alphabet) {

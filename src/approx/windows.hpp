@@ -7,15 +7,9 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/range.hpp"
+
 namespace warpcomb::approx {
-
-/// Half-open.
-struct Range {
-  std::uint64_t begin = 0;
-  std::uint64_t end = 0;
-
-  [[nodiscard]] constexpr std::uint64_t size() const { return end - begin; }
-};
 
 /// The ends [begin, end) passed a filter for `query`. Filters ignore the edges of records, which
 /// can only let more ends pass.

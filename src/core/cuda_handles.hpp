@@ -18,6 +18,8 @@ inline void check(cudaError_t status, const char* doing) {
               Error::Kind::device);
 }
 
+inline void check_launch() { check(cudaGetLastError(), "to start a kernel"); }
+
 /// Makes a GPU current, and then gives the thread back the CUDA context it had, or none.
 class DeviceScope {
  public:

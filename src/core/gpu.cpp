@@ -95,6 +95,28 @@ std::shared_ptr<Gpu> start_gpu(int index, void* stream) {
 void* stream_of(Gpu& gpu) { return gpu.stream(); }
 std::string name_of(const Gpu& gpu) { return gpu.name(); }
 
+DeviceCopy copy_to_gpu(Gpu& gpu, Threads& threads, Bytes letters) {
+  const DeviceScope scope(gpu.index());
+  auto memory = std::make_shared<DeviceBuffer>();
+  auto* copy = memory->reserve<std::uint8_t>(letters.size);
+  if (letters.on_host()) {
+    gpu.upload(threads, {letters.data, letters.size}, copy);
+  } else {
+    check(cudaMemcpyAsync(copy, letters.data, letters.size, cudaMemcpyDeviceToDevice, gpu.stream()),
+          "to copy the text");
+  }
+  gpu.synchronize();
+  return {{copy, letters.size, gpu.index()}, memory};
+}
+
+std::string copy_from_gpu(Bytes letters) {
+  const DeviceScope scope(letters.device);
+  std::string copy(letters.size, '\0');
+  check(cudaMemcpy(copy.data(), letters.data, letters.size, cudaMemcpyDeviceToHost),
+        "to copy from the GPU");
+  return copy;
+}
+
 Gpu::Gpu(int index, cudaStream_t stream)
     : index_(index),
       own_stream_(stream == nullptr ? make_stream() : nullptr),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 namespace warpcomb {
 
 class Gpu;
+class Threads;
 
 std::vector<DeviceInfo> list_gpus();
 
@@ -19,5 +21,16 @@ std::shared_ptr<Gpu> start_gpu(int index, void* stream);
 void* stream_of(Gpu& gpu);
 /// For example "cuda:0 (NVIDIA H100)".
 std::string name_of(const Gpu& gpu);
+
+struct DeviceCopy {
+  Bytes bytes;
+  std::shared_ptr<void> owner;
+};
+
+DeviceCopy copy_to_gpu(Gpu& gpu, Threads& threads, Bytes letters);
+std::string copy_from_gpu(Bytes letters);
+
+/// For the stand-ins of a build without CUDA, in which start_gpu throws before any is reached.
+[[noreturn]] inline void built_without_cuda() { throw std::logic_error("built without CUDA"); }
 
 }  // namespace warpcomb

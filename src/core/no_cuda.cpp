@@ -12,7 +12,9 @@ std::shared_ptr<Gpu> start_gpu(int index, void* /*stream*/) {
   throw Error("cannot use cuda:" + std::to_string(index) + ": " + kReason, Error::Kind::device);
 }
 
-void* stream_of(Gpu& /*gpu*/) { return nullptr; }
-std::string name_of(const Gpu& /*gpu*/) { return {}; }
+void* stream_of(Gpu&) { built_without_cuda(); }
+std::string name_of(const Gpu&) { built_without_cuda(); }
+DeviceCopy copy_to_gpu(Gpu&, Threads&, Bytes) { built_without_cuda(); }
+std::string copy_from_gpu(Bytes) { built_without_cuda(); }
 
 }  // namespace warpcomb

@@ -23,6 +23,7 @@ class Output {
   void commit();
 
   [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] bool replaces_file() const { return !target_.empty(); }
 
   /// Removes the unfinished file, if there is one. Safe in a signal handler.
   static void discard_unfinished() noexcept;

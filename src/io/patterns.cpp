@@ -41,8 +41,7 @@ class Collector final : public RecordSink {
 
 }  // namespace
 
-std::vector<NamedPattern> read_patterns(const std::string& path, std::size_t longest) {
-  Input input(path);
+std::vector<NamedPattern> read_patterns(Input& input, std::size_t longest) {
   input.refuse_unreadable();
   Layout layout = recognise_layout(input);
   // A list may begin with a pattern such as "@name"; FASTQ also has a line that begins with '+'.

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "io/input.hpp"
+
 namespace warpcomb::io {
 
 struct NamedPattern {
@@ -14,6 +16,6 @@ struct NamedPattern {
 
 /// Reads FASTA, FASTQ, or one pattern a line. Blank lines are skipped; a pattern past `longest` is
 /// an error.
-std::vector<NamedPattern> read_patterns(const std::string& path, std::size_t longest);
+std::vector<NamedPattern> read_patterns(Input& input, std::size_t longest);
 
 }  // namespace warpcomb::io

@@ -8,7 +8,7 @@ void expect_smallest_starts(const Case& given) {
   const std::vector<Hit> hits = search_on_cpu(given, Method::automatic);
   ASSERT_FALSE(hits.empty());
   EXPECT_TRUE(cigars_replay(given, hits));
-  EXPECT_TRUE(same_hits(without_cigars(hits), brute_force(given)));
+  EXPECT_TRUE(same_lists(without_cigars(hits), brute_force(given)));
 }
 
 TEST(ApproxAlignment, ManyScatteredEdits) {

@@ -22,8 +22,8 @@ class Conformance : public EngineTest {
   }
 
   void load_genomes() {
-    for (auto& record :
-         io::read_patterns(test::data_folder() / "strings/approx/genomes.fa", SIZE_MAX)) {
+    io::Input genomes(test::data_folder() / "strings/approx/genomes.fa");
+    for (auto& record : io::read_patterns(genomes, SIZE_MAX)) {
       names_.push_back(record.name);
       given_.records.push_back(record.letters);
     }

@@ -105,7 +105,7 @@ TEST_P(Large, APatternOfAHundredThousandLetters) {
   EXPECT_TRUE(cigars_replay(given, hits));
 }
 
-INSTANTIATE_TEST_SUITE_P(Approx, Large, testing::ValuesIn(filtering_engines()),
+INSTANTIATE_TEST_SUITE_P(Approx, Large, testing::ValuesIn(test::tuned_engines()),
                          testing::PrintToStringParamName());
 
 constexpr std::uint64_t kFourGibi = std::uint64_t{1} << 32;

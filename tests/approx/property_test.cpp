@@ -119,7 +119,7 @@ std::vector<Solved> solve(std::size_t count, Case (*make)(Random&)) {
       wanted = brute_force(given);
     }
     const std::vector<Hit> hits = search_on_cpu(given, Method::reference);
-    EXPECT_TRUE(same_hits(without_cigars(hits), wanted)) << "seed " << seed;
+    EXPECT_TRUE(same_lists(without_cigars(hits), wanted)) << "seed " << seed;
     EXPECT_TRUE(cigars_replay(given, hits)) << "seed " << seed;
     solved.push_back({given, hits});
   }
@@ -130,7 +130,7 @@ class Property : public EngineTest {
  protected:
   void expect_all(const std::vector<Solved>& cases) {
     for (std::size_t seed = 0; seed < cases.size(); ++seed) {
-      EXPECT_TRUE(same_hits(search(cases[seed].given), cases[seed].hits))
+      EXPECT_TRUE(same_lists(search(cases[seed].given), cases[seed].hits))
           << "seed " << seed << ", " << context().last_run().engine;
     }
   }

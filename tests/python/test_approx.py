@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+import warpcomb
 from warpcomb import approx
 from warpcomb.approx import Hit
 
@@ -143,7 +144,7 @@ def test_a_small_search_starts_no_cuda_and_survives_fork():
 @pytest.mark.gpu
 def test_resident_text():
     records = [GENOME, TEXT]
-    resident = approx.ResidentText(records)
+    resident = warpcomb.ResidentText(records)
     for text in (resident, pickle.loads(pickle.dumps(resident))):
         for pattern, alphabet in [("GATTACACCCGATC", "dna"), ("GATTACACCC!ATC", "bytes")]:
             hits = approx.search(pattern, text, 2, alphabet=alphabet)

@@ -52,6 +52,4 @@ unsigned resident_blocks(const Job& job, Kernel kernel, std::size_t shared_bytes
   return static_cast<unsigned>(blocks) * job.multiprocessors;
 }
 
-inline void check_launch() { check(cudaGetLastError(), "to start a kernel"); }
-
 }  // namespace warpcomb::approx::cuda

@@ -7,6 +7,7 @@
 #include "approx/gpu_engine.hpp"
 
 namespace warpcomb::approx {
+namespace {
 
 /// The bit planes of one text, kept while searches use the same classes.
 class SlicedText {
@@ -28,8 +29,6 @@ class SlicedText {
   DeviceBuffer planes_;
   std::optional<ClassTable> table_;
 };
-
-namespace {
 
 // Small pieces overlap their transfer with the kernels; long patterns need more to fill the GPU.
 constexpr std::uint64_t kSmallestPiece = std::uint64_t{32} << 20;
@@ -103,8 +102,10 @@ bool filter_on_gpu(Gpu& gpu, Threads& threads, const Queries& queries, const Pla
       {minus_or_zero<std::uint64_t>(ends.begin, 1), ends.end - 1},
       {scratch.windows.reserve<Window>(kStepCapacity), scratch.count.reserve<unsigned>(1), ends}};
   check(cudaMemsetAsync(job.out.count, 0, sizeof(unsigned), job.stream), "to clear a counter");
-  if (batch.sliced != nullptr) {
-    queue_filters(queries, device_plan, job, *batch.sliced, scratch);
+  if (batch.derived != nullptr) {
+    if (!*batch.derived) *batch.derived = std::make_shared<SlicedText>();
+    queue_filters(queries, device_plan, job, *static_cast<SlicedText*>(batch.derived->get()),
+                  scratch);
   } else {
     queue_pieces(gpu, threads, queries, device_plan, batch.letters, job);
   }
@@ -130,28 +131,6 @@ const std::uint8_t* fetch_from_gpu(Gpu& gpu, Bytes letters,
         "to copy to the GPU");
   cuda::copy_stretches(gpu.stream(), letters.data, list, stretches.size(), total, copy);
   gpu.synchronize();
-  return copy;
-}
-
-ResidentText::State copy_to_gpu(Gpu& gpu, Threads& threads, Bytes letters) {
-  const DeviceScope scope(gpu.index());
-  auto memory = std::make_shared<DeviceBuffer>();
-  auto* copy = memory->reserve<std::uint8_t>(letters.size);
-  if (letters.on_host()) {
-    gpu.upload(threads, {letters.data, letters.size}, copy);
-  } else {
-    check(cudaMemcpyAsync(copy, letters.data, letters.size, cudaMemcpyDeviceToDevice, gpu.stream()),
-          "to copy the text");
-  }
-  gpu.synchronize();
-  return {{copy, letters.size, gpu.index()}, {}, memory, std::make_shared<SlicedText>()};
-}
-
-std::string copy_from_gpu(Bytes letters) {
-  const DeviceScope scope(letters.device);
-  std::string copy(letters.size, '\0');
-  check(cudaMemcpy(copy.data(), letters.data, letters.size, cudaMemcpyDeviceToHost),
-        "to copy from the GPU");
   return copy;
 }
 

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-#include "approx/batch.hpp"
+#include "approx/excerpts.hpp"
 #include "approx/letters.hpp"
 #include "approx/seed_lookup.hpp"
 #include "approx/windows.hpp"

@@ -1,0 +1,117 @@
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "core/messages.hpp"
+#include "io/lines.hpp"
+#include "io/patterns.hpp"
+#include "io/records.hpp"
+#include "match.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+/// Pairs of digits, with or without blanks or colons between them, and 0x or \x before them.
+std::string from_hex(std::string_view text) {
+  std::string bytes;
+  for (std::string_view rest = text; !rest.empty();) {
+    if (io::is_blank(rest[0]) || rest[0] == ':') {
+      rest.remove_prefix(1);
+      continue;
+    }
+    if (rest.starts_with("0x") || rest.starts_with("\\x")) rest.remove_prefix(2);
+    const std::string_view pair = rest.substr(0, 2);
+    std::uint8_t byte = 0;
+    if (std::from_chars(pair.begin(), pair.end(), byte, 16).ptr - pair.begin() != 2) {
+      throw Error(fmt::format("pattern {} is not hexadecimal: {} is not a pair of digits",
+                              quote(text), quote(pair)));
+    }
+    bytes += static_cast<char>(byte);
+    rest.remove_prefix(2);
+  }
+  return bytes;
+}
+
+class Gatherer {
+ public:
+  explicit Gatherer(PatternSyntax syntax) : syntax_(syntax) {}
+
+  void add_argument(std::string_view text) {
+    // For grep, a line break separates patterns.
+    for (std::size_t stop = 0; syntax_.lines && (stop = text.find('\n')) != text.npos;
+         text.remove_prefix(stop + 1)) {
+      add_argument(text.substr(0, stop));
+    }
+    if (add(text)) return;
+    if (!syntax_.lines) throw Error("the pattern is empty");
+    list.has_empty = true;
+  }
+
+  void add_file(const std::string& path) {
+    io::Input input(path);
+    input.refuse_unreadable();
+    if (syntax_.sequences && io::holds_sequences(io::recognise_layout(input))) {
+      for (const io::NamedPattern& pattern : io::read_patterns(input, match::kMaxPatternBytes)) {
+        if (!add(pattern.letters)) throw Error(pattern.place + "the pattern is empty");
+      }
+      return;
+    }
+    for (io::Lines lines(input); !lines.at_end();) {
+      const std::string_view line = lines.read();
+      try {
+        if (lines.number() == 1 && lines.at_end() && line.find('\r') != line.npos) {
+          throw Error("lines end in CR alone: save the file with LF or CRLF");
+        }
+        add(line);
+      } catch (const Error& error) {
+        lines.fail(error.what());
+      }
+    }
+  }
+
+  PatternList list;
+
+ private:
+  /// Returns false for a blank.
+  bool add(std::string_view text) {
+    std::string bytes =
+        syntax_.hex ? from_hex(text) : std::string(syntax_.sequences ? io::trim(text) : text);
+    const std::uint64_t number = next_number_++;
+    if (bytes.empty()) return false;
+    total_bytes_ += bytes.size();
+    if (list.bytes.size() == match::kMaxPatterns || total_bytes_ > match::kMaxPatternBytes) {
+      throw Error(fmt::format("the limits are {} patterns, and {} bytes in all",
+                              match::kMaxPatterns, match::kMaxPatternBytes));
+    }
+    list.bytes.push_back(std::move(bytes));
+    list.numbers.push_back(number);
+    return true;
+  }
+
+  PatternSyntax syntax_;
+  std::uint64_t next_number_ = 0;
+  std::size_t total_bytes_ = 0;
+};
+
+}  // namespace
+
+PatternList gather_patterns(const std::vector<PatternSource>& sources, PatternSyntax syntax) {
+  if (sources.empty())
+    throw Error("there are no patterns: give one with -e, or a file of them with -f");
+  Gatherer gatherer(syntax);
+  for (const auto& [is_file, value] : sources)
+    is_file ? gatherer.add_file(value) : gatherer.add_argument(value);
+  if (gatherer.list.bytes.empty() && !gatherer.list.has_empty) {
+    throw Error(sources[0].value + ": the file holds no patterns");
+  }
+  return std::move(gatherer.list);
+}
+
+std::string to_hex(std::string_view bytes) {
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  std::string digits;
+  for (const char c : bytes) digits += {kDigits[c >> 4 & 15], kDigits[c & 15]};
+  return digits;
+}
+
+}  // namespace warpcomb::cli

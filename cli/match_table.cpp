@@ -1,0 +1,129 @@
+// A row for each match, or for each pattern.
+#include <deque>
+
+#include "io/records.hpp"
+#include "io/table.hpp"
+#include "match.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+/// One strand of one pattern, as the dictionary numbers them.
+struct Entry {
+  std::uint32_t pattern;
+  bool reverse;
+};
+
+/// All the files are one stream of records, so many small ones are searched together.
+class TableMatcher final : public FileMatcher, io::RecordSink {
+ public:
+  TableMatcher(Context& context, io::Output& output, const PatternList& patterns,
+               const match::Options& options, TableOptions shape)
+      : context_(context),
+        patterns_(patterns),
+        shape_(shape),
+        counts_(patterns.bytes.size()),
+        table_(output, columns(), shape.json),
+        stream_(context, compile(options), [this](auto&&... found) { write(found...); }) {}
+
+  void search(const std::string& path) override {
+    io::Input input(path);
+    io::Layout layout = io::Layout::bytes;
+    if (shape_.sequences) {
+      if (input.peek().empty()) return;
+      input.refuse_unreadable();
+      layout = io::recognise_layout(input);
+      if (!holds_sequences(layout))
+        throw Error(input.name() +
+                    ": --sequences needs FASTA or FASTQ, which start with '>' or '@'");
+    }
+    files_.push_back({path, records_});
+    io::read_records(input, layout, false, *this);
+  }
+
+  void finish() override {
+    stream_.finish();
+    for (std::size_t i = 0; shape_.counts && i < counts_.size(); ++i) {
+      table_.number(patterns_.numbers[i]).number(counts_[i]);
+      write_bytes(patterns_.bytes[i]);
+    }
+    table_.finish();
+    run = context_.last_run();
+  }
+
+ private:
+  struct File {
+    std::string_view path;
+    std::uint64_t first_record;
+  };
+
+  [[nodiscard]] std::vector<std::string_view> columns() const {
+    if (shape_.counts) return {"pattern", "count", "text"};
+    if (shape_.sequences) return {"file", "record", "strand", "start", "end", "pattern", "text"};
+    return {"file", "start", "end", "pattern", "text"};
+  }
+
+  match::Dictionary compile(const match::Options& options) {
+    if (!shape_.both_strands) return {patterns_.bytes, options};
+    std::vector<std::string> strands;
+    for (std::uint32_t i = 0; i < patterns_.bytes.size(); ++i) {
+      strands.push_back(patterns_.bytes[i]);
+      entries_.push_back({i, false});
+      if (!has_reverse_strand(patterns_.bytes[i])) continue;
+      strands.push_back(reverse_complement(patterns_.bytes[i]));
+      entries_.push_back({i, true});
+    }
+    return {strands, options};
+  }
+
+  void begin_record(std::string_view name, std::uint64_t /*line*/) override {
+    recoverable = false;
+    stream_.begin_record(name);
+    recoverable = true;
+    ++records_;
+  }
+
+  void append(std::string_view letters) override {
+    recoverable = false;
+    stream_.append(letters);
+    recoverable = true;
+  }
+
+  void write(const match::Match& match, std::string_view record, std::string_view text) {
+    found = true;
+    const Entry entry = entries_.empty() ? Entry{match.pattern, false} : entries_[match.pattern];
+    if (shape_.counts) {
+      ++counts_[entry.pattern];
+      return;
+    }
+    while (files_.size() > 1 && files_[1].first_record <= match.record) files_.pop_front();
+    table_.text(files_.front().path);
+    if (shape_.sequences) table_.text(record).text(entry.reverse ? "-" : "+");
+    table_.number(match.start).number(match.end()).number(patterns_.numbers[entry.pattern]);
+    write_bytes(text);
+  }
+
+  void write_bytes(std::string_view bytes) {
+    shape_.hex ? table_.text(to_hex(bytes)) : table_.text(bytes);
+  }
+
+  Context& context_;
+  const PatternList& patterns_;
+  TableOptions shape_;
+  std::vector<Entry> entries_;  // Empty for one strand.
+  std::vector<std::uint64_t> counts_;
+  std::deque<File> files_;  // From that of the latest match on.
+  std::uint64_t records_ = 0;
+  io::Table table_;
+  match::Stream stream_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileMatcher> make_table_matcher(Context& context, io::Output& output,
+                                                const PatternList& patterns,
+                                                const match::Options& options, TableOptions table) {
+  return std::make_unique<TableMatcher>(context, output, patterns, options, table);
+}
+
+}  // namespace warpcomb::cli

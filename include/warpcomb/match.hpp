@@ -1,0 +1,119 @@
+// Exact search for many patterns at once, in time linear in the text and the matches. Results are
+// the same on every device, method and thread count.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpcomb/context.hpp"
+#include "warpcomb/text.hpp"
+
+namespace warpcomb::match {
+
+inline constexpr std::size_t kMaxPatterns = 16'000'000;
+/// Of all the patterns together.
+inline constexpr std::size_t kMaxPatternBytes = 500'000'000;
+
+enum class Kind {
+  overlapping,       ///< Every occurrence of every pattern.
+  leftmost_first,    ///< The smallest start, then the lowest pattern; then on from its end.
+  leftmost_longest,  ///< The smallest start, then the longest, then the lowest pattern; and so on.
+};
+
+enum class Method {
+  automatic,  ///< The automaton, behind a filter where one pays.
+  automaton,  ///< The automaton alone.
+  reference,  ///< A plain lookup of every substring, on the CPU.
+};
+
+struct Options {
+  Kind kind = Kind::overlapping;
+  bool ignore_case = false;  ///< Folds ASCII letters.
+  /// Only occurrences with no ASCII letter, digit or underscore on either side count.
+  bool whole_words = false;
+  Method method = Method::automatic;
+};
+
+/// Read the names that the command and the Python package use.
+[[nodiscard]] Kind parse_kind(std::string_view name);
+[[nodiscard]] Method parse_method(std::string_view name);
+
+/// Matches come ordered by record, start, end and pattern.
+struct Match {
+  std::uint64_t record = 0;
+  std::uint64_t start = 0;  ///< From the record's start.
+  std::uint32_t length = 0;
+  std::uint32_t pattern = 0;  ///< Its place in the list; repeats are distinct patterns.
+
+  [[nodiscard]] std::uint64_t end() const { return start + length; }
+  bool operator==(const Match&) const = default;
+};
+
+/// Receives the matches in order, a bounded number at a time.
+using MatchSink = std::function<void(std::span<const Match>)>;
+
+/// Matches in a GPU's memory. Passing one to search after search reuses its memory.
+struct DeviceMatches {
+  const Match* data = nullptr;
+  std::size_t size = 0;
+  int device = Bytes::kHost;
+  std::shared_ptr<void> memory;
+
+  [[nodiscard]] std::vector<Match> download() const;
+};
+
+/// Patterns prepared for searching. Threads may share one, each with its own Context.
+class Dictionary {
+ public:
+  /// Throws if there are no patterns, or one is empty.
+  Dictionary(std::span<const std::string> patterns, const Options& options);
+
+  [[nodiscard]] std::vector<Match> search(Context& context, const Text& text) const;
+  /// In bounded memory, however many matches there are.
+  void search(Context& context, const Text& text, const MatchSink& sink) const;
+  /// Searches on the GPU, and leaves the matches there.
+  void search(Context& context, const Text& text, DeviceMatches& matches) const;
+  /// The number of matches of each pattern.
+  [[nodiscard]] std::vector<std::uint64_t> count(Context& context, const Text& text) const;
+
+  [[nodiscard]] std::size_t memory_bytes() const;
+
+  struct State;
+
+ private:
+  friend class Stream;
+  std::shared_ptr<const State> state_;
+};
+
+/// Searches a text that arrives in pieces, in bounded memory. The matches are those of one search
+/// of the whole, however it is cut.
+class Stream {
+ public:
+  /// Receives each match, in order, with its record's label and the text that matched.
+  using Sink =
+      std::function<void(const Match& match, std::string_view label, std::string_view text)>;
+
+  /// Bytes are gathered and searched `buffer_size` at a time; 0 suits the size to the device.
+  Stream(Context& context, const Dictionary& dictionary, Sink sink, std::size_t buffer_size = 0);
+  ~Stream();
+
+  void begin_record(std::string_view label);
+  /// Adds bytes to the record begun last.
+  void append(std::string_view bytes);
+  /// After an append, delivers every match that starts before the last L bytes of the record,
+  /// where L is the length of the longest pattern.
+  void flush();
+  /// Delivers the remaining matches. After this, or any error, the stream takes no more calls.
+  void finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace warpcomb::match

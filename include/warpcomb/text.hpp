@@ -1,0 +1,45 @@
+// The texts that approx and match search.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "warpcomb/context.hpp"
+
+namespace warpcomb {
+
+/// Records laid end to end. No match crosses from one to the next.
+struct Text {
+  Bytes letters;
+  /// In host memory. Record i is [offsets[i], offsets[i + 1]), from 0 up to letters.size.
+  /// Empty: the letters are one record.
+  std::span<const std::uint64_t> offsets{};
+};
+
+/// A copy of a text in a GPU's memory, to be searched many times. Approximate search adds half a
+/// byte for each letter, and serves one caller at a time.
+class ResidentText {
+ public:
+  ResidentText(Context& context, const Text& text);
+  /// The copy; its letters are in the GPU's memory.
+  [[nodiscard]] Text text() const;
+  /// The letters, copied back to the host.
+  [[nodiscard]] std::string download() const;
+
+  /// For warpcomb's own modules: what they derive from the text and keep with it.
+  [[nodiscard]] std::shared_ptr<void>& derived() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// Whether `sequence` is all IUPAC codes.
+[[nodiscard]] bool has_reverse_strand(std::string_view sequence);
+/// The other strand of a sequence of IUPAC codes, keeping its case.
+[[nodiscard]] std::string reverse_complement(std::string_view sequence);
+
+}  // namespace warpcomb

@@ -1,0 +1,117 @@
+#include "warpcomb/match.hpp"
+
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include <utility>
+
+#include "bindings.hpp"
+
+namespace warpcomb::python {
+namespace {
+
+using match::Match;
+
+// Python sees a Match as three 64-bit words: record, start, and length + pattern * 2^32.
+constexpr std::size_t kWords = 3;
+static_assert(sizeof(Match) == kWords * sizeof(std::int64_t));
+
+auto to_numpy(std::vector<Match> matches) {
+  matches.reserve(1);  // NumPy wants an address even for nothing.
+  Match* data = matches.data();
+  const std::size_t size = matches.size();
+  return nb::ndarray<nb::numpy, std::int64_t>(data, {size, kWords}, owning(std::move(matches)));
+}
+
+template <class Call>
+auto without_gil(const Call& call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
+/// One record, whose matches wait until they are taken.
+class CollectingStream {
+ public:
+  CollectingStream(Context& context, const match::Dictionary& dictionary)
+      : stream_(context, dictionary,
+                [this](const Match& match, auto&&...) { found_.push_back(match); }) {
+    stream_.begin_record("");
+  }
+
+  auto feed(const Letters& bytes) {
+    without_gil([&] {
+      stream_.append(view_of(bytes));
+      stream_.flush();
+    });
+    return to_numpy(std::exchange(found_, {}));
+  }
+
+  auto finish() {
+    without_gil([&] { stream_.finish(); });
+    return to_numpy(std::exchange(found_, {}));
+  }
+
+ private:
+  std::vector<Match> found_;
+  match::Stream stream_;
+};
+
+/// A resident text, or arrays that this keeps alive.
+struct AnyText {
+  Text text;
+  Letters letters;
+  Offsets offsets;
+};
+
+}  // namespace
+
+void bind_match(nb::module_& module) {
+  using match::Dictionary;
+  nb::class_<AnyText>(module, "TextView")
+      .def(
+          "__init__",
+          [](AnyText* self, const ResidentText& resident) {
+            new (self) AnyText{resident.text(), {}, {}};
+          },
+          nb::keep_alive<1, 2>())
+      .def("__init__", [](AnyText* self, const Letters& letters, const Offsets& offsets) {
+        new (self) AnyText{text_of(letters, offsets), letters, offsets};
+      });
+
+  nb::class_<Dictionary>(module, "MatchDictionary")
+      .def("__init__",
+           [](Dictionary* self, const std::vector<nb::bytes>& patterns, std::string_view kind,
+              bool ignore_case, bool whole_words, std::string_view method) {
+             const std::vector<std::string> list = strings_of(patterns);
+             const nb::gil_scoped_release released;
+             new (self) Dictionary(list, {match::parse_kind(kind), ignore_case, whole_words,
+                                          match::parse_method(method)});
+           })
+      .def("search",
+           [](const Dictionary& self, Context& context, const AnyText& view) {
+             return to_numpy(without_gil([&] { return self.search(context, view.text); }));
+           })
+      .def("search_on_gpu",
+           [](const Dictionary& self, Context& context, const AnyText& view) -> nb::object {
+             match::DeviceMatches matches;
+             without_gil([&] { self.search(context, view.text, matches); });
+             if (matches.size == 0) return nb::none();
+             return nb::cast(nb::ndarray<std::int64_t>(
+                 const_cast<Match*>(matches.data), {matches.size, kWords}, owning(matches), {},
+                 nb::dtype<std::int64_t>(), nb::device::cuda::value, matches.device));
+           })
+      .def(
+          "count",
+          [](const Dictionary& self, Context& context, const AnyText& view) {
+            return self.count(context, view.text);
+          },
+          WithoutGil())
+      .def("memory_bytes", &Dictionary::memory_bytes);
+
+  nb::class_<CollectingStream>(module, "MatchStream")
+      .def(nb::init<Context&, const Dictionary&>(), nb::keep_alive<1, 2>())
+      .def("feed", &CollectingStream::feed)
+      .def("finish", &CollectingStream::finish);
+}
+
+}  // namespace warpcomb::python

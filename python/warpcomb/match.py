@@ -1,0 +1,200 @@
+"""Exact search for many patterns at once."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import adopt, borrow_bytes, host_bytes, in_kind_of, on_gpu_like
+from ._context import new_context, shared_context
+from ._resident import ResidentText
+from ._texts import Patterns, encode_patterns, encode_utf8, is_str, lay_out, list_patterns
+
+__all__ = ["Dictionary", "Match", "Matches", "Stream"]
+
+
+class Match(NamedTuple):
+    """`start` and `end` are half-open, within the record; `pattern` is its place in the list."""
+
+    record: int
+    start: int
+    end: int
+    pattern: int
+
+
+@dataclass(frozen=True, eq=False)
+class Matches:
+    """Matches as columns, ordered by record, start, end and pattern. Iterating gives `Match`es.
+
+    The columns are int64 arrays of the text's kind: NumPy, PyTorch or CuPy.
+    """
+
+    record: Any
+    start: Any
+    end: Any
+    pattern: Any
+    engine: str
+    """The method and the device that did the work."""
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __iter__(self) -> Iterator[Match]:
+        return map(Match, *(c.tolist() for c in (self.record, self.start, self.end, self.pattern)))
+
+
+def _columns(words: Any, engine: str) -> Matches:
+    start, packed = words[:, 1], words[:, 2]
+    return Matches(words[:, 0], start, start + (packed & 0xFFFFFFFF), packed >> 32, engine)
+
+
+def _continuations(utf8: Any) -> NDArray[np.intp]:
+    """Return the positions of the bytes that do not begin a character."""
+    return np.flatnonzero(host_bytes(utf8) & 0xC0 == 0x80)
+
+
+def _in_characters(
+    matches: Matches, continuations: NDArray[np.intp], origins: Any = 0, dropped: int = 0
+) -> Matches:
+    """`origins` is each match's record's position; `dropped` counts unlisted continuations."""
+    before = np.searchsorted(continuations, origins) - dropped
+    start, end = (
+        column - (np.searchsorted(continuations, origins + column) - before)
+        for column in (matches.start, matches.end)
+    )
+    return Matches(matches.record, start, end, matches.pattern, matches.engine)
+
+
+class Dictionary:
+    """Patterns prepared once, for many texts and threads. The options are the command's."""
+
+    def __init__(
+        self,
+        patterns: Patterns,
+        *,
+        kind: Literal["overlapping", "leftmost-first", "leftmost-longest"] = "overlapping",
+        ignore_case: bool = False,
+        whole_words: bool = False,
+        method: Literal["auto", "automaton", "reference"] = "auto",
+    ) -> None:
+        self._patterns = list_patterns(patterns)
+        self._options: dict[str, Any] = dict(
+            kind=kind, ignore_case=ignore_case, whole_words=whole_words, method=method
+        )
+        encoded = encode_patterns(self._patterns)
+        self._core = _core.MatchDictionary(
+            encoded, str(kind), bool(ignore_case), bool(whole_words), str(method)
+        )
+        self._longest = max(map(len, encoded))
+
+    @property
+    def memory_bytes(self) -> int:
+        """The size of its tables."""
+        return self._core.memory_bytes()
+
+    def search(
+        self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0
+    ) -> Matches:
+        """Search a text.
+
+        `text` is a str (counted in characters), bytes, a uint8 array of NumPy, PyTorch or CuPy, a
+        list of records, or a `ResidentText`. `offsets` cuts a single text into records: record i
+        is `text[offsets[i]:offsets[i + 1]]`.
+        """
+        context = shared_context(device, threads)
+        text_in = _TextIn(text, offsets, context)
+        if on_gpu_like(text):
+            exported = self._core.search_on_gpu(context, text_in.view)
+            nothing = np.empty((0, 3), np.int64)
+            words = in_kind_of(text, nothing) if exported is None else adopt(text, exported)
+        else:
+            words = in_kind_of(text, self._core.search(context, text_in.view).view(np.int64))
+        return text_in.restore(_columns(words, context.engine()))
+
+    def count(
+        self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0
+    ) -> Any:
+        """Return the number of matches of each pattern, without keeping the matches."""
+        context = shared_context(device, threads)
+        counts = self._core.count(context, _TextIn(text, offsets, context).view)
+        return in_kind_of(text, np.array(counts, np.int64))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Dictionary, **self._options), (self._patterns,)
+
+
+class _TextIn:
+    """A caller's text as the extension takes it, and the way back to its characters."""
+
+    def __init__(self, text: Any, offsets: Any, context: _core.Context) -> None:
+        self._continuations: NDArray[np.intp] = np.empty(0, np.intp)
+        if isinstance(text, ResidentText):
+            if offsets is not None:
+                raise ValueError("a ResidentText takes its offsets when it is made")
+            self.view = _core.TextView(text._core)
+            return
+        letters, self._offsets = lay_out(text, offsets, encode_utf8)
+        if is_str(text) and not letters.isascii():
+            self._continuations = _continuations(letters)
+            # The character that each continuation belongs to, plus one.
+            owners = self._continuations - np.arange(len(self._continuations))
+            extra = np.searchsorted(owners, self._offsets.astype(np.int64), side="right")
+            self._offsets = self._offsets + extra.astype(np.uint64)
+        self.view = _core.TextView(borrow_bytes(letters, context), self._offsets)
+
+    def restore(self, matches: Matches) -> Matches:
+        if self._continuations.size == 0:
+            return matches
+        origins = self._offsets.astype(np.int64)[matches.record] if self._offsets.size else 0
+        return _in_characters(matches, self._continuations, origins)
+
+
+class Stream:
+    """Searches a text that arrives in pieces, all str or all bytes, in bounded memory.
+
+    The matches of all the calls together are those of one whole search, however it is cut.
+    """
+
+    def __init__(self, dictionary: Dictionary, *, device: str = "auto", threads: int = 0) -> None:
+        self._context = new_context(device, threads)
+        self._core = _core.MatchStream(self._context, dictionary._core)
+        self._lock = threading.Lock()
+        self._longest = dictionary._longest
+        self._takes_str: bool | None = None
+        self._size = 0
+        self._continuations: NDArray[np.intp] = np.empty(0, np.intp)  # Those a match may follow.
+        self._dropped = 0
+
+    def feed(self, piece: Any) -> Matches:
+        """Add to the text, and return the matches that have become certain."""
+        with self._lock:
+            if self._takes_str not in (None, isinstance(piece, str)):
+                raise TypeError("a stream's pieces must be all str or all bytes")
+            self._takes_str = isinstance(piece, str)
+            data = host_bytes(encode_utf8(piece) if isinstance(piece, str) else piece)
+            if self._takes_str:
+                self._continuations = np.append(
+                    self._continuations, _continuations(data) + self._size
+                )
+            self._size += len(data)
+            return self._restore(self._core.feed(data))
+
+    def finish(self) -> Matches:
+        """End the text, and return the remaining matches."""
+        with self._lock:
+            return self._restore(self._core.finish())
+
+    def _restore(self, words: NDArray[np.int64]) -> Matches:
+        matches = _columns(words.view(np.int64), self._context.engine())
+        if not self._takes_str:
+            return matches
+        matches = _in_characters(matches, self._continuations, dropped=self._dropped)
+        passed = int(np.searchsorted(self._continuations, self._size - self._longest))
+        self._continuations = self._continuations[passed:]
+        self._dropped += passed
+        return matches

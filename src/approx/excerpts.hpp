@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "approx/windows.hpp"
+#include "core/batch.hpp"
+
+namespace warpcomb::approx {
+
+/// The letters of a batch that the host can read: all of them, or stretches fetched from the GPU.
+struct Excerpts {
+  struct Stretch {
+    std::uint64_t begin = 0;
+    std::uint64_t size = 0;
+    std::uint64_t copy = 0;  ///< Its offset from `letters`.
+  };
+
+  const std::uint8_t* letters = nullptr;
+  std::vector<Stretch> stretches;  ///< Ascending and disjoint.
+
+  /// The fewest stretches that hold `needs`, which are ranges of letters with query 0.
+  static std::vector<Stretch> covering(std::vector<Window> needs, std::uint64_t text_size) {
+    normalize(needs, {0, text_size});
+    std::vector<Stretch> stretches;
+    std::uint64_t copied = 0;
+    for (const Window& need : needs) {
+      stretches.push_back({need.begin, need.end - need.begin, copied});
+      copied += need.end - need.begin;
+    }
+    if (stretches.empty()) stretches.emplace_back();
+    return stretches;
+  }
+
+  /// `range` must be empty, or lie within one stretch.
+  [[nodiscard]] std::span<const std::uint8_t> operator[](Range range) const {
+    if (range.size() == 0) return {};
+    const Stretch& stretch =
+        *(std::ranges::upper_bound(stretches, range.begin, {}, &Stretch::begin) - 1);
+    return {letters + stretch.copy + (range.begin - stretch.begin), range.size()};
+  }
+};
+
+}  // namespace warpcomb::approx

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstdint>
+
+namespace warpcomb {
+
+/// Half-open.
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+
+  [[nodiscard]] constexpr std::uint64_t size() const { return end - begin; }
+};
+
+}  // namespace warpcomb

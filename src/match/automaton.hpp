@@ -1,0 +1,52 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "match/machines.hpp"
+#include "match/trie.hpp"
+
+namespace warpcomb::match {
+
+/// Owns the tables of one of the two machines.
+class Automaton {
+ public:
+  /// `word_at` gives each state's longest word, or kNone.
+  Automaton(const Trie& trie, std::span<const std::uint32_t> word_at);
+
+  [[nodiscard]] bool is_dense() const { return !dense_table_.empty(); }
+
+  /// `place` returns the address at which the reader will find a vector's elements.
+  template <class Place>
+  [[nodiscard]] DenseMachine dense(Place&& place) const {
+    return {place(class_of_),
+            place(dense_table_),
+            place(words_),
+            classes_,
+            rows_,
+            first_matching_,
+            static_cast<DenseMachine::State>(root_)};
+  }
+  template <class Place>
+  [[nodiscard]] CompactMachine compact(Place&& place) const {
+    return {
+        place(class_of_), place(compact_table_), place(differences_), place(words_), rows_, root_};
+  }
+
+ private:
+  struct Transitions;
+  void make_dense(const Transitions& transitions, std::span<const std::uint32_t> word_at);
+  void make_compact(const Transitions& transitions, std::span<const std::uint32_t> word_at);
+
+  std::vector<std::uint8_t> class_of_;
+  std::uint32_t classes_;
+  std::uint32_t rows_ = 0;
+  std::uint32_t first_matching_ = 0;
+  std::uint64_t root_ = 0;
+  std::vector<DenseMachine::State> dense_table_;
+  std::vector<CompactMachine::State> compact_table_;
+  std::vector<CompactMachine::State> differences_;
+  std::vector<std::uint32_t> words_;
+};
+
+}  // namespace warpcomb::match

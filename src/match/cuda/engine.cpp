@@ -1,0 +1,197 @@
+// The host's side of the GPU engine: moves the text piece by piece, and collects the matches.
+#include <algorithm>
+#include <bit>
+
+#include "core/gpu.hpp"
+#include "match/cuda/kernels.hpp"
+#include "match/engines.hpp"
+
+namespace warpcomb::match {
+
+/// A dictionary in one GPU's memory.
+struct DeviceTables {
+  DeviceTables(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary) {
+    const auto place = [&]<class T>(const std::vector<T>& values) -> const T* {
+      const Bytes bytes{reinterpret_cast<const std::uint8_t*>(values.data()),
+                        values.size() * sizeof(T)};
+      return reinterpret_cast<const T*>(
+          memory.emplace_back(copy_to_gpu(gpu, threads, bytes)).bytes.data);
+    };
+    words = dictionary.words->tables(place);
+    if (dictionary.automaton->is_dense()) {
+      dense = dictionary.automaton->dense(place);
+    } else {
+      compact = dictionary.automaton->compact(place);
+    }
+  }
+
+  std::vector<DeviceCopy> memory;
+  WordTables words;
+  DenseMachine dense;
+  CompactMachine compact;
+};
+
+namespace {
+
+// A piece needs four bytes of scratch for each of its own.
+constexpr std::uint64_t kHostPiece = std::uint64_t{64} << 20;
+constexpr std::uint64_t kDevicePiece = std::uint64_t{512} << 20;
+constexpr std::uint64_t kMatchesFetchedAtOnce = std::uint64_t{1} << 21;
+
+struct Scratch {
+  DeviceBuffer starts;
+  DeviceBuffer start_counts;
+  DeviceBuffer matches_before;
+  DeviceBuffer offsets;
+  DeviceBuffer sum;
+  DeviceBuffer matches;
+  PinnedBuffer total;
+  PinnedBuffer fetched;
+};
+
+const DeviceTables& tables_on(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary) {
+  const std::scoped_lock lock(dictionary.device_mutex);
+  auto& tables = dictionary.on_device[gpu.index()];
+  if (!tables) tables = std::make_shared<DeviceTables>(gpu, threads, dictionary);
+  return *tables;
+}
+
+/// Queues the writing of the piece's matches that have the given numbers.
+using Writer = std::function<void(Range, Match*)>;
+/// Is told of each piece's matches: their number, and how to have them written.
+using Taker = std::function<void(std::uint64_t, const Writer&)>;
+
+class Pieces {
+ public:
+  Pieces(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary, const Batch& batch)
+      : scope_(gpu.index()),
+        gpu_(gpu),
+        threads_(threads),
+        dictionary_(dictionary),
+        batch_(batch),
+        tables_(tables_on(gpu, threads, dictionary)),
+        scratch_(gpu.scratch<Scratch>()) {}
+
+  void for_each(Range starts, const Taker& take) {
+    const Bytes text = batch_.letters;
+    const std::uint64_t step =
+        std::max(text.on_host() ? kHostPiece : kDevicePiece, dictionary_.longest);
+    for (std::uint64_t at = starts.begin; at < starts.end; at += step) {
+      threads_.poll();
+      const Range wanted{at, std::min(starts.end, at + step)};
+      const Range needed{minus_or_zero<std::uint64_t>(at, 1),
+                         std::min(text.size, wanted.end + dictionary_.longest)};
+      const auto search = [&](const std::uint8_t* on_device) {
+        search_piece(on_device, needed, wanted, take);
+      };
+      if (text.on_host()) {
+        gpu_.with_uploaded(threads_, {text.data + needed.begin, needed.size()}, search);
+      } else {
+        search(text.data + needed.begin);
+      }
+    }
+    gpu_.synchronize();
+  }
+
+ private:
+  cuda::Piece lay_out(const std::uint8_t* text, Range needed, Range wanted) {
+    cuda::Piece piece{text, static_cast<std::int64_t>(needed.size())};
+    piece.begin = static_cast<std::int64_t>(wanted.begin - needed.begin);
+    piece.end = static_cast<std::int64_t>(wanted.end - needed.begin);
+    piece.first = piece.begin - static_cast<std::int64_t>(
+                                    reinterpret_cast<std::uintptr_t>(text + piece.begin) % 32);
+    piece.segments =
+        static_cast<unsigned>(ceil_div<std::int64_t>(piece.end - piece.first, cuda::kSegment));
+    piece.lead = static_cast<unsigned>(dictionary_.longest - 1);
+    const std::size_t room = round_up<std::size_t>(piece.segments + 2, 4096);
+    piece.starts = scratch_.starts.reserve<std::uint32_t>(room * cuda::kSegment);
+    piece.start_counts = scratch_.start_counts.reserve<std::uint16_t>(room);
+    piece.matches_before = scratch_.matches_before.reserve<std::uint64_t>(room);
+    return piece;
+  }
+
+  cuda::Records upload_records(Range wanted, std::uint64_t origin) {
+    const std::size_t first = batch_.record_at(wanted.begin + 1);
+    const Batch part = batch_.part(first, batch_.record_at(wanted.end) + 1 - first);
+    auto* offsets = scratch_.offsets.reserve<std::uint64_t>(std::bit_ceil(part.offsets.size()));
+    check(cudaMemcpyAsync(offsets, part.offsets.data(), part.offsets.size_bytes(),
+                          cudaMemcpyHostToDevice, gpu_.stream()),
+          "to copy the offsets");
+    return {offsets, part.records(), part.first_record, part.skipped, origin};
+  }
+
+  void search_piece(const std::uint8_t* text, Range needed, Range wanted, const Taker& take) {
+    const cuda::Piece piece = lay_out(text, needed, wanted);
+    if (dictionary_.automaton->is_dense()) {
+      cuda::walk(gpu_.stream(), gpu_.multiprocessors(), tables_.dense, piece);
+    } else {
+      cuda::walk(gpu_.stream(), gpu_.multiprocessors(), tables_.compact, piece);
+    }
+    const cuda::Records records = upload_records(wanted, needed.begin);
+    cuda::count(gpu_.stream(), tables_.words, piece, records, scratch_.sum);
+    auto* total = scratch_.total.reserve<std::uint64_t>(1);
+    check(cudaMemcpyAsync(total, piece.matches_before + piece.segments, sizeof *total,
+                          cudaMemcpyDeviceToHost, gpu_.stream()),
+          "to read a counter");
+    gpu_.synchronize();
+    if (*total == 0) return;
+    take(*total, [&](Range numbers, Match* to) {
+      cuda::write(gpu_.stream(), tables_.words, piece, records, numbers, to);
+    });
+  }
+
+  DeviceScope scope_;
+  Gpu& gpu_;
+  Threads& threads_;
+  const Dictionary::State& dictionary_;
+  const Batch& batch_;
+  const DeviceTables& tables_;
+  Scratch& scratch_;
+};
+
+}  // namespace
+
+void match_on_gpu(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary,
+                  const Batch& batch, Range starts, Outlet& outlet) {
+  auto& scratch = gpu.scratch<Scratch>();
+  Pieces(gpu, threads, dictionary, batch)
+      .for_each(starts, [&](std::uint64_t total, const Writer& write) {
+        for (std::uint64_t done = 0; done < total; done += kMatchesFetchedAtOnce) {
+          const std::uint64_t count = std::min(kMatchesFetchedAtOnce, total - done);
+          auto* on_device = scratch.matches.reserve<Match>(std::bit_ceil(count));
+          auto* on_host = scratch.fetched.reserve<Match>(std::bit_ceil(count));
+          write({done, done + count}, on_device);
+          check(cudaMemcpyAsync(on_host, on_device, count * sizeof(Match), cudaMemcpyDeviceToHost,
+                                gpu.stream()),
+                "to copy the matches");
+          gpu.synchronize();
+          outlet.offer({on_host, count});
+        }
+      });
+}
+
+void match_into_gpu(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary,
+                    const Batch& batch, DeviceMatches& matches) {
+  // Memory that a copy of `matches` still shows is left alone.
+  if (matches.memory.use_count() != 1 || matches.device != gpu.index())
+    matches.memory = std::make_shared<DeviceBuffer>();
+  auto& buffer = *static_cast<DeviceBuffer*>(matches.memory.get());
+  matches = {buffer.as<Match>(), 0, gpu.index(), matches.memory};
+  Pieces(gpu, threads, dictionary, batch)
+      .for_each({0, batch.letters.size}, [&](std::uint64_t total, const Writer& write) {
+        if ((matches.size + total) * sizeof(Match) > buffer.capacity()) {
+          DeviceBuffer larger;
+          larger.reserve<Match>(matches.size + std::max(total, matches.size / 2));
+          check(cudaMemcpyAsync(larger.as<Match>(), matches.data, matches.size * sizeof(Match),
+                                cudaMemcpyDeviceToDevice, gpu.stream()),
+                "to copy the matches");
+          gpu.synchronize();
+          buffer = std::move(larger);
+          matches.data = buffer.as<Match>();
+        }
+        write({0, total}, buffer.as<Match>() + matches.size);
+        matches.size += total;
+      });
+}
+
+}  // namespace warpcomb::match

@@ -1,0 +1,171 @@
+// The public classes, which feed a Search with a whole text or with a stream's batches.
+#include <fmt/format.h>
+
+#include <cstring>
+
+#include "core/batch_stream.hpp"
+#include "core/clock.hpp"
+#include "core/messages.hpp"
+#include "match/search.hpp"
+
+namespace warpcomb::match {
+namespace {
+
+/// Returns the longest one's length.
+std::size_t check_patterns(std::span<const std::string> patterns) {
+  if (patterns.empty()) throw Error("there are no patterns");
+  std::size_t bytes = 0;
+  std::size_t longest = 0;
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    if (patterns[i].empty()) throw Error(fmt::format("pattern {} is empty", i));
+    bytes += patterns[i].size();
+    longest = std::max(longest, patterns[i].size());
+  }
+  if (patterns.size() > kMaxPatterns || bytes > kMaxPatternBytes) {
+    throw Error(
+        fmt::format("there are {} patterns of {} bytes in all, and the limits are {} and {}",
+                    patterns.size(), bytes, kMaxPatterns, kMaxPatternBytes));
+  }
+  return longest;
+}
+
+}  // namespace
+
+Kind parse_kind(std::string_view name) {
+  return parse_choice<Kind>("kind", name,
+                            {{"overlapping", Kind::overlapping},
+                             {"leftmost-first", Kind::leftmost_first},
+                             {"leftmost-longest", Kind::leftmost_longest}});
+}
+
+Method parse_method(std::string_view name) {
+  return parse_choice<Method>("method", name,
+                              {{"auto", Method::automatic},
+                               {"automaton", Method::automaton},
+                               {"reference", Method::reference}});
+}
+
+Dictionary::State::State(std::span<const std::string> list, const Options& given)
+    : options(given), patterns(list.size()), longest(check_patterns(list)) {
+  if (options.method == Method::reference) {
+    reference = std::make_unique<Reference>(list, options);
+    return;
+  }
+  const Trie trie(list, options.ignore_case);
+  std::vector<std::uint32_t> word_at;
+  words = std::make_unique<Words>(trie, list, options, word_at);
+  automaton = std::make_unique<Automaton>(trie, word_at);
+  if (options.method != Method::automatic) return;
+  // Nibbles say little about a text of four letters, and a long stride outruns them anyway.
+  constexpr unsigned kFewLetters = 6;
+  constexpr std::size_t kLongStride = 16;
+  filter = make_gram_filter(list, options.ignore_case, trie.classes - 1);
+  if (filter && (trie.classes <= kFewLetters || filter->width() >= kLongStride)) return;
+  if (auto nibbles = make_nibble_filter(list, options.ignore_case)) filter = std::move(nibbles);
+}
+
+Dictionary::Dictionary(std::span<const std::string> patterns, const Options& options)
+    : state_(std::make_shared<State>(patterns, options)) {}
+
+void Dictionary::search(Context& context, const Text& text, const MatchSink& sink) const {
+  Search(context.state(), *state_, sink).scan(WholeBatch(text));
+}
+
+std::vector<Match> Dictionary::search(Context& context, const Text& text) const {
+  std::vector<Match> all;
+  search(context, text,
+         [&](std::span<const Match> some) { all.insert(all.end(), some.begin(), some.end()); });
+  return all;
+}
+
+void Dictionary::search(Context& context, const Text& text, DeviceMatches& matches) const {
+  const auto started = Clock::now();
+  Context::State& state = context.state();
+  Gpu& gpu = state.gpu(text.letters.device);
+  if (state_->options.kind == Kind::overlapping && !state_->reference) {
+    match_into_gpu(gpu, state.threads, *state_, WholeBatch(text), matches);
+    state.last_run = {"automaton on " + name_of(gpu), text.letters.size, seconds_since(started)};
+    return;
+  }
+  // Each leftmost match depends on the one before it, so the host chooses them.
+  const std::vector<Match> chosen = search(context, text);
+  const auto bytes = std::as_bytes(std::span(chosen));
+  const DeviceCopy copy = copy_to_gpu(
+      gpu, state.threads, {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
+  matches = {reinterpret_cast<const Match*>(copy.bytes.data), chosen.size(), copy.bytes.device,
+             copy.owner};
+}
+
+std::vector<Match> DeviceMatches::download() const {
+  std::vector<Match> matches(size);
+  if (size == 0) return matches;
+  const std::string bytes =
+      copy_from_gpu({reinterpret_cast<const std::uint8_t*>(data), size * sizeof(Match), device});
+  std::memcpy(static_cast<void*>(matches.data()), bytes.data(), bytes.size());
+  return matches;
+}
+
+std::vector<std::uint64_t> Dictionary::count(Context& context, const Text& text) const {
+  std::vector<std::uint64_t> counts(state_->patterns);
+  search(context, text, [&](std::span<const Match> some) {
+    for (const Match& match : some) ++counts[match.pattern];
+  });
+  return counts;
+}
+
+std::size_t Dictionary::memory_bytes() const {
+  if (state_->reference) return 0;
+  std::size_t bytes = state_->filter ? state_->filter->memory_bytes() : 0;
+  const auto add = [&](const auto& vector) {
+    bytes += vector.capacity() * sizeof vector[0];
+    return vector.data();
+  };
+  (void)state_->words->tables(add);
+  state_->automaton->is_dense() ? (void)state_->automaton->dense(add)
+                                : (void)state_->automaton->compact(add);
+  return bytes;
+}
+
+class Stream::State {
+ public:
+  State(Context& context, std::shared_ptr<const Dictionary::State> dictionary, Sink sink,
+        std::size_t buffer_size)
+      : batches({Search::overlap(*dictionary), context.threads(), buffer_size},
+                [this](const Batch& batch, std::uint64_t /*origin*/) {
+                  batch_ = &batch;
+                  return search_.scan(batch);
+                }),
+        dictionary_(std::move(dictionary)),
+        sink_(std::move(sink)),
+        search_(context.state(), *dictionary_,
+                [this](std::span<const Match> matches) { deliver(matches); }) {}
+
+  BatchStream batches;
+
+ private:
+  void deliver(std::span<const Match> matches) const {
+    for (const Match& match : matches) {
+      const std::size_t record = match.record - batch_->first_record;
+      const std::uint64_t at = match.start - batch_->within_record(record, 0);
+      sink_(match, batch_->label(record),
+            {reinterpret_cast<const char*>(batch_->letters.data) + at, match.length});
+    }
+  }
+
+  std::shared_ptr<const Dictionary::State> dictionary_;
+  Sink sink_;
+  Search search_;
+  const Batch* batch_ = nullptr;  // The one being scanned.
+};
+
+Stream::Stream(Context& context, const Dictionary& dictionary, Sink sink, std::size_t buffer_size)
+    : state_(std::make_unique<State>(context, dictionary.state_, std::move(sink), buffer_size)) {}
+
+Stream::~Stream() = default;
+
+void Stream::begin_record(std::string_view label) { state_->batches.begin_record(label); }
+void Stream::append(std::string_view bytes) { state_->batches.append(bytes); }
+void Stream::flush() { state_->batches.flush(); }
+void Stream::finish() { state_->batches.finish(); }
+
+}  // namespace warpcomb::match

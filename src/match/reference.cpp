@@ -1,0 +1,59 @@
+#include "match/reference.hpp"
+
+#include <algorithm>
+
+#include "core/letters.hpp"
+
+namespace warpcomb::match {
+
+Reference::Reference(std::span<const std::string> patterns, const Options& options)
+    : options_(options) {
+  for (std::uint32_t i = 0; i < patterns.size(); ++i) {
+    lengths_.insert(patterns[i].size());
+    numbers_[key(patterns[i])].push_back(i);
+  }
+}
+
+std::string Reference::key(std::string_view bytes) const {
+  std::string folded(bytes);
+  if (!options_.ignore_case) return folded;
+  for (char& c : folded) c = static_cast<char>(upper_case(static_cast<std::uint8_t>(c)));
+  return folded;
+}
+
+void Reference::find(const Batch& batch, Range starts, std::vector<Match>& matches) const {
+  const std::string_view text(reinterpret_cast<const char*>(batch.letters.data),
+                              batch.letters.size);
+  for (std::uint64_t at = starts.begin; at < starts.end; ++at) {
+    const std::size_t record = batch.record_at(at + 1);
+    const std::uint64_t first = batch.offsets[record];
+    find_at(text.substr(first, batch.offsets[record + 1] - first), at - first,
+            {batch.first_record + record, batch.within_record(record, at)}, matches);
+  }
+}
+
+void Reference::find_at(std::string_view record, std::size_t at, Match where,
+                        std::vector<Match>& matches) const {
+  const auto in_word = [&](std::size_t i) {
+    return i < record.size() && is_word_byte(static_cast<std::uint8_t>(record[i]));
+  };
+  std::vector<Match> here;
+  for (const std::size_t length : lengths_) {
+    if (at + length > record.size()) break;
+    if (options_.whole_words && (in_word(at - 1) || in_word(at + length))) continue;
+    const auto found = numbers_.find(key(record.substr(at, length)));
+    if (found == numbers_.end()) continue;
+    for (const std::uint32_t pattern : found->second) {
+      here.push_back({where.record, where.start, static_cast<std::uint32_t>(length), pattern});
+    }
+  }
+  if (options_.kind == Kind::overlapping || here.empty()) {
+    matches.insert(matches.end(), here.begin(), here.end());
+  } else if (options_.kind == Kind::leftmost_first) {
+    matches.push_back(std::ranges::min(here, {}, &Match::pattern));
+  } else {
+    matches.push_back(std::ranges::max(here, {}, &Match::length));  // The first of equals.
+  }
+}
+
+}  // namespace warpcomb::match

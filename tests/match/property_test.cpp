@@ -1,0 +1,139 @@
+// Seeded random cases against the reference engine, and inputs that reach seams and capacities.
+#include <numeric>
+
+#include "match/cases.hpp"
+
+namespace warpcomb::match {
+namespace {
+
+std::string pick_letters(Random& random) {
+  std::string all(256, ' ');
+  std::iota(all.begin(), all.end(), 0);
+  return random.pick<std::string>(
+      {"ab", "ACGT", {"\0\1\xff", 3}, "eeetaoinshrdlu  ETA_1@`[{", all});
+}
+
+/// Dictionaries of every size that picks another filter or machine, with nested and repeated
+/// patterns, over text that is partly made of them.
+Case random_case(Random& random) {
+  const std::string letters = pick_letters(random);
+  Case given;
+  given.options = {random.pick({Kind::overlapping, Kind::leftmost_first, Kind::leftmost_longest}),
+                   random.below(3) == 0, random.below(4) == 0};
+  const std::size_t count = random.pick({1U, 3U, 12U, 40U, 300U, 9000U});
+  const std::size_t shortest = count > 1000 ? 12 : random.pick({1U, 2U, 4U, 5U, 10U, 20U, 70U});
+  while (given.patterns.size() < count) {
+    std::string pattern = random.letters(shortest + random.below(6), letters);
+    if (!given.patterns.empty() && random.below(4) == 0) {
+      const std::string& other = given.patterns[random.below(given.patterns.size())];
+      pattern = other.substr(random.below(other.size() - shortest + 1), shortest + random.below(4));
+    }
+    given.patterns.push_back(pattern);
+  }
+  if (random.below(8) == 0)
+    given.patterns.push_back(random.letters(random.pick({600U, 3000U}), letters));
+
+  const std::size_t size =
+      random.below(random.pick({40U, 3000U, shortest < 10 && count > 40 ? 20'000U : 90'000U}));
+  const std::size_t gap = random.pick({2U, 300U, 3000U});
+  std::string text;
+  while (text.size() < size) {
+    std::string pattern = given.patterns[random.below(given.patterns.size())];
+    if (random.below(3) == 0) pattern[random.below(pattern.size())] ^= 0x20;
+    text += random.letters(random.below(gap), letters) + pattern;
+  }
+  const std::size_t record_size = random.pick({30U, 1000U, 10'000'000U});
+  for (std::size_t at = 0; at < text.size(); at += given.records.back().size()) {
+    given.records.push_back(
+        text.substr(at, random.below(8) == 0 ? 0 : 1 + random.below(record_size)));
+  }
+  return given;
+}
+
+std::vector<std::pair<Case, std::vector<Match>>> solve(std::size_t count) {
+  Context context({.device = {Device::Kind::cpu}});
+  std::vector<std::pair<Case, std::vector<Match>>> solved;
+  for (std::size_t seed = 0; seed < count; ++seed) {
+    Random random(seed);
+    const Case given = random_case(random);
+    Options options = given.options;
+    options.method = Method::reference;
+    const test::PlacedText placed(context, test::Route::host, given.records);
+    solved.emplace_back(given, Dictionary(given.patterns, options).search(context, placed.text));
+  }
+  return solved;
+}
+
+using Generated = EngineTest;
+
+TEST_P(Generated, RandomCasesEqualTheReference) {
+  static const auto cases = solve(400);
+  for (std::size_t seed = 0; seed < cases.size(); ++seed) {
+    EXPECT_TRUE(same_lists(search(cases[seed].first), cases[seed].second))
+        << "seed " << seed << ", " << context().last_run().engine;
+  }
+}
+
+TEST_P(Generated, RunsOfOneLetterAgainstNestedPatterns) {
+  constexpr std::uint32_t kLongest = 50;
+  constexpr std::uint64_t kSize = 50'000;  // More matches than the GPU hands over at once.
+  Case given{{}, {std::string(kSize, 'a')}};
+  for (std::size_t length = 1; length <= kLongest; ++length)
+    given.patterns.emplace_back(length, 'a');
+  std::vector<Match> every;
+  for (std::uint64_t start = 0; start < kSize; ++start) {
+    for (std::uint32_t i = 0; i < kLongest && start + i < kSize; ++i)
+      every.push_back({0, start, i + 1, i});
+  }
+  EXPECT_TRUE(same_lists(search(given), every));
+  given.options.kind = Kind::leftmost_first;
+  EXPECT_EQ(search(given).size(), kSize);
+  given.options.kind = Kind::leftmost_longest;
+  EXPECT_EQ(search(given).size(), kSize / kLongest);
+}
+
+// Quadratic work here would take hours.
+TEST_P(Generated, TextThatDefeatsTheFiltersTakesLinearTime) {
+  const std::string run(200'000, 'a');
+  EXPECT_EQ(search({{run + 'b', 'c' + run}, {std::string(3'000'000, 'a') + 'b'}}),
+            (std::vector<Match>{{0, 2'800'000, 200'001, 0}}));
+}
+
+TEST_P(Generated, CopiesAtEverySeamAreFound) {
+  // The GPU's largest seam for host data is a piece of 64 MiB; the CPU's is a round of tasks.
+  const std::size_t size = GetParam().device == Device::Kind::cuda ? 70'000'000 : 5'000'000;
+  for (const std::uint32_t length : {7U, 40U}) {
+    Random random(length);
+    Case given{{random.letters(length - 1, "abcdefgh") + "z"}, {random.letters(size, "abcdefgh")}};
+    std::vector<Match> planted;
+    for (std::size_t seam = 1024; seam + length < size; seam += 1024) {
+      planted.push_back(
+          {0, seam - random.pick({0U, 1U, length / 2, length - 1, length}), length, 0});
+      given.records[0].replace(planted.back().start, length, given.patterns[0]);
+    }
+    EXPECT_TRUE(same_lists(search(given), planted));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Match, Generated, testing::ValuesIn(fast_engines()),
+                         testing::PrintToStringParamName());
+
+TEST(MatchPast32Bits, OnTheGpu) {
+  test::need_gpu();
+  if (IsSkipped() || HasFatalFailure()) return;
+  Context context({.device = {Device::Kind::cuda}});
+  constexpr std::uint64_t kSeam = std::uint64_t{1} << 29;
+  std::string text(8 * kSeam + 100, '.');
+  std::vector<Match> planted;
+  for (std::uint32_t i = 1; i <= 8; ++i) {
+    planted.push_back({0, i * kSeam + i - 7, 6, 0});
+    text.replace(planted.back().start, 6, "needle");
+  }
+  const ResidentText resident(context, {Bytes::of(text)});
+  DeviceMatches matches;
+  Dictionary(std::vector<std::string>{"needle"}, {}).search(context, resident.text(), matches);
+  EXPECT_EQ(matches.download(), planted);
+}
+
+}  // namespace
+}  // namespace warpcomb::match
