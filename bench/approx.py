@@ -4,29 +4,16 @@ Patterns are cut from the genomes and given k/2 random edits. One strand is sear
 program produces alignments.
 """
 
-import argparse
-import gzip
 import random
-import statistics
+import subprocess
 import time
-from collections.abc import Callable
-from pathlib import Path
 
 import warpcomb
+from common import make_parser, median_seconds, read_genomes, require, wants_gpu
 from warpcomb import approx
 
 CPU_CASES = [(23, 3, 1), (100, 5, 1), (1000, 50, 1), (23, 3, 64), (23, 6, 1), (100, 20, 1)]
 GPU_CASES = [(23, 3, 1), (23, 3, 64), (100, 5, 1), (100, 20, 1), (1000, 50, 1)]
-
-
-def read_genomes(folder: Path) -> bytes:
-    """Join the references. Ambiguity codes are dropped, since Sassy's fastest mode has none."""
-    paths = sorted(folder.glob("*/references/*.fasta.gz"))
-    if not paths:
-        raise SystemExit(f"no genomes in {folder}")
-    lines = (line for path in paths for line in gzip.decompress(path.read_bytes()).splitlines())
-    text = b"".join(line for line in lines if not line.startswith(b">")).upper()
-    return text.translate(None, bytes(set(range(256)) - set(b"ACGT")))
 
 
 def cut_patterns(text: bytes, m: int, k: int, count: int) -> list[bytes]:
@@ -41,20 +28,6 @@ def cut_patterns(text: bytes, m: int, k: int, count: int) -> list[bytes]:
             letters[at : at + removed] = chance.choices(b"ACGT", k=added)
         patterns.append(bytes(letters[:m]))
     return patterns
-
-
-def median_seconds(call: Callable[[], object], runs: int) -> float:
-    times = []
-    for _ in range(runs + 1):
-        started = time.perf_counter()
-        call()
-        times.append(time.perf_counter() - started)
-    return statistics.median(times[1:])
-
-
-def require(condition: bool, what: str) -> None:
-    if not condition:
-        raise SystemExit(f"wrong answer: {what}")
 
 
 def time_sassy(patterns: list[bytes], text: bytes, k: int, hits: approx.Hits, runs: int) -> float:
@@ -143,23 +116,16 @@ def bench_gpu(genomes: bytes, size: int, runs: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("genomes", type=Path, help="the examples folder of ragout-examples")
-    parser.add_argument("--quick", action="store_true", help="only check that it runs")
-    parser.add_argument("--no-peers", action="store_true", help="leave out Sassy and edlib")
-    parser.add_argument("--only", choices=["cpu", "gpu"])
-    arguments = parser.parse_args()
-    genomes = read_genomes(arguments.genomes)
+    arguments = make_parser(__doc__).parse_args()
+    genomes = read_genomes(arguments.data)
     runs = 1 if arguments.quick else 5
     if arguments.quick:
         genomes = genomes[:500_000]
     if arguments.only != "gpu":
         bench_cpu(genomes, runs, not arguments.no_peers)
-    gpu = warpcomb.devices()[1]
-    if arguments.only != "cpu" and gpu.usable:
+    if wants_gpu(arguments):
         bench_gpu(genomes, 0 if arguments.quick else 4 * 10**9, runs)
-    elif arguments.only != "cpu":
-        print(f"GPU skipped: {gpu.description}")
+        subprocess.run(["bench_wscan", str(2**20 if arguments.quick else 2**28)], check=True)
 
 
 if __name__ == "__main__":

@@ -30,9 +30,9 @@ auto without_gil(const Call& call) {
 }
 
 /// One record, whose matches wait until they are taken.
-class CollectingStream {
+class MatchStream {
  public:
-  CollectingStream(Context& context, const match::Dictionary& dictionary)
+  MatchStream(Context& context, const match::Dictionary& dictionary)
       : stream_(context, dictionary,
                 [this](const Match& match, auto&&...) { found_.push_back(match); }) {
     stream_.begin_record("");
@@ -108,10 +108,10 @@ void bind_match(nb::module_& module) {
           WithoutGil())
       .def("memory_bytes", &Dictionary::memory_bytes);
 
-  nb::class_<CollectingStream>(module, "MatchStream")
+  nb::class_<MatchStream>(module, "MatchStream")
       .def(nb::init<Context&, const Dictionary&>(), nb::keep_alive<1, 2>())
-      .def("feed", &CollectingStream::feed)
-      .def("finish", &CollectingStream::finish);
+      .def("feed", &MatchStream::feed)
+      .def("finish", &MatchStream::finish);
 }
 
 }  // namespace warpcomb::python

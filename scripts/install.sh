@@ -7,7 +7,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev li
 TEST_PACKAGES=(libgtest-dev libhyperscan-dev samtools)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
-GENOMES=build/genomes/usr/share/doc/ragout/examples
+DATA=build/data
 
 as_root() {
   if ((EUID == 0)); then "$@"; else sudo "$@"; fi
@@ -44,16 +44,17 @@ pip_install() {
   cp "$1" "$stamp"
 }
 
-# The package is unpacked here, not installed: its genomes are in /usr/share/doc, which slim
-# images discard.
-fetch_genomes() {
-  [[ -d $GENOMES ]] && return
-  local folder
-  mkdir -p build
-  folder=$(mktemp -d build/download.XXXXXX)
-  apt-cache show ragout-examples >/dev/null 2>&1 || as_root apt-get update -qq
-  (cd "$folder" && apt-get download -qq -o APT::Sandbox::User=root ragout-examples)
-  dpkg-deb -x "$folder"/*.deb "$folder/genomes"
-  mv "$folder/genomes" build/genomes
-  rm -r "$folder"
+# Unpacks packages of real texts into $DATA. They are not installed: the genomes are in
+# /usr/share/doc, which slim images discard.
+fetch_data() {
+  local package
+  mkdir -p "$DATA"
+  for package in "$@"; do
+    [[ -e $DATA/$package.unpacked ]] && continue
+    apt-cache show "$package" >/dev/null 2>&1 || as_root apt-get update -qq
+    (cd "$DATA" && apt-get download -qq -o APT::Sandbox::User=root "$package")
+    dpkg-deb -x "$DATA/$package"_*.deb "$DATA"
+    rm "$DATA/$package"_*.deb
+    touch "$DATA/$package.unpacked"
+  done
 }

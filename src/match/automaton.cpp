@@ -28,9 +28,10 @@ class Interleaver {
  public:
   Interleaver() { set(bases_, 0); }  // For the states that need none.
 
-  std::uint32_t place(std::span<const Edge> edges) {
+  std::uint32_t place(std::span<const Edge> edges, bool odd) {
+    constexpr std::uint64_t kEvenBits = 0x5555555555555555;
     // Each size resumes where it last fitted, which keeps the search linear.
-    std::size_t& first = cursors_[std::min(edges.size(), cursors_.size() - 1)];
+    std::size_t& first = cursors_[odd ? 1 : 0][std::min(edges.size(), cursors_[0].size() - 1)];
     for (;; first += 64) {
       const std::size_t words = first / 64 + 6;  // Room for 256 classes.
       if (slots_.size() < words) {
@@ -38,7 +39,7 @@ class Interleaver {
         slots_.resize(2 * words);
         bases_.resize(2 * words);
       }
-      std::uint64_t taken = bases_[first / 64];
+      std::uint64_t taken = bases_[first / 64] | (odd ? kEvenBits : ~kEvenBits);
       for (const Edge& edge : edges) taken |= slots_from(first + edge.label);
       if (~taken == 0) continue;
       const std::size_t base = first + static_cast<std::size_t>(std::countr_one(taken));
@@ -62,7 +63,7 @@ class Interleaver {
 
   std::vector<std::uint64_t> bases_{0};
   std::vector<std::uint64_t> slots_;
-  std::array<std::size_t, 16> cursors_{};
+  std::array<std::array<std::size_t, 16>, 2> cursors_{};
   std::size_t highest_ = 0;
 };
 
@@ -161,16 +162,15 @@ void Automaton::make_compact(const Transitions& transitions,
   for (std::uint32_t state = 0; state < states.size(); ++state) {
     const bool matching = word_at[state] != kNone;
     const auto edges = transitions.differences(state);
-    const std::uint64_t base = matching || !edges.empty() ? interleaver.place(edges) : 0;
-    states[state] = base << 32 | transitions.row_of[state] << CompactMachine::kRowShift |
-                    (matching ? CompactMachine::kMatchingBit : 0);
+    const std::uint64_t base = matching || !edges.empty() ? interleaver.place(edges, matching) : 0;
+    states[state] = base << 32 | transitions.row_of[state] << CompactMachine::kRowShift;
   }
   root_ = states[0];
-  words_.resize(interleaver.highest() + 1);
+  words_.resize(interleaver.highest() / 2 + 1);
   differences_.resize(interleaver.highest() + classes_);
   for (std::uint32_t state = 0; state < states.size(); ++state) {
     const std::size_t base = states[state] >> 32;
-    words_[base] = word_at[state];
+    if (word_at[state] != kNone) words_[base / 2] = word_at[state];
     for (const Edge& edge : transitions.differences(state)) {
       differences_[base + edge.label] = states[edge.target] | (edge.label + 1);
     }

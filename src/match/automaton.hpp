@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/large_pages.hpp"
 #include "match/machines.hpp"
 #include "match/trie.hpp"
 
@@ -16,21 +17,17 @@ class Automaton {
 
   [[nodiscard]] bool is_dense() const { return !dense_table_.empty(); }
 
-  /// `place` returns the address at which the reader will find a vector's elements.
-  template <class Place>
-  [[nodiscard]] DenseMachine dense(Place&& place) const {
-    return {place(class_of_),
-            place(dense_table_),
-            place(words_),
-            classes_,
-            rows_,
-            first_matching_,
-            static_cast<DenseMachine::State>(root_)};
-  }
-  template <class Place>
-  [[nodiscard]] CompactMachine compact(Place&& place) const {
-    return {
-        place(class_of_), place(compact_table_), place(differences_), place(words_), rows_, root_};
+  /// Calls `use` with the machine. `place` returns the address at which that will find a vector's
+  /// elements.
+  template <class Place, class Use>
+  void visit(Place&& place, const Use& use) const {
+    if (is_dense()) {
+      use(DenseMachine{place(class_of_), place(dense_table_), place(words_), classes_, rows_,
+                       first_matching_});
+    } else {
+      use(CompactMachine{place(class_of_), place(compact_table_), place(differences_),
+                         place(words_), rows_, root_});
+    }
   }
 
  private:
@@ -43,10 +40,10 @@ class Automaton {
   std::uint32_t rows_ = 0;
   std::uint32_t first_matching_ = 0;
   std::uint64_t root_ = 0;
-  std::vector<DenseMachine::State> dense_table_;
-  std::vector<CompactMachine::State> compact_table_;
-  std::vector<CompactMachine::State> differences_;
-  std::vector<std::uint32_t> words_;
+  LargeTable<DenseMachine::State> dense_table_;
+  LargeTable<CompactMachine::State> compact_table_;
+  LargeTable<CompactMachine::State> differences_;
+  LargeTable<std::uint32_t> words_;
 };
 
 }  // namespace warpcomb::match

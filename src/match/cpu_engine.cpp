@@ -55,7 +55,13 @@ void list_matches(const WordTables& words, const Batch& batch, std::span<const S
                   Outlet& outlet) {
   if (starts.empty()) return;
   std::size_t record = batch.record_at(starts[0].position + 1);
-  for (const Start& start : starts) {
+  for (std::size_t i = 0; i < starts.size(); ++i) {
+    constexpr std::size_t kAhead = 8;
+    if (words.kind == Kind::overlapping && i + 2 * kAhead < starts.size()) {
+      __builtin_prefetch(&words.first_prefix[starts[i + 2 * kAhead].word]);
+      __builtin_prefetch(&words.prefixes[words.first_prefix[starts[i + kAhead].word]]);
+    }
+    const Start& start = starts[i];
     while (batch.offsets[record + 1] <= start.position) ++record;
     const std::uint64_t number = batch.first_record + record;
     const std::uint64_t within = batch.within_record(record, start.position);

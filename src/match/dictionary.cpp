@@ -121,8 +121,7 @@ std::size_t Dictionary::memory_bytes() const {
     return vector.data();
   };
   (void)state_->words->tables(add);
-  state_->automaton->is_dense() ? (void)state_->automaton->dense(add)
-                                : (void)state_->automaton->compact(add);
+  state_->automaton->visit(add, [](const auto& /*machine*/) {});
   return bytes;
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <vector>
 
+#include "core/large_pages.hpp"
 #include "core/letters.hpp"
 #include "match/filter.hpp"
 
@@ -48,21 +49,27 @@ class GramFilter final : public Filter {
   }
   [[nodiscard]] std::size_t width() const override { return stride_; }
 
-  std::size_t find(const std::uint8_t* text, Range range, std::uint64_t* __restrict firsts,
+  std::size_t find(const std::uint8_t* text, Range range, std::uint64_t* firsts,
                    std::size_t limit) const override {
     constexpr std::size_t kPrefetchBytes = 2048;
     const std::uint8_t* samples = text + stride_ - 1;
     std::size_t count = 0;
     for (std::uint64_t at = range.begin; at < range.end && count <= limit;) {
-      for (std::size_t i = 0; i < 32; i += 4) {
+      // A mask of 64 samples, so that no branch or store waits for a lookup.
+      std::uint64_t passed = 0;
+      for (std::size_t i = 0; i < 64; i += 4) {
         __builtin_prefetch(samples + at + kPrefetchBytes);
 #pragma GCC unroll 4
         for (std::size_t j = 0; j < 4; ++j, at += stride_) {
           const std::uint64_t hashed = hash(samples + at);
           const std::uint64_t bits = bits_of(hashed);
-          firsts[count] = at;
-          count += (words_[hashed >> shift_] & bits) == bits ? 1 : 0;
+          passed += passed + ((words_[hashed >> shift_] & bits) == bits ? 1 : 0);
         }
+      }
+      while (passed != 0) {
+        const auto behind = static_cast<std::size_t>(std::bit_width(passed));
+        firsts[count++] = at - behind * stride_;
+        passed ^= std::uint64_t{1} << (behind - 1);
       }
     }
     return count;
@@ -87,7 +94,7 @@ class GramFilter final : public Filter {
   int shift_;
   std::array<std::uint64_t, 2> masks_{};
   std::array<std::uint64_t, 1024> bits_{};
-  std::vector<std::uint64_t> words_;
+  LargeTable<std::uint64_t> words_;
 };
 
 }  // namespace

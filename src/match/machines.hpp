@@ -1,5 +1,6 @@
 // The automaton's two forms, by pointers: one step for each byte, with no branch, on the host and
-// on the GPU. A "word" is a distinct pattern.
+// on the GPU. A "word" is a distinct pattern. A state's 32-bit key tells whether a word starts at
+// its position, and the longest that does.
 //
 // Tables are laid out class by class, with states in breadth-first order. The few shallow states
 // in which a text spends its time then share cache lines.
@@ -23,29 +24,30 @@ struct DenseMachine {
   std::uint32_t first_matching = 0;
   State root = 0;
 
-  [[nodiscard]] WARPCOMB_HOST_DEVICE bool matches(State state) const {
-    return state >= first_matching;
+  [[nodiscard]] WARPCOMB_HOST_DEVICE static std::uint32_t key(std::uint64_t state) {
+    return static_cast<std::uint32_t>(state);
   }
-  /// The longest word that starts here.
-  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t word(State state) const {
-    return words[state - first_matching];
+  [[nodiscard]] WARPCOMB_HOST_DEVICE bool matches(std::uint32_t key) const {
+    return key >= first_matching;
+  }
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t word(std::uint32_t key) const {
+    return words[key - first_matching];
   }
 };
 
 /// Whole rows for the states that many others fail to. Each other state names one of those rows,
 /// and keeps only its differences from it, interleaved with the others' in one array.
 struct CompactMachine {
-  /// From the top: 32 bits of base, 22 of row, one that says a word starts here, and 9 of tag. The
-  /// difference for class c is at base + c, if the tag there is c + 1.
+  /// From the top: 32 bits of base, 23 of row, and 9 of tag. The difference for class c is at
+  /// base + c, if the tag there is c + 1. The base is the key, and is odd where a word starts.
   using State = std::uint64_t;
-  static constexpr unsigned kTagMask = 511;
-  static constexpr unsigned kMatchingBit = 512;
-  static constexpr unsigned kRowShift = 10;
+  static constexpr unsigned kRowShift = 9;
+  static constexpr unsigned kTagMask = (1U << kRowShift) - 1;
 
   const std::uint8_t* class_of = nullptr;
   const State* table = nullptr;
   const State* differences = nullptr;
-  const std::uint32_t* words = nullptr;  ///< By base.
+  const std::uint32_t* words = nullptr;  ///< By half the base.
   std::uint32_t rows = 0;
   State root = 0;
 
@@ -55,25 +57,25 @@ struct CompactMachine {
   /// `column` is table + c * rows.
   [[nodiscard]] WARPCOMB_HOST_DEVICE State step(State state, unsigned c,
                                                 const State* column) const {
-    const State own = differences[(state >> 32) + c];
-    const State inherited = column[row(state)];
-    return select((own & kTagMask) == c + 1, own, inherited);
-  }
-  [[nodiscard]] WARPCOMB_HOST_DEVICE bool matches(State state) const {
-    return (state & kMatchingBit) != 0;
-  }
-  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t word(State state) const {
-    return words[state >> 32];
-  }
-
- private:
-  /// GCC turns a plain conditional into a branch, which the text makes unpredictable.
-  WARPCOMB_HOST_DEVICE static State select(bool first, State a, State b) {
-#ifdef __CUDA_ARCH__
-    return first ? a : b;
+    const State own = differences[std::size_t{key(state)} + c];
+    State next = column[row(state)];
+#if defined(__x86_64__) && !defined(__CUDA_ARCH__)
+    // GCC would branch, which the text makes unpredictable, or spend five instructions on a mask.
+    asm("test %2, %k3\n\tcmovz %1, %0"
+        : "+r"(next)
+        : "r"(own), "i"(kTagMask), "r"(own + ~State{c})
+        : "cc");
 #else
-    return b ^ ((a ^ b) & (State{0} - State{first}));
+    if ((own & kTagMask) == c + 1) next = own;
 #endif
+    return next;
+  }
+  [[nodiscard]] WARPCOMB_HOST_DEVICE static std::uint32_t key(State state) {
+    return static_cast<std::uint32_t>(state >> 32);
+  }
+  [[nodiscard]] WARPCOMB_HOST_DEVICE bool matches(std::uint32_t key) const { return key % 2 != 0; }
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t word(std::uint32_t key) const {
+    return words[key / 2];
   }
 };
 

@@ -2,173 +2,193 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <utility>
 
 namespace warpcomb::match {
 namespace {
 
-constexpr std::size_t kLanes = Walker::kLanes;
+// Stripes a fixed distance apart need no register for each one's address.
+constexpr std::size_t kStripe = 1024 + 64;
 constexpr std::size_t kShortestStripe = 16;
+// With fewer bytes than this between starts, a branch for each costs more than storing every state.
+constexpr std::size_t kSparseBytes = 64;
 
-// The steppers take a byte straight to its column, which saves an instruction in every step.
-struct DenseStepper : DenseMachine {
-  explicit DenseStepper(const DenseMachine& machine) : DenseMachine(machine) {
-    for (std::size_t byte = 0; byte < 256; ++byte)
-      columns[byte] = table + std::size_t{class_of[byte]} * rows;
+/// Takes a byte straight to its column, which saves an instruction in every step.
+template <class Machine>
+struct Stepper : Machine {
+  explicit Stepper(const Machine& machine) : Machine(machine) {
+    for (std::size_t byte = 0; byte < 256; ++byte) {
+      columns[byte] = machine.table + std::size_t{machine.class_of[byte]} * machine.rows;
+    }
   }
+
   [[nodiscard]] std::size_t operator()(std::size_t state, std::uint8_t byte) const {
-    return columns[byte][state];
-  }
-  /// Whether any of 32 states matches.
-  [[nodiscard]] bool any_match(const State* states) const {
-    State highest = 0;
-    for (std::size_t i = 0; i < 32; ++i) highest = std::max(highest, states[i]);
-    return matches(highest);
+    if constexpr (std::is_same_v<Machine, DenseMachine>) {
+      return columns[byte][state];
+    } else {
+      return this->step(state, this->class_of[byte], columns[byte]);
+    }
   }
 
-  std::array<const State*, 256> columns;
+  std::array<const typename Machine::State*, 256> columns;
 };
 
-struct CompactStepper : CompactMachine {
-  explicit CompactStepper(const CompactMachine& machine) : CompactMachine(machine) {
-    for (std::size_t byte = 0; byte < 256; ++byte)
-      columns[byte] = table + std::size_t{class_of[byte]} * rows;
+/// Walks `width` + `lead` bytes back to each address(lane), and calls seen(lane, offset, key) for
+/// the last `width` of them. The states are parameters so that each stays in a register.
+template <bool Prefetch, class Step, class Address, class Seen, std::size_t... Lane>
+[[gnu::noinline]] void walk_lanes(const Step& step, Address address, std::size_t width,
+                                  std::size_t lead, Seen seen,
+                                  std::index_sequence<Lane...> /*lanes*/, decltype(Lane)... state) {
+  for (std::size_t i = width + lead; i-- > width;) ((state = step(state, address(Lane)[i])), ...);
+  for (std::size_t i = width; i-- > 0;) {
+    // Short stripes that run backwards defeat the hardware's prefetcher.
+    if (Prefetch) __builtin_prefetch(address(sizeof...(Lane)) + sizeof...(Lane) * i, 0, 2);
+    ((state = step(state, address(Lane)[i]), seen(Lane, i, Step::key(state))), ...);
   }
-  [[nodiscard]] std::size_t operator()(std::size_t state, std::uint8_t byte) const {
-    return step(state, class_of[byte], columns[byte]);
-  }
-  [[nodiscard]] bool any_match(const State* states) const {
-    State all = 0;
-    for (std::size_t i = 0; i < 32; ++i) all |= states[i];
-    return matches(all);
-  }
+}
 
-  std::array<const State*, 256> columns;
-};
-
-template <class Stepper>
+template <class Machine>
 class Walk {
  public:
-  using State = typename Stepper::State;
-
-  Walk(const Stepper& step, std::size_t lead, std::span<const std::uint8_t> text,
-       std::vector<State>& states, std::vector<Start>& starts)
-      : step_(step), lead_(lead), text_(text), states_(states), starts_(starts) {}
+  Walk(const Machine& machine, std::size_t lead, std::span<const std::uint8_t> text,
+       Walker::Scratch& scratch, std::vector<Start>& starts)
+      : step_(machine), lead_(lead), text_(text), scratch_(scratch), starts_(starts) {}
 
   void range(Range range) {
-    // Stripes a fixed distance apart need no register for each one's address.
-    constexpr std::size_t kStripe = 2048 + 64;
     const std::uint64_t safe_end = std::min(range.end, minus_or_zero(text_.size(), lead_));
     std::uint64_t at = range.begin;
     for (; lead_ <= kStripe / 4 && at + kLanes * kStripe <= safe_end; at += kLanes * kStripe) {
-      const std::uint8_t* first = &text_[at];
-      lanes([first](std::size_t lane) { return first + lane * kStripe; },
-            std::integral_constant<std::size_t, kStripe>{});
-      collect(at, states_.data(), kLanes * kStripe);
+      const std::size_t before = starts_.size();
+      scratch_.sparse ? sparse_block(at)
+                      : block<true>(at, std::integral_constant<std::size_t, kStripe>{});
+      scratch_.sparse = (starts_.size() - before) * kSparseBytes < kLanes * kStripe;
     }
-    if (const std::size_t stripe = minus_or_zero(safe_end, at) / kLanes;
-        stripe >= std::max(kShortestStripe, lead_)) {
-      const std::uint8_t* first = &text_[at];
-      lanes([=](std::size_t lane) { return first + lane * stripe; }, stripe);
-      collect(at, states_.data(), kLanes * stripe);
+    const std::size_t stripe = minus_or_zero(safe_end, at) / kLanes;
+    if (stripe >= std::max(kShortestStripe, lead_)) {
+      block<false>(at, stripe);
       at += kLanes * stripe;
     }
     alone({at, range.end});
   }
 
   void windows(std::span<const std::uint64_t> firsts, std::size_t width) {
+    std::uint32_t* keys = room_for(kLanes * width);
     for (; firsts.size() >= kLanes && firsts[kLanes - 1] + width + lead_ <= text_.size();
          firsts = firsts.subspan(kLanes)) {
-      lanes([&](std::size_t lane) { return text_.data() + firsts[lane]; }, width);
-      for (std::size_t lane = 0; lane < kLanes; ++lane)
-        collect(firsts[lane], &states_[lane * width], width);
+      std::array<const std::uint8_t*, kLanes> addresses{};
+      for (std::size_t lane = 0; lane < kLanes; ++lane) addresses[lane] = &text_[firsts[lane]];
+      lanes<false>([&](std::size_t lane) { return addresses[lane]; }, width,
+                   [=](std::size_t lane, std::size_t i, std::uint32_t key) {
+                     keys[lane * width + i] = key;
+                   });
+      collect(kLanes * width, [&](std::uint32_t i) { return firsts[i / width] + i % width; });
     }
     for (const std::uint64_t first : firsts) alone({first, first + width});
   }
 
  private:
-  /// Leaves the state at each of the `width` positions of each lane in states_.
-  template <class Address, class Width>
-  [[gnu::noinline]] void lanes(const Address& address, Width width) {
-    if (states_.size() < kLanes * width) states_.resize(kLanes * width);
-    const Stepper& step = step_;
-    State* __restrict out = states_.data();
-    std::array<std::size_t, kLanes> states;
-    states.fill(step.root);
-    for (std::size_t i = width + lead_; i-- > width;) {
-#pragma GCC unroll 8
-      for (std::size_t lane = 0; lane < kLanes; ++lane)
-        states[lane] = step(states[lane], address(lane)[i]);
-    }
-    for (std::size_t i = width; i-- > 0;) {
-      // Short stripes that run backwards defeat the hardware's prefetcher.
-      if constexpr (!std::is_integral_v<Width>)
-        __builtin_prefetch(address(0) + kLanes * (width + i), 0, 2);
-#pragma GCC unroll 8
-      for (std::size_t lane = 0; lane < kLanes; ++lane) {
-        states[lane] = step(states[lane], address(lane)[i]);
-        out[lane * width + i] = static_cast<State>(states[lane]);
-      }
-    }
+  // Eight states fit in registers. The compact machine waits on the last cache, and needs more.
+  static constexpr std::size_t kLanes = std::is_same_v<Machine, DenseMachine> ? 8 : 16;
+
+  template <bool Prefetch, class Address, class Seen>
+  void lanes(Address address, std::size_t width, Seen seen) const {
+    [&]<std::size_t... Lane>(std::index_sequence<Lane...> all) {
+      walk_lanes<Prefetch>(step_, address, width, lead_, seen, all, (void(Lane), step_.root)...);
+    }(std::make_index_sequence<kLanes>{});
   }
 
-  void collect(std::uint64_t first, const State* states, std::size_t count) {
-    constexpr std::size_t kBatch = 1024;
-    for (std::size_t at = 0; at < count;) {
-      // Listed without a branch for each state, since matches may be anywhere.
-      std::array<std::uint32_t, kBatch + 32> found;
-      std::size_t size = 0;
-      for (; at < count && size < kBatch; at += 32) {
-        if (at + 32 <= count && !step_.any_match(states + at)) continue;
-        for (std::size_t i = at; i < std::min(count, at + 32); ++i) {
-          found[size] = static_cast<std::uint32_t>(i);
-          size += step_.matches(states[i]) ? 1 : 0;
-        }
+  std::uint32_t* room_for(std::size_t keys) {
+    if (scratch_.keys.size() < keys + 64) scratch_.keys.resize(keys + 64);
+    return scratch_.keys.data();
+  }
+
+  template <bool Prefetch, class Width>
+  void block(std::uint64_t at, Width width) {
+    lanes<Prefetch>(
+        [first = &text_[at], width](std::size_t lane) { return first + lane * width; }, width,
+        [keys = room_for(kLanes * width), width](
+            std::size_t lane, std::size_t i, std::uint32_t key) { keys[lane * width + i] = key; });
+    collect(kLanes * width, [at](std::uint32_t i) { return at + i; });
+  }
+
+  /// Keeps only the matching keys, each with its offset in the block.
+  void sparse_block(std::uint64_t at) {
+    std::uint32_t* const first = room_for(2 * kLanes * kStripe);
+    std::uint32_t* stop = first;
+    lanes<true>(
+        [text = &text_[at]](std::size_t lane) { return text + lane * kStripe; }, kStripe,
+        [&stop, machine = Machine(step_)](std::size_t lane, std::size_t i, std::uint32_t key) {
+          if (machine.matches(key)) [[unlikely]] {
+            *stop++ = static_cast<std::uint32_t>(lane * kStripe + i);
+            *stop++ = key;
+          }
+        });
+    const auto before = std::ssize(starts_);
+    for (const std::uint32_t* pair = first; pair != stop; pair += 2)
+      starts_.push_back({at + pair[0], step_.word(pair[1])});
+    std::ranges::sort(starts_.begin() + before, starts_.end(), {}, &Start::position);
+  }
+
+  /// Turns the matching ones among the first `count` keys into starts, by a mask of 64 at a time.
+  template <class Position>
+  void collect(std::size_t count, Position position) {
+    const Machine machine = step_;
+    const std::uint32_t* keys = scratch_.keys.data();
+    const std::size_t before = starts_.size();
+    for (std::size_t at = 0; at < count; at += 64) {
+      std::array<std::uint8_t, 64> flags;
+      for (std::size_t i = 0; i < 64; ++i) flags[i] = machine.matches(keys[at + i]) ? 1 : 0;
+      std::uint64_t mask = 0;
+      const auto eights = std::bit_cast<std::array<std::uint64_t, 8>>(flags);
+      for (std::size_t i = 0; i < 8; ++i) mask |= eights[i] * 0x0102040810204080 >> 56 << (8 * i);
+      if (count - at < 64) mask &= (std::uint64_t{1} << (count - at)) - 1;
+      for (; mask != 0; mask &= mask - 1) {
+        const auto i =
+            static_cast<std::uint32_t>(at + static_cast<std::size_t>(std::countr_zero(mask)));
+        Start& start = starts_.emplace_back();
+        start.position = position(i);
+        start.word = keys[i];
       }
-      for (const std::uint32_t i : std::span(found).first(size))
-        starts_.push_back({first + i, step_.word(states[i])});
     }
+    // In a loop of their own, these lookups overlap.
+    for (Start& start : std::span(starts_).subspan(before)) start.word = machine.word(start.word);
   }
 
   void alone(Range range) {
     if (range.begin >= range.end) return;
-    const auto before = static_cast<std::ptrdiff_t>(starts_.size());
-    State state = step_.root;
+    const auto before = std::ssize(starts_);
+    std::size_t state = step_.root;
     for (std::uint64_t at = std::min(text_.size(), range.end + lead_); at-- > range.begin;) {
-      state = static_cast<State>(step_(state, text_[at]));
-      if (at < range.end && step_.matches(state)) starts_.push_back({at, step_.word(state)});
+      state = step_(state, text_[at]);
+      const std::uint32_t key = Machine::key(state);
+      if (at < range.end && step_.matches(key)) starts_.push_back({at, step_.word(key)});
     }
     std::reverse(starts_.begin() + before, starts_.end());
   }
 
-  const Stepper& step_;
+  Stepper<Machine> step_;
   std::size_t lead_;
   std::span<const std::uint8_t> text_;
-  std::vector<State>& states_;
+  Walker::Scratch& scratch_;
   std::vector<Start>& starts_;
 };
 
 }  // namespace
 
 void Walker::walk(Range range, std::vector<Start>& starts) {
-  if (automaton_.is_dense()) {
-    Walk(DenseStepper(automaton_.dense(kInPlace)), lead_, text_, dense_states_, starts)
-        .range(range);
-  } else {
-    Walk(CompactStepper(automaton_.compact(kInPlace)), lead_, text_, compact_states_, starts)
-        .range(range);
-  }
+  if (range.size() == 0) return;
+  automaton_.visit(kInPlace, [&](const auto& machine) {
+    Walk(machine, lead_, text_, scratch_, starts).range(range);
+  });
 }
 
 void Walker::walk_windows(std::span<const std::uint64_t> firsts, std::size_t width,
                           std::vector<Start>& starts) {
   if (firsts.empty()) return;
-  if (automaton_.is_dense()) {
-    Walk(DenseStepper(automaton_.dense(kInPlace)), lead_, text_, dense_states_, starts)
-        .windows(firsts, width);
-  } else {
-    Walk(CompactStepper(automaton_.compact(kInPlace)), lead_, text_, compact_states_, starts)
-        .windows(firsts, width);
-  }
+  automaton_.visit(kInPlace, [&](const auto& machine) {
+    Walk(machine, lead_, text_, scratch_, starts).windows(firsts, width);
+  });
 }
 
 }  // namespace warpcomb::match

@@ -19,7 +19,10 @@ struct Start {
 /// One lookup waits for the last, so a core walks several stretches of text in turns.
 class Walker {
  public:
-  static constexpr std::size_t kLanes = 8;
+  struct Scratch {
+    std::vector<std::uint32_t> keys;
+    bool sparse = false;  ///< Whether the last block had few starts.
+  };
 
   /// `longest` is the longest pattern's length.
   Walker(const Automaton& automaton, std::size_t longest, std::span<const std::uint8_t> text)
@@ -35,8 +38,7 @@ class Walker {
   const Automaton& automaton_;
   std::size_t lead_;  // Bytes to read before the first state that is right.
   std::span<const std::uint8_t> text_;
-  std::vector<DenseMachine::State> dense_states_;
-  std::vector<CompactMachine::State> compact_states_;
+  Scratch scratch_;
 };
 
 /// A `Place` for tables that are read where they are.

@@ -1,6 +1,7 @@
 // The host's side of the GPU engine: moves the text piece by piece, and collects the matches.
 #include <algorithm>
 #include <bit>
+#include <variant>
 
 #include "core/gpu.hpp"
 #include "match/cuda/kernels.hpp"
@@ -11,24 +12,20 @@ namespace warpcomb::match {
 /// A dictionary in one GPU's memory.
 struct DeviceTables {
   DeviceTables(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary) {
-    const auto place = [&]<class T>(const std::vector<T>& values) -> const T* {
+    const auto place =
+        [&]<class T, class Allocator>(const std::vector<T, Allocator>& values) -> const T* {
       const Bytes bytes{reinterpret_cast<const std::uint8_t*>(values.data()),
                         values.size() * sizeof(T)};
       return reinterpret_cast<const T*>(
           memory.emplace_back(copy_to_gpu(gpu, threads, bytes)).bytes.data);
     };
     words = dictionary.words->tables(place);
-    if (dictionary.automaton->is_dense()) {
-      dense = dictionary.automaton->dense(place);
-    } else {
-      compact = dictionary.automaton->compact(place);
-    }
+    dictionary.automaton->visit(place, [&](const auto& placed) { machine = placed; });
   }
 
   std::vector<DeviceCopy> memory;
   WordTables words;
-  DenseMachine dense;
-  CompactMachine compact;
+  std::variant<DenseMachine, CompactMachine> machine;
 };
 
 namespace {
@@ -122,11 +119,11 @@ class Pieces {
 
   void search_piece(const std::uint8_t* text, Range needed, Range wanted, const Taker& take) {
     const cuda::Piece piece = lay_out(text, needed, wanted);
-    if (dictionary_.automaton->is_dense()) {
-      cuda::walk(gpu_.stream(), gpu_.multiprocessors(), tables_.dense, piece);
-    } else {
-      cuda::walk(gpu_.stream(), gpu_.multiprocessors(), tables_.compact, piece);
-    }
+    std::visit(
+        [&](const auto& machine) {
+          cuda::walk(gpu_.stream(), gpu_.multiprocessors(), machine, piece);
+        },
+        tables_.machine);
     const cuda::Records records = upload_records(wanted, needed.begin);
     cuda::count(gpu_.stream(), tables_.words, piece, records, scratch_.sum);
     auto* total = scratch_.total.reserve<std::uint64_t>(1);

@@ -77,8 +77,9 @@ __device__ __forceinline__ void walk_chunks(const Stepper& step, const Piece& pi
       for (int offset = kSegment - kSector; offset >= 0; offset -= kSector) {
         walk_sector(step, piece, piece.first + std::int64_t{segment} * kSegment + offset, state,
                     [&](int i, State now) {
-                      if (step.machine.matches(now))
-                        starts[count++] = step.machine.word(now) * kSegment + offset + i;
+                      const std::uint32_t key = step.machine.key(now);
+                      if (step.machine.matches(key))
+                        starts[count++] = step.machine.word(key) * kSegment + offset + i;
                     });
       }
       piece.start_counts[segment] = static_cast<std::uint16_t>(count);

@@ -1,0 +1,162 @@
+import gzip
+import json
+import os
+import random
+import subprocess
+
+import pytest
+
+WORDS = ("-e", "he", "-e", "she", "-e", "hers", "-e", "he")
+
+
+def rows(cli, *arguments, stdin=b""):
+    return cli.out("match", *arguments, stdin=stdin).replace("\t", " ").splitlines()[1:]
+
+
+def test_kinds(cli):
+    text = cli.file("t", "ushers hers")
+    assert cli.out("match", *WORDS, text).startswith(
+        "file\tstart\tend\tpattern\ttext\nt\t1\t4\t1\tshe\n"
+    )
+    assert rows(cli, *WORDS, text)[1:4] == ["t 2 4 0 he", "t 2 4 3 he", "t 2 6 2 hers"]
+    assert rows(cli, *WORDS, "--kind", "leftmost-first", text) == ["t 1 4 1 she", "t 7 9 0 he"]
+    assert rows(cli, *WORDS, "--kind", "leftmost-longest", text) == ["t 1 4 1 she", "t 7 11 2 hers"]
+    assert rows(cli, *WORDS, "-w", "-i", stdin=b"usHers Hers") == ["- 7 11 2 Hers"]
+
+
+def test_nothing_found_exits_1(cli):
+    result = cli.run("match", "-e", "x", cli.file("t", "abc"))
+    assert (result.returncode, result.stdout.count(b"\n")) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "data", [b"a\n\nb c\n", b"\xef\xbb\xbfa\r\n\r\nb c", gzip.compress(b"a\n\nb c\n")]
+)
+def test_blank_lines_keep_their_number(cli, data):
+    assert rows(cli, "-f", cli.file("p", data), "-e", "z", "--counts", stdin=b"a b c a") == [
+        "0 2 a",
+        "2 1 b c",
+        "3 0 z",
+    ]
+
+
+def test_files_are_bytes_and_no_match_crosses_them(cli):
+    files = (
+        cli.file("a", b"\xff\xfeab"),
+        cli.file("none", b""),
+        cli.file("b.gz", gzip.compress(b"c\tabc\t")),
+    )
+    assert rows(cli, "-e", "abc\t", *files) == ["b.gz 2 6 0 abc\\t"]
+    assert json.loads(cli.out("match", "--json", "-e", "abc\t", *files))[0]["text"] == "abc\t"
+
+
+def test_hex(cli):
+    text = cli.file("t", b"a\0MZ\n")
+    assert rows(cli, "--hex", "-e", "00 4D:5a", "-e", "0x5a0a", text) == [
+        "t 1 4 0 004d5a",
+        "t 3 5 1 5a0a",
+    ]
+
+
+def test_sequences(cli):
+    reads = cli.file("t.fa", ">one x\nCCgatt\r\nACA\n>two\nTGTAATC\n>three\nGATT\n>four\nACA\n")
+    assert cli.out(
+        "match", "--sequences", "-f", cli.file("p", ">n\nGATT\nACA\n"), reads
+    ).splitlines() == [
+        "file\trecord\tstrand\tstart\tend\tpattern\ttext",
+        "t.fa\tone\t+\t2\t9\t0\tgattACA",
+        "t.fa\ttwo\t-\t0\t7\t0\tTGTAATC",
+    ]
+
+
+def test_folders(cli):
+    (cli.folder / "d/sub").mkdir(parents=True)
+    for name in ("d/z", "d/sub/y", "d/a"):
+        cli.file(name, "x")
+    (cli.folder / "d/loop").symlink_to(".")
+    assert [row.split()[0] for row in rows(cli, "-r", "-e", "x", "d")] == ["d/a", "d/sub/y", "d/z"]
+    assert "also the input" in cli.error("match", "-r", "-e", "x", "--output", "d/a", "d")
+
+
+def test_an_unreadable_file_does_not_stop_the_others(cli):
+    files = "absent", cli.file("t", "x")
+    result = cli.run("match", "-e", "x", *files)
+    assert (result.returncode, result.stdout.count(b"\n")) == (2, 2)
+    assert "cannot open absent" in cli.error("match", "-e", "x", "--output", "out", *files)
+    assert os.listdir(cli.folder) == ["t"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "there are no patterns"),
+        (["-f", "blank"], "blank: the file holds no patterns"),
+        (["-e", ""], "the pattern is empty"),
+        (["--hex", "-e", "4d5"], "'5' is not a pair of digits"),
+        (["--hex", "-f", "hex"], "hex, line 2: pattern 'zz' is not hexadecimal"),
+        (["-f", "mac"], "lines end in CR alone"),
+        (["-e", "x", "--sequences"], "t: --sequences needs FASTA or FASTQ"),
+        (["-e", "x", "-c", "--counts"], "go with none of"),
+        (["-e", "x", "."], "cannot read .: Is a directory"),
+    ],
+)
+def test_errors(cli, arguments, message):
+    for name, content in {"blank": "\n\n", "hex": "00\nzz\n", "mac": "a\rb\r"}.items():
+        cli.file(name, content)
+    assert message in cli.error("match", *arguments, cli.file("t", "x"))
+
+
+@pytest.mark.resources
+def test_dense_output_streams_in_bounded_memory(cli):
+    cli.file("p", "".join("a" * length + "\n" for length in range(1, 101)))
+    cli.file("t", "a" * 2_000_000)
+    script = "ulimit -d 200000; warpcomb match --device cpu --threads 2 --counts -f p t"
+    out = subprocess.check_output(["bash", "-c", script], cwd=cli.folder, text=True)
+    assert out.splitlines()[-1].split("\t")[:2] == ["99", "1999901"]
+
+
+def assert_equals_grep(cli, arguments, stdin=b""):
+    grep = subprocess.run(
+        ["grep", "-F", *arguments],
+        cwd=cli.folder,
+        input=stdin,
+        capture_output=True,
+        env=os.environ | {"LC_ALL": "C"},
+    )
+    ours = cli.run("match", "--lines", "--threads", "1", *arguments, stdin=stdin)
+    assert (ours.returncode, ours.stdout) == (grep.returncode, grep.stdout), arguments
+    assert ours.stderr.count(b"\n") == grep.stderr.count(b"\n"), arguments
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_lines_equal_gnu_grep(cli, seed):
+    chance = random.Random(seed)
+    (cli.folder / "d").mkdir()
+    for _ in range(40):
+        letters = chance.choice([b"ab \n", b"aaabB_ .\r\xe9\n", b"aab  \n\n\0"])
+        for name in ("t", "d/u", "d/v"):
+            cli.file(name, bytes(chance.choices(letters, k=chance.choice([0, 5, 80]))))
+        options = [f"-{flag}" for flag in "cnvlxoqHiwba" if chance.random() < 0.2]
+        for _ in range(chance.randint(1, 3)):
+            options += ["-e", "".join(chance.choices("aab ", k=chance.choice([1, 1, 2, 2, 3, 4])))]
+        files = chance.choice([["t"], ["t", "d/u"], ["-r", "d"], ["-r"], ["-"], ["absent", "t"]])
+        assert_equals_grep(cli, options + files, stdin=b"a b\nab")
+
+
+@pytest.mark.parametrize("options", ["-n", "-c", "-vc", "-ob", "-xn", "-wn"])
+def test_lines_equal_gnu_grep_across_blocks(cli, options):
+    text = bytes(random.Random(1).choices(b"abcdefg \n", k=2_500_000)) + b"g" * 2_000_000 + b" abcd"
+    assert_equals_grep(cli, [options, "-e", "abcd", "-e", "gfe\ncab", cli.file("t", text)])
+
+
+@pytest.mark.parametrize("options", ["-n", "-x", "-w", "-o", "-c"])
+def test_the_empty_pattern_equals_gnu_grep(cli, options):
+    assert_equals_grep(cli, [options, "-e", "", "-e", "b", cli.file("t", "a\n\na a\na  a\nb\n")])
+
+
+@pytest.mark.gpu
+def test_cuda_gives_the_same_rows(cli):
+    search = ("match", *WORDS, cli.file("t", "ushers hers " * 1000))
+    result = cli.run(*search, "--verbose", "--device", "cuda")
+    assert b"on cuda:0" in result.stderr
+    assert result.stdout.decode() == cli.out(*search, "--device", "cpu")
