@@ -25,6 +25,7 @@ struct Arguments {
   bool counts = false;
   bool sequences = false;
   bool recursive = false;
+  bool raw = false;
   bool lines = false;
   GrepOptions grep;
 };
@@ -40,18 +41,26 @@ void check_combination(const Arguments& a) {
 /// The files to search, with folders opened under -r.
 std::vector<std::string> list_inputs(Arguments& a,
                                      const std::function<void(const Error&)>& report) {
-  if (a.files.empty()) a.files.emplace_back(a.recursive ? "" : "-");
   std::vector<std::string> files;
   bool several = a.files.size() > 1;
+  const auto open_folder = [&](const std::string& folder) {
+    std::vector<std::string> found;
+    io::list_files(folder, !a.lines, found, report);
+    for (const std::string& path : found) {
+      std::error_code ignored;
+      if (!std::filesystem::equivalent(path, "/dev/stdout", ignored)) {
+        files.push_back(path);
+      } else if (a.lines) {
+        report(Error(path + ": input file is also the output"));
+      }
+    }
+    several = true;
+  };
+  if (a.files.empty()) a.recursive ? open_folder("") : files.push_back("-");
   for (const std::string& path : a.files) {
     std::error_code ignored;
-    if (a.recursive &&
-        (path.empty() || (path != "-" && std::filesystem::is_directory(path, ignored)))) {
-      io::list_files(path, !a.lines, files, report);
-      several = true;
-    } else {
-      files.push_back(path);
-    }
+    const bool folder = a.recursive && path != "-" && std::filesystem::is_directory(path, ignored);
+    folder ? open_folder(path) : files.push_back(path);
   }
   a.grep.with_filename = !a.grep.no_filename && (a.grep.with_filename || several);
   return files;
@@ -71,6 +80,7 @@ std::unique_ptr<FileMatcher> make_matcher(const Arguments& a, Context& context, 
 int run(Arguments& a) {
   const auto started = Clock::now();
   a.lines |= a.grep != GrepOptions{};
+  a.grep.text |= a.hex;
   check_combination(a);
   // As in grep, a file that cannot be read does not stop the others.
   bool failed = false;
@@ -86,12 +96,15 @@ int run(Arguments& a) {
   const auto matcher = make_matcher(a, context, output, patterns);
   for (const std::string& path : files) {
     try {
-      matcher->search(path);
+      io::Input input(path, nullptr, !a.raw);
+      matcher->search(path, input);
     } catch (const Error& error) {
-      if (!matcher->recoverable) throw;
       report(error);
     }
-    if (a.grep.quiet && matcher->found) return 0;
+    if (a.grep.quiet && matcher->found) {
+      failed = false;
+      break;
+    }
   }
   matcher->finish();
   if (!failed || !output.replaces_file()) output.commit();
@@ -105,16 +118,17 @@ void add_grep_options(CLI::App& parser, Arguments& a) {
     parser.add_flag(names, flag, help)->group("As grep -F (each implies --lines)");
   };
   add("--lines", a.lines, "Print the lines that match");
+  add("-F,--fixed-strings", a.lines, "The same");
   add("-c,--count", a.grep.count, "Print only their number, for each file");
   add("-l,--files-with-matches", a.grep.files_with_matches, "Print only the files' names");
   add("-o,--only-matching", a.grep.only_matching, "Print only the matches");
-  add("-q,--quiet", a.grep.quiet, "Print nothing, and stop at the first match");
+  add("-q,--quiet", a.grep.quiet, "Print nothing, and stop once something has matched");
   add("-v,--invert-match", a.grep.invert_match, "Select the lines that do not match");
   add("-x,--line-regexp", a.grep.line_regexp, "Match whole lines only");
   add("-n,--line-number", a.grep.line_number, "Show line numbers");
   add("-b,--byte-offset", a.grep.byte_offset, "Show byte offsets");
   add("-H,--with-filename", a.grep.with_filename, "Show the file's name, even for one file");
-  add("--no-filename", a.grep.no_filename, "Never show it");
+  add("-h,--no-filename", a.grep.no_filename, "Never show it");
   add("-a,--text", a.grep.text, "Print the lines of binary files too");
 }
 
@@ -124,6 +138,7 @@ Command add_match(CLI::App& app) {
   auto arguments = std::make_shared<Arguments>();
   Arguments& a = *arguments;
   CLI::App& parser = *app.add_subcommand("match", "Find many exact patterns at once");
+  parser.set_help_flag("--help", "Print this help message and exit");  // -h is grep's.
   add_patterns(parser, "-e,--pattern", a.patterns, "Patterns, one a line; may be repeated");
   parser.add_option("--kind", a.kind, "overlapping (default), leftmost-first or leftmost-longest")
       ->type_name("NAME");
@@ -136,6 +151,7 @@ Command add_match(CLI::App& app) {
   parser.add_option("--strand", a.strand, "With --sequences: both (default) or forward")
       ->type_name("NAME");
   parser.add_flag("-r,--recursive", a.recursive, "Search the files in folders");
+  parser.add_flag("--raw", a.raw, "Do not unzip the searched files");
   a.common.add_to(parser, "automaton or reference", ShortNames::taken);
   add_grep_options(parser, a);
   add_files(parser, a.files, "Any files, plain or gzipped; - or none is standard input");

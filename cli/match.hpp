@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "command.hpp"
+#include "io/input.hpp"
 #include "io/output.hpp"
 #include "warpcomb/match.hpp"
 
@@ -33,13 +34,24 @@ std::string to_hex(std::string_view bytes);
 class FileMatcher {
  public:
   virtual ~FileMatcher() = default;
-  /// An Error from reading the file leaves the matcher ready for the next, if `recoverable`.
-  virtual void search(const std::string& path) = 0;
+  /// `path` must outlive the matcher. An Error from reading `input` leaves the matcher
+  /// ready for the next file.
+  virtual void search(const std::string& path, io::Input& input) = 0;
   virtual void finish() {}
 
   bool found = false;
-  bool recoverable = true;
   RunInfo run;
+
+ protected:
+  /// An Error from the device or the output ends the whole run, so it leaves as another type.
+  template <class Work>
+  static void beyond_recovery(const Work& work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      throw std::runtime_error(error.what());
+    }
+  }
 };
 
 struct TableOptions {

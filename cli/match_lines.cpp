@@ -1,5 +1,6 @@
 // GNU grep -F in the C locale. Blocks of whole lines are searched as one text.
 #include <algorithm>
+#include <exception>
 #include <optional>
 
 #include "command.hpp"
@@ -37,34 +38,28 @@ class LineMatcher final : public FileMatcher {
     options.kind = match::Kind::leftmost_longest;
     options.whole_words &= !grep.line_regexp;
     whole_words_ = options.whole_words;
-    std::vector<std::string> within_lines = patterns.bytes;
-    std::erase_if(within_lines,
-                  [](const std::string& pattern) { return pattern.find('\n') != pattern.npos; });
-    if (!within_lines.empty()) dictionary_.emplace(within_lines, options);
+    if (!patterns.bytes.empty()) dictionary_.emplace(patterns.bytes, options);
   }
 
-  void search(const std::string& path) override {
-    io::Input input(path);
+  void search(const std::string& path, io::Input& input) override {
     file_ = {path == "-" ? "(standard input)" : path};
     block_.clear();
+    std::exception_ptr failure;  // The lines read before it still count.
     for (bool more = true; more && !file_.done;) {
-      more = fill(input);
-      if (!more && !block_.empty() && block_.back() != '\n') block_ += '\n';
+      try {
+        more = fill(input);
+        if (!more && !block_.empty() && block_.back() != '\n') block_ += '\n';
+      } catch (const Error&) {
+        failure = std::current_exception();
+        more = false;
+      }
       const std::size_t whole = block_.rfind('\n') + 1;
-      recoverable = false;
-      search_block(std::string_view(block_).substr(0, whole));
-      recoverable = true;
+      beyond_recovery([&] { search_block(std::string_view(block_).substr(0, whole)); });
       block_.erase(0, whole);
       file_.offset += whole;
     }
-    if (grep_.quiet) return;
-    if (grep_.files_with_matches) {
-      if (file_.selected != 0) output_.buffer().append(file_.name) += '\n';
-    } else if (grep_.count) {
-      if (grep_.with_filename) output_.buffer().append(file_.name) += ':';
-      io::append_number(output_.buffer(), file_.selected);
-      output_.buffer() += '\n';
-    }
+    beyond_recovery([&] { print_summary(); });
+    if (failure && !file_.done) std::rethrow_exception(failure);
   }
 
  private:
@@ -78,6 +73,26 @@ class LineMatcher final : public FileMatcher {
     bool done = false;
   };
 
+  void print_summary() {
+    if (grep_.quiet) return;
+    if (grep_.files_with_matches) {
+      if (file_.selected != 0) output_.buffer().append(file_.name) += '\n';
+    } else if (grep_.count) {
+      if (grep_.with_filename) output_.buffer().append(file_.name) += ':';
+      io::append_number(output_.buffer(), file_.selected);
+      output_.buffer() += '\n';
+    }
+    output_.flush_if_full();
+  }
+
+  /// In a binary file grep takes zero bytes for line breaks. `from` is where the latest read began.
+  void note_zero_bytes(std::size_t from) {
+    if (grep_.text || block_.find('\0', from) == block_.npos) return;
+    file_.binary_from =
+        std::min(file_.binary_from, (file_.offset + from) / kGrepBuffer * kGrepBuffer);
+    std::replace(block_.begin() + static_cast<std::ptrdiff_t>(from), block_.end(), '\0', '\n');
+  }
+
   /// Reads on to a full block that ends a line. False at the file's end.
   bool fill(io::Input& input) {
     const std::size_t target = block_.size() + kBlockBytesPerThread * context_.threads();
@@ -88,11 +103,7 @@ class LineMatcher final : public FileMatcher {
       piece = piece.substr(0, to_boundary);
       block_ += piece;
       input.skip(piece.size());
-      if (!grep_.text && piece.find('\0') != piece.npos) {
-        file_.binary_from =
-            std::min(file_.binary_from, (file_.offset + from) / kGrepBuffer * kGrepBuffer);
-        std::replace(block_.begin() + static_cast<std::ptrdiff_t>(from), block_.end(), '\0', '\n');
-      }
+      note_zero_bytes(from);
       has_line = has_line || block_.find('\n', from) != block_.npos;
       if (has_line && block_.size() >= target && piece.size() == to_boundary) return true;
       if (!has_line && block_.size() > kLongestLine)

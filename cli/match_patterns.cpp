@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/messages.hpp"
@@ -11,15 +12,17 @@
 namespace warpcomb::cli {
 namespace {
 
-/// Pairs of digits, with or without blanks or colons between them, and 0x or \x before them.
+/// Pairs of digits, with or without blanks, colons or commas between them, and 0x or \x before
+/// them.
 std::string from_hex(std::string_view text) {
   std::string bytes;
   for (std::string_view rest = text; !rest.empty();) {
-    if (io::is_blank(rest[0]) || rest[0] == ':') {
+    if (io::is_blank(rest[0]) || rest[0] == ':' || rest[0] == ',') {
       rest.remove_prefix(1);
       continue;
     }
-    if (rest.starts_with("0x") || rest.starts_with("\\x")) rest.remove_prefix(2);
+    if (rest.starts_with("0x") || rest.starts_with("0X") || rest.starts_with("\\x"))
+      rest.remove_prefix(2);
     const std::string_view pair = rest.substr(0, 2);
     std::uint8_t byte = 0;
     if (std::from_chars(pair.begin(), pair.end(), byte, 16).ptr - pair.begin() != 2) {
@@ -56,12 +59,13 @@ class Gatherer {
       }
       return;
     }
+    if (input.peek().find('\n') == std::string_view::npos &&
+        io::trim(input.peek()).find('\r') != std::string_view::npos) {
+      throw Error(input.name() + ": lines end in CR alone: save the file with LF or CRLF");
+    }
     for (io::Lines lines(input); !lines.at_end();) {
       const std::string_view line = lines.read();
       try {
-        if (lines.number() == 1 && lines.at_end() && line.find('\r') != line.npos) {
-          throw Error("lines end in CR alone: save the file with LF or CRLF");
-        }
         add(line);
       } catch (const Error& error) {
         lines.fail(error.what());
@@ -78,6 +82,14 @@ class Gatherer {
         syntax_.hex ? from_hex(text) : std::string(syntax_.sequences ? io::trim(text) : text);
     const std::uint64_t number = next_number_++;
     if (bytes.empty()) return false;
+    if (syntax_.lines && bytes.find('\n') != bytes.npos) {
+      throw Error(
+          "pattern " + quote(text) +
+          " holds a line break, 0a, so no line can match it: leave out --lines and grep's options");
+    }
+    if (syntax_.sequences && std::ranges::any_of(bytes, io::is_blank)) {
+      throw Error("pattern " + quote(text) + " has a blank, which no sequence has");
+    }
     total_bytes_ += bytes.size();
     if (list.bytes.size() == match::kMaxPatterns || total_bytes_ > match::kMaxPatternBytes) {
       throw Error(fmt::format("the limits are {} patterns, and {} bytes in all",
@@ -97,7 +109,8 @@ class Gatherer {
 
 PatternList gather_patterns(const std::vector<PatternSource>& sources, PatternSyntax syntax) {
   if (sources.empty())
-    throw Error("there are no patterns: give one with -e, or a file of them with -f");
+    throw Error(
+        "there are no patterns: give one with -e, or a file of them with -f; --help says more");
   Gatherer gatherer(syntax);
   for (const auto& [is_file, value] : sources)
     is_file ? gatherer.add_file(value) : gatherer.add_argument(value);

@@ -1,4 +1,5 @@
 // A row for each match, or for each pattern.
+#include <algorithm>
 #include <deque>
 
 #include "io/records.hpp"
@@ -14,6 +15,13 @@ struct Entry {
   bool reverse;
 };
 
+std::string as_dna(std::string_view sequence) {
+  std::string letters(sequence);
+  std::ranges::replace(letters, 'U', 'T');
+  std::ranges::replace(letters, 'u', 't');
+  return letters;
+}
+
 /// All the files are one stream of records, so many small ones are searched together.
 class TableMatcher final : public FileMatcher, io::RecordSink {
  public:
@@ -26,8 +34,7 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
         table_(output, columns(), shape.json),
         stream_(context, compile(options), [this](auto&&... found) { write(found...); }) {}
 
-  void search(const std::string& path) override {
-    io::Input input(path);
+  void search(const std::string& path, io::Input& input) override {
     io::Layout layout = io::Layout::bytes;
     if (shape_.sequences) {
       if (input.peek().empty()) return;
@@ -64,12 +71,12 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
   }
 
   match::Dictionary compile(const match::Options& options) {
-    if (!shape_.both_strands) return {patterns_.bytes, options};
+    if (!shape_.sequences) return {patterns_.bytes, options};
     std::vector<std::string> strands;
     for (std::uint32_t i = 0; i < patterns_.bytes.size(); ++i) {
-      strands.push_back(patterns_.bytes[i]);
+      strands.push_back(as_dna(patterns_.bytes[i]));
       entries_.push_back({i, false});
-      if (!has_reverse_strand(patterns_.bytes[i])) continue;
+      if (!shape_.both_strands || !has_reverse_strand(patterns_.bytes[i])) continue;
       strands.push_back(reverse_complement(patterns_.bytes[i]));
       entries_.push_back({i, true});
     }
@@ -77,16 +84,16 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
   }
 
   void begin_record(std::string_view name, std::uint64_t /*line*/) override {
-    recoverable = false;
-    stream_.begin_record(name);
-    recoverable = true;
+    beyond_recovery([&] { stream_.begin_record(name); });
     ++records_;
   }
 
   void append(std::string_view letters) override {
-    recoverable = false;
-    stream_.append(letters);
-    recoverable = true;
+    if (shape_.sequences &&
+        (letters.find('U') != letters.npos || letters.find('u') != letters.npos)) {
+      letters = converted_ = as_dna(letters);
+    }
+    beyond_recovery([&] { stream_.append(letters); });
   }
 
   void write(const match::Match& match, std::string_view record, std::string_view text) {
@@ -110,10 +117,11 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
   Context& context_;
   const PatternList& patterns_;
   TableOptions shape_;
-  std::vector<Entry> entries_;  // Empty for one strand.
+  std::vector<Entry> entries_;  // For sequences.
   std::vector<std::uint64_t> counts_;
   std::deque<File> files_;  // From that of the latest match on.
   std::uint64_t records_ = 0;
+  std::string converted_;
   io::Table table_;
   match::Stream stream_;
 };

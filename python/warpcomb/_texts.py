@@ -77,10 +77,14 @@ def is_str(text: Any) -> bool:
     return kinds == {True}
 
 
-def _check_offsets(offsets: Any) -> NDArray[np.uint64]:
+def _check_offsets(offsets: Any, size: int) -> NDArray[np.uint64]:
     array = to_numpy(offsets)
-    if array.ndim != 1 or array.size == 0 or array.dtype.kind not in "iu" or array.min() < 0:
-        raise ValueError("offsets must be a row of whole numbers, from 0 to the text's length")
+    if array.ndim != 1 or array.size == 0 or array.dtype.kind not in "iu":
+        raise ValueError("offsets must be a row of whole numbers")
+    if array[0] < 0 or array[-1] > size or (array[1:] < array[:-1]).any():
+        raise ValueError(
+            f"offsets must lie between 0 and the text's length {size}, and not decrease"
+        )
     return np.ascontiguousarray(array, np.uint64)
 
 
@@ -97,7 +101,10 @@ def lay_out(
             text = [record if isinstance(record, bytes) else host_bytes(record) for record in text]
             letters = b"".join(text)
         return letters, np.cumsum([0, *map(len, text)], dtype=np.uint64)
-    return (
-        encode(text) if isinstance(text, str) else text,
-        np.empty(0, np.uint64) if offsets is None else _check_offsets(offsets),
-    )
+    cuts = np.empty(0, np.uint64)
+    if offsets is not None:
+        cuts = _check_offsets(offsets, len(text))
+        if (cuts[0], cuts[-1]) != (0, len(text)):  # As in a slice of an Arrow array.
+            whole = memoryview(text) if isinstance(text, bytes | bytearray) else text
+            text, cuts = whole[int(cuts[0]) : int(cuts[-1])], cuts - cuts[0]
+    return encode(text) if isinstance(text, str) else text, cuts

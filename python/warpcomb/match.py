@@ -175,8 +175,8 @@ class Stream:
         with self._lock:
             if self._takes_str not in (None, isinstance(piece, str)):
                 raise TypeError("a stream's pieces must be all str or all bytes")
-            self._takes_str = isinstance(piece, str)
             data = host_bytes(encode_utf8(piece) if isinstance(piece, str) else piece)
+            self._takes_str = isinstance(piece, str)
             if self._takes_str:
                 self._continuations = np.append(
                     self._continuations, _continuations(data) + self._size

@@ -129,7 +129,8 @@ Gpu::Gpu(int index, cudaStream_t stream)
 
 // The driver stages pageable memory on one thread, at a sixth of the link's speed. Here every
 // thread fills a pinned stage while the stages before it travel.
-void Gpu::upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to) {
+void Gpu::send(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to,
+               const Event& arrived) {
   for (std::size_t done = 0; done < from.size(); done += kStageBytes) {
     const std::size_t size = std::min(kStageBytes, from.size() - done);
     auto& stage = stages_[stages_used_++ % stages_.size()];
@@ -143,18 +144,37 @@ void Gpu::upload(Threads& threads, std::span<const std::uint8_t> from, std::uint
           "to copy to the GPU");
     check(cudaEventRecord(stage.released.get(), copy_stream_.get()), "to record an event");
   }
-  check(cudaEventRecord(uploaded_.get(), copy_stream_.get()), "to record an event");
-  check(cudaStreamWaitEvent(stream_, uploaded_.get()), "to order its streams");
+  check(cudaEventRecord(arrived.get(), copy_stream_.get()), "to record an event");
 }
 
-void Gpu::with_uploaded(Threads& threads, std::span<const std::uint8_t> from,
-                        const std::function<void(const std::uint8_t*)>& launch) {
-  auto& piece = pieces_[pieces_used_++ % pieces_.size()];
-  check(cudaStreamWaitEvent(copy_stream_.get(), piece.released.get()), "to order its streams");
-  auto* memory = piece.buffer.reserve<std::uint8_t>(round_up(from.size(), kStageBytes));
-  upload(threads, from, memory);
-  launch(memory);
-  check(cudaEventRecord(piece.released.get(), stream_), "to record an event");
+void Gpu::upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to) {
+  send(threads, from, to, arrived_[0]);
+  check(cudaStreamWaitEvent(stream_, arrived_[0].get()), "to order its streams");
+}
+
+void Gpu::for_each_piece(Threads& threads, Bytes text, std::span<const Range> pieces,
+                         const std::function<void(std::size_t, const std::uint8_t*)>& launch) {
+  const auto send_piece = [&](std::size_t i) {
+    if (i == pieces.size()) return;
+    auto& slot = pieces_[i % pieces_.size()];
+    check(cudaStreamWaitEvent(copy_stream_.get(), slot.released.get()), "to order its streams");
+    send(threads, {text.data + pieces[i].begin, pieces[i].size()},
+         slot.buffer.reserve<std::uint8_t>(round_up(pieces[i].size(), kStageBytes)),
+         arrived_[i % pieces_.size()]);
+  };
+  if (text.on_host()) send_piece(0);
+  for (std::size_t i = 0; i < pieces.size(); ++i) {
+    threads.poll();
+    if (!text.on_host()) {
+      launch(i, text.data + pieces[i].begin);
+      continue;
+    }
+    send_piece(i + 1);
+    check(cudaStreamWaitEvent(stream_, arrived_[i % pieces_.size()].get()), "to order its streams");
+    launch(i, pieces_[i % pieces_.size()].buffer.as<std::uint8_t>());
+    check(cudaEventRecord(pieces_[i % pieces_.size()].released.get(), stream_),
+          "to record an event");
+  }
 }
 
 }  // namespace warpcomb

@@ -10,7 +10,9 @@
 #include <typeindex>
 
 #include "core/cuda_handles.hpp"
+#include "core/range.hpp"
 #include "core/threads.hpp"
+#include "warpcomb/context.hpp"
 
 namespace warpcomb {
 
@@ -29,10 +31,10 @@ class Gpu {
   /// Copies ordinary host memory to the GPU. Work queued on stream() afterwards sees it.
   void upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to);
 
-  /// Copies `from` to scratch memory and calls `launch` to queue the kernels that read it there.
-  /// Two buffers take turns, so one piece travels while the kernels of the one before it run.
-  void with_uploaded(Threads& threads, std::span<const std::uint8_t> from,
-                     const std::function<void(const std::uint8_t*)>& launch);
+  /// Calls launch(i, address) to queue the kernels that read piece i of `text` in the GPU's memory.
+  /// Host data goes to three buffers in turn, so the next piece travels while this one is searched.
+  void for_each_piece(Threads& threads, Bytes text, std::span<const Range> pieces,
+                      const std::function<void(std::size_t, const std::uint8_t*)>& launch);
 
   /// A module's scratch memory: one T, kept for as long as the context lives.
   template <class T>
@@ -49,17 +51,20 @@ class Gpu {
     Event released = make_event();
   };
 
+  /// Records `arrived` on the copying stream.
+  void send(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to,
+            const Event& arrived);
+
   int index_;
   std::string name_;
   unsigned multiprocessors_ = 0;
   OwnedStream own_stream_;
   cudaStream_t stream_;
   OwnedStream copy_stream_ = make_stream();
-  Event uploaded_ = make_event();
+  std::array<Event, 3> arrived_{make_event(), make_event(), make_event()};
   std::array<Slot<PinnedBuffer>, 4> stages_;
-  std::array<Slot<DeviceBuffer>, 2> pieces_;
+  std::array<Slot<DeviceBuffer>, 3> pieces_;
   std::size_t stages_used_ = 0;
-  std::size_t pieces_used_ = 0;
   std::map<std::type_index, std::shared_ptr<void>> scratch_;
 };
 

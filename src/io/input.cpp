@@ -75,14 +75,14 @@ Input::Descriptor::~Descriptor() {
   if (number > STDIN_FILENO) close(number);
 }
 
-Input::Input(const std::string& path, bool (*interrupted)())
+Input::Input(const std::string& path, bool (*interrupted)(), bool unzip)
     : path_(path),
       name_(path == "-" ? "standard input" : path),
       file_{path == "-" ? STDIN_FILENO : open(path.c_str(), O_RDONLY | O_CLOEXEC)},
       interrupted_(interrupted),
       block_(kBlockBytes) {
   if (file_.number < 0) throw_errno("cannot open " + name_);
-  if (peek().starts_with("\x1f\x8b")) {
+  if (peek().starts_with("\x1f\x8b") && unzip) {
     gunzip_ = std::make_unique<Gunzip>(*this, unread_);
     unread_ = {};
   }

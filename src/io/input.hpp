@@ -12,7 +12,7 @@ namespace warpcomb::io {
 class Input {
  public:
   /// `interrupted` is asked when a signal breaks a read; true stops it with an Error.
-  explicit Input(const std::string& path, bool (*interrupted)() = nullptr);
+  explicit Input(const std::string& path, bool (*interrupted)() = nullptr, bool unzip = true);
   ~Input();
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;

@@ -17,6 +17,10 @@ class Automaton {
 
   [[nodiscard]] bool is_dense() const { return !dense_table_.empty(); }
 
+  [[nodiscard]] const char* name() const {
+    return is_dense() ? "dense automaton" : "compact automaton";
+  }
+
   /// Calls `use` with the machine. `place` returns the address at which that will find a vector's
   /// elements.
   template <class Place, class Use>

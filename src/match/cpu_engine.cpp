@@ -29,7 +29,7 @@ void find_starts(const Dictionary::State& dictionary, std::span<const std::uint8
   task.starts.clear();
   std::uint64_t at = range.begin;
   if (const Filter* filter = dictionary.filter.get()) {
-    const std::uint64_t quantum = 128 * filter->width();
+    const std::uint64_t quantum = filter->quantum();
     const std::uint64_t safe_end =
         std::min(range.end, minus_or_zero(text.size(), Filter::kOverread));
     while (at + quantum <= safe_end) {
@@ -57,9 +57,9 @@ void list_matches(const WordTables& words, const Batch& batch, std::span<const S
   std::size_t record = batch.record_at(starts[0].position + 1);
   for (std::size_t i = 0; i < starts.size(); ++i) {
     constexpr std::size_t kAhead = 8;
-    if (words.kind == Kind::overlapping && i + 2 * kAhead < starts.size()) {
-      __builtin_prefetch(&words.first_prefix[starts[i + 2 * kAhead].word]);
-      __builtin_prefetch(&words.prefixes[words.first_prefix[starts[i + kAhead].word]]);
+    if (i + 2 * kAhead < starts.size()) {
+      __builtin_prefetch(&words.entries[starts[i + 2 * kAhead].word]);
+      __builtin_prefetch(words.inner + words.entries[starts[i + kAhead].word].first_inner);
     }
     const Start& start = starts[i];
     while (batch.offsets[record + 1] <= start.position) ++record;
@@ -79,7 +79,7 @@ bool match_on_cpu(Threads& threads, const Dictionary::State& dictionary, const B
                   Range starts, Outlet& outlet) {
   const std::span text(batch.letters.data, batch.letters.size);
   const WordTables words = dictionary.words->tables(kInPlace);
-  const std::uint64_t quantum = dictionary.filter ? 128 * dictionary.filter->width() : 1;
+  const std::uint64_t quantum = dictionary.filter ? dictionary.filter->quantum() : 1;
   const std::uint64_t task_bytes = round_up(std::max(kTaskBytes, 8 * dictionary.longest), quantum);
   const std::uint64_t wanted = threads.count() == 1 ? 1 : 4 * threads.count();
   const std::uint64_t at_once = std::min(

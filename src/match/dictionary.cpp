@@ -84,7 +84,8 @@ void Dictionary::search(Context& context, const Text& text, DeviceMatches& match
   Gpu& gpu = state.gpu(text.letters.device);
   if (state_->options.kind == Kind::overlapping && !state_->reference) {
     match_into_gpu(gpu, state.threads, *state_, WholeBatch(text), matches);
-    state.last_run = {"automaton on " + name_of(gpu), text.letters.size, seconds_since(started)};
+    state.last_run = {state_->automaton->name() + (" on " + name_of(gpu)), text.letters.size,
+                      seconds_since(started)};
     return;
   }
   // Each leftmost match depends on the one before it, so the host chooses them.

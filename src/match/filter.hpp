@@ -20,8 +20,10 @@ class Filter {
   virtual ~Filter() = default;
   [[nodiscard]] virtual const char* name() const = 0;
   [[nodiscard]] virtual std::size_t memory_bytes() const = 0;
-  /// Of a window. The size of a range must be a multiple of 128 windows.
+  /// Of a window.
   [[nodiscard]] virtual std::size_t width() const = 0;
+  /// The size of a range must be a multiple of this.
+  [[nodiscard]] std::size_t quantum() const { return 128 * width(); }
 
   /// Writes the first position of each window in `range` where a pattern may start, ascending.
   /// Returns their number, and gives up once that is above `limit`.

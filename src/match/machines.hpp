@@ -1,6 +1,6 @@
 // The automaton's two forms, by pointers: one step for each byte, with no branch, on the host and
 // on the GPU. A "word" is a distinct pattern. A state's 32-bit key tells whether a word starts at
-// its position, and the longest that does.
+// its position (1 or 0, since GCC will not vectorise a bool), and the longest that does.
 //
 // Tables are laid out class by class, with states in breadth-first order. The few shallow states
 // in which a text spends its time then share cache lines.
@@ -27,8 +27,8 @@ struct DenseMachine {
   [[nodiscard]] WARPCOMB_HOST_DEVICE static std::uint32_t key(std::uint64_t state) {
     return static_cast<std::uint32_t>(state);
   }
-  [[nodiscard]] WARPCOMB_HOST_DEVICE bool matches(std::uint32_t key) const {
-    return key >= first_matching;
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t matches(std::uint32_t key) const {
+    return key >= first_matching ? 1 : 0;
   }
   [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t word(std::uint32_t key) const {
     return words[key - first_matching];
@@ -73,7 +73,9 @@ struct CompactMachine {
   [[nodiscard]] WARPCOMB_HOST_DEVICE static std::uint32_t key(State state) {
     return static_cast<std::uint32_t>(state >> 32);
   }
-  [[nodiscard]] WARPCOMB_HOST_DEVICE bool matches(std::uint32_t key) const { return key % 2 != 0; }
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t matches(std::uint32_t key) const {
+    return key % 2;
+  }
   [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t word(std::uint32_t key) const {
     return words[key / 2];
   }

@@ -35,7 +35,7 @@ bool Search::scan(const Batch& batch) {
     by_reference(batch, starts);
     engine = "reference on cpu";
   } else {
-    engine = dictionary_.automaton->is_dense() ? "dense automaton on " : "compact automaton on ";
+    engine = dictionary_.automaton->name() + std::string(" on ");
     on_gpu = try_on_gpu(batch, starts);
     if (!on_gpu && match_on_cpu(context_.threads, dictionary_, batch, starts, outlet_)) {
       engine = dictionary_.filter->name() + (" + " + engine);

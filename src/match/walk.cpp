@@ -138,7 +138,8 @@ class Walk {
     const std::size_t before = starts_.size();
     for (std::size_t at = 0; at < count; at += 64) {
       std::array<std::uint8_t, 64> flags;
-      for (std::size_t i = 0; i < 64; ++i) flags[i] = machine.matches(keys[at + i]) ? 1 : 0;
+      for (std::size_t i = 0; i < 64; ++i)
+        flags[i] = static_cast<std::uint8_t>(machine.matches(keys[at + i]));
       std::uint64_t mask = 0;
       const auto eights = std::bit_cast<std::array<std::uint64_t, 8>>(flags);
       for (std::size_t i = 0; i < 8; ++i) mask |= eights[i] * 0x0102040810204080 >> 56 << (8 * i);

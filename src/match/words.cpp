@@ -1,34 +1,53 @@
 #include "match/words.hpp"
 
-#include <algorithm>
-
 namespace warpcomb::match {
 
-// A word has no more prefixes than bytes, so the lists together are no longer than the patterns.
 Words::Words(const Trie& trie, std::span<const std::string> patterns, const Options& options,
              std::vector<std::uint32_t>& word_at)
     : options_(options) {
   word_at.assign(trie.states(), kNone);
+  entries_.reserve(patterns.size());
+  std::vector<std::uint32_t> depths;
   for (std::uint32_t state = 1; state < trie.states(); ++state) {
-    const std::uint32_t shorter = word_at[state] = word_at[trie.failure[state]];
+    const std::uint32_t parent = word_at[state] = word_at[trie.failure[state]];
     const std::uint32_t pattern = trie.pattern[state];
     if (pattern == kNone) continue;
-    word_at[state] = static_cast<std::uint32_t>(first_prefix_.size() - 1);
-    const Word word{static_cast<std::uint32_t>(patterns[pattern].size()), pattern};
-    if (shorter != kNone) {
-      for (std::uint32_t i = first_prefix_[shorter]; i < first_prefix_[shorter + 1]; ++i) {
-        prefixes_.push_back(prefixes_[i]);
-      }
+    word_at[state] = static_cast<std::uint32_t>(entries_.size());
+    Entry entry{{static_cast<std::uint32_t>(patterns[pattern].size()), pattern},
+                parent,
+                word_at[state],
+                0,
+                0,
+                {}};
+    depths.push_back(parent == kNone ? 0 : depths[parent] + 1);
+    if (parent != kNone) {
+      // Two jumps of equal length in a row merge into one.
+      const std::uint32_t once = entries_[parent].jump;
+      const std::uint32_t twice = entries_[once].jump;
+      entry.jump = depths[parent] - depths[once] == depths[once] - depths[twice] ? twice : parent;
+      inherit(entry, patterns[pattern]);
     }
-    prefixes_.push_back(word);
-    first_prefix_.push_back(static_cast<std::uint32_t>(prefixes_.size()));
-    if (options.kind == Kind::overlapping) continue;
-    const bool beaten = options.kind == Kind::leftmost_first && shorter != kNone &&
-                        preferred_[shorter].pattern < pattern;
-    preferred_.push_back(beaten ? preferred_[shorter] : word);
+    entries_.push_back(entry);
   }
-  prefixes_.shrink_to_fit();
-  if (first_prefix_.size() - 1 < patterns.size()) next_repeat_ = trie.next_repeat;
+  inner_.shrink_to_fit();
+  if (entries_.size() < patterns.size()) next_repeat_ = trie.next_repeat;
+}
+
+// A word has fewer inner words than bytes, so the lists together are shorter than the patterns.
+void Words::inherit(Entry& entry, std::string_view pattern) {
+  const Entry& parent = entries_[entry.parent];
+  const bool inner = !options_.whole_words ||
+                     !is_word_byte(static_cast<std::uint8_t>(pattern[parent.self.length]));
+  if (options_.kind != Kind::overlapping) {
+    entry.best_inner =
+        inner ? prefer(options_.kind, parent.best_inner, parent.self) : parent.best_inner;
+    return;
+  }
+  entry.first_inner = static_cast<std::uint32_t>(inner_.size());
+  entry.inner_count = parent.inner_count + (inner ? 1 : 0);
+  for (std::uint32_t i = 0; i < parent.inner_count; ++i)
+    inner_.push_back(inner_[parent.first_inner + i]);
+  if (inner) inner_.push_back(parent.self);
 }
 
 }  // namespace warpcomb::match

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/large_pages.hpp"
 #include "core/letters.hpp"
 #include "match/trie.hpp"
 #include "warpcomb/match.hpp"
@@ -23,11 +24,25 @@ struct Site {
   bool starts_record = false;
 };
 
+/// A word, and the shorter words that it begins with. One of those is "inner" if it is a match
+/// wherever this word is: always, or with whole_words, if this word's next byte is no word byte.
+struct alignas(32) Entry {
+  Word self;
+  std::uint32_t parent = kNone;   ///< The longest of the shorter words.
+  std::uint32_t jump = 0;         ///< A further ancestor, spaced so that any is O(log) moves away.
+  std::uint32_t first_inner = 0;  ///< For Kind::overlapping: the inner words, shortest first.
+  std::uint32_t inner_count = 0;
+  Word best_inner;  ///< For the leftmost kinds.
+};
+
+WARPCOMB_HOST_DEVICE Word prefer(Kind kind, Word shorter, Word longer) {
+  return kind == Kind::leftmost_longest || longer.pattern < shorter.pattern ? longer : shorter;
+}
+
 /// Words by pointers, valid on one side.
 struct WordTables {
-  const std::uint32_t* first_prefix = nullptr;  ///< For each word, and one more.
-  const Word* prefixes = nullptr;              ///< The words that each begins with, shortest first.
-  const Word* preferred = nullptr;             ///< Of those, the one that a leftmost kind takes.
+  const Entry* entries = nullptr;
+  const Word* inner = nullptr;
   const std::uint32_t* next_repeat = nullptr;  ///< Null if no pattern is repeated.
   Kind kind = Kind::overlapping;
   bool whole_words = false;
@@ -37,30 +52,30 @@ struct WordTables {
   template <class Emit>
   WARPCOMB_HOST_DEVICE void list(std::uint32_t word, const Site& site, const Emit& emit) const {
     if (whole_words && !site.starts_record && is_word_byte(site.at[-1])) return;
-    if (kind != Kind::overlapping && fits(preferred[word], site)) {
-      emit(preferred[word]);
-      return;
+    const Entry* entry = &entries[word];
+    while (entry->self.length > site.room) {
+      if (entry->parent == kNone) return;
+      entry = &entries[entries[entry->jump].self.length > site.room ? entry->jump : entry->parent];
     }
-    Word best;
-    for (std::uint32_t i = first_prefix[word], stop = first_prefix[word + 1]; i < stop; ++i) {
-      Word prefix = prefixes[i];
-      if (prefix.length > site.room) break;
-      if (!fits(prefix, site)) continue;
-      if (kind == Kind::overlapping) {
-        do {
-          emit(prefix);
-        } while (next_repeat != nullptr && (prefix.pattern = next_repeat[prefix.pattern]) != kNone);
-      } else if (kind == Kind::leftmost_longest || prefix.pattern < best.pattern) {
-        best = prefix;
-      }
+    const Entry fitting = *entry;
+    const std::uint32_t length = fitting.self.length;
+    const bool own = !whole_words || length == site.room || !is_word_byte(site.at[length]);
+    if (kind == Kind::overlapping) {
+      for (std::uint32_t i = 0; i < fitting.inner_count; ++i)
+        emit_repeats(inner[fitting.first_inner + i], emit);
+      if (own) emit_repeats(fitting.self, emit);
+    } else {
+      const Word best = own ? prefer(kind, fitting.best_inner, fitting.self) : fitting.best_inner;
+      if (best.length != 0) emit(best);
     }
-    if (best.length != 0) emit(best);
   }
 
  private:
-  [[nodiscard]] WARPCOMB_HOST_DEVICE bool fits(Word word, const Site& site) const {
-    if (word.length >= site.room) return word.length == site.room;
-    return !whole_words || !is_word_byte(site.at[word.length]);
+  template <class Emit>
+  WARPCOMB_HOST_DEVICE void emit_repeats(Word word, const Emit& emit) const {
+    do {
+      emit(word);
+    } while (next_repeat != nullptr && (word.pattern = next_repeat[word.pattern]) != kNone);
   }
 };
 
@@ -73,16 +88,16 @@ class Words {
   /// `place` returns the address at which the reader will find a vector's elements.
   template <class Place>
   [[nodiscard]] WordTables tables(Place&& place) const {
-    return {place(first_prefix_), place(prefixes_),
-            place(preferred_),    next_repeat_.empty() ? nullptr : place(next_repeat_),
-            options_.kind,        options_.whole_words};
+    return {place(entries_), place(inner_), next_repeat_.empty() ? nullptr : place(next_repeat_),
+            options_.kind, options_.whole_words};
   }
 
  private:
+  void inherit(Entry& entry, std::string_view pattern);
+
   Options options_;
-  std::vector<std::uint32_t> first_prefix_{0};
-  std::vector<Word> prefixes_;
-  std::vector<Word> preferred_;
+  LargeTable<Entry> entries_;
+  LargeTable<Word> inner_;
   std::vector<std::uint32_t> next_repeat_;
 };
 

@@ -69,6 +69,32 @@ def test_sequences(cli):
     ]
 
 
+def test_rna_has_two_strands(cli):
+    found = rows(cli, "--sequences", "-e", "CCAAGUUU", stdin=b">r\nAAACUUGG\n")
+    assert found == ["- r - 0 8 0 AAACTTGG"]
+
+
+def test_binary_signatures_with_greps_options(cli):
+    files = cli.file("b", b"MZ\0\0PE"), cli.file("z", gzip.compress(b"x"))
+    assert (
+        cli.out("match", "--hex", "-l", "--raw", "-e", "0X4d, 0x5a, 0x00", "-e", "1f8b", *files)
+        == "b\nz\n"
+    )
+    assert "holds a line break" in cli.error("match", "--hex", "-l", "-e", "780a", "b")
+
+
+def test_lines_before_a_cut_in_a_gzip_still_count(cli):
+    packed = gzip.compress(b"".join(b"%d\n" % i for i in range(100_000)))
+    result = cli.run("match", "-x", "-e", "1234", cli.file("cut.gz", packed[:-1000]))
+    assert (result.returncode, result.stdout) == (2, b"1234\n")
+
+
+def test_a_folder_may_hold_standard_output(cli):
+    cli.file("t", "x")
+    subprocess.run("warpcomb match -r -e x > out", shell=True, cwd=cli.folder, check=True)
+    assert (cli.folder / "out").read_text().splitlines()[1:] == ["t\t0\t1\t0\tx"]
+
+
 def test_folders(cli):
     (cli.folder / "d/sub").mkdir(parents=True)
     for name in ("d/z", "d/sub/y", "d/a"):
@@ -136,7 +162,7 @@ def test_lines_equal_gnu_grep(cli, seed):
         letters = chance.choice([b"ab \n", b"aaabB_ .\r\xe9\n", b"aab  \n\n\0"])
         for name in ("t", "d/u", "d/v"):
             cli.file(name, bytes(chance.choices(letters, k=chance.choice([0, 5, 80]))))
-        options = [f"-{flag}" for flag in "cnvlxoqHiwba" if chance.random() < 0.2]
+        options = [f"-{flag}" for flag in "cnvlxoqHiwbaF" if chance.random() < 0.2]
         for _ in range(chance.randint(1, 3)):
             options += ["-e", "".join(chance.choices("aab ", k=chance.choice([1, 1, 2, 2, 3, 4])))]
         files = chance.choice([["t"], ["t", "d/u"], ["-r", "d"], ["-r"], ["-"], ["absent", "t"]])

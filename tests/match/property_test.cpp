@@ -86,10 +86,14 @@ TEST_P(Generated, RunsOfOneLetterAgainstNestedPatterns) {
       every.push_back({0, start, i + 1, i});
   }
   EXPECT_TRUE(same_lists(search(given), every));
-  given.options.kind = Kind::leftmost_first;
-  EXPECT_EQ(search(given).size(), kSize);
-  given.options.kind = Kind::leftmost_longest;
-  EXPECT_EQ(search(given).size(), kSize / kLongest);
+  for (const auto& [kind, length] :
+       {std::pair(Kind::leftmost_first, 1U), {Kind::leftmost_longest, kLongest}}) {
+    given.options.kind = kind;
+    std::vector<Match> tiling;
+    for (std::uint64_t start = 0; start < kSize; start += length)
+      tiling.push_back({0, start, length, length - 1});
+    EXPECT_TRUE(same_lists(search(given), tiling));
+  }
 }
 
 // Quadratic work here would take hours.
@@ -99,9 +103,17 @@ TEST_P(Generated, TextThatDefeatsTheFiltersTakesLinearTime) {
             (std::vector<Match>{{0, 2'800'000, 200'001, 0}}));
 }
 
+// Thousands of patterns start at every third byte, and none is a whole word.
+TEST_P(Generated, NestedPatternsThatAreNotWordsTakeLinearTime) {
+  Case given{{"-"}, {""}, {.whole_words = true}};
+  for (int i = 0; i < 3000; ++i) given.patterns.push_back(given.patterns.back() + "a--");
+  for (int i = 0; i < 700'000; ++i) given.records[0] += "--a";
+  EXPECT_EQ(search(given), (std::vector<Match>{{0, 0, 1, 0}}));
+}
+
 TEST_P(Generated, CopiesAtEverySeamAreFound) {
-  // The GPU's largest seam for host data is a piece of 64 MiB; the CPU's is a round of tasks.
-  const std::size_t size = GetParam().device == Device::Kind::cuda ? 70'000'000 : 5'000'000;
+  // The GPU's largest seam for host data is a piece of 256 MiB; the CPU's is a round of tasks.
+  const std::size_t size = GetParam().device == Device::Kind::cuda ? 270'000'000 : 5'000'000;
   for (const std::uint32_t length : {7U, 40U}) {
     Random random(length);
     Case given{{random.letters(length - 1, "abcdefgh") + "z"}, {random.letters(size, "abcdefgh")}};
@@ -117,6 +129,21 @@ TEST_P(Generated, CopiesAtEverySeamAreFound) {
 
 INSTANTIATE_TEST_SUITE_P(Match, Generated, testing::ValuesIn(fast_engines()),
                          testing::PrintToStringParamName());
+
+TEST(MatchEngines, EachKindOfDictionaryGetsItsOwn) {
+  Context context({.device = {Device::Kind::cpu}});
+  Random random(1);
+  const std::string text = random.letters(100'000, "abcdefghijklmnop");
+  const auto engine = [&](std::size_t count, std::size_t length) {
+    std::vector<std::string> patterns(count);
+    for (std::string& pattern : patterns) pattern = random.letters(length, "abcdefghijklmnop");
+    (void)Dictionary(patterns, {}).count(context, {Bytes::of(text)});
+    return context.last_run().engine.substr(0, context.last_run().engine.find(" on "));
+  };
+  EXPECT_EQ(engine(10, 5), "nibble filter + dense automaton");
+  EXPECT_EQ(engine(300, 5), "dense automaton");
+  EXPECT_EQ(engine(9000, 20), "hashed grams + compact automaton");
+}
 
 TEST(MatchPast32Bits, OnTheGpu) {
   test::need_gpu();

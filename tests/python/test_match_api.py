@@ -28,6 +28,14 @@ def test_a_batch_by_offsets():
     assert list(matches) == [Match(2, 1, 3, 0), Match(2, 1, 5, 2)]
 
 
+def test_offsets_of_a_slice():
+    assert (
+        list(WORDS.search(b"heshehe", [2, 5]))
+        == list(WORDS.search("hésheh", [2, 5]))
+        == list(WORDS.search("she"))
+    )
+
+
 def test_str_gives_character_offsets():
     chance = random.Random(1)
     patterns = ["é", "😀a", "aé😀"]

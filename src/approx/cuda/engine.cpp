@@ -67,24 +67,21 @@ void queue_pieces(Gpu& gpu, Threads& threads, const Queries& queries, const cuda
       letters.on_host() ? std::clamp(std::bit_ceil(queries.reach * kPieceLettersPerReach),
                                      kSmallestPiece, kLargestPiece)
                         : kLargestPiece;
-  for (std::uint64_t at = whole.last_letters.begin; at < whole.last_letters.end;) {
+  std::vector<Range> pieces;
+  for (std::uint64_t at = whole.last_letters.begin; at < whole.last_letters.end;
+       at = pieces.back().end) {
     const std::uint64_t origin = minus_or_zero(at, queries.reach) / 16 * 16;
-    const std::uint64_t stop = std::min(whole.last_letters.end, origin + piece_size);
-    const auto queue = [&](const std::uint8_t* on_device) {
-      cuda::Job job = whole;
-      job.text = {on_device, stop - origin};
-      job.last_letters = {at - origin, stop - origin};
-      job.out.origin = origin;
-      scratch.piece.forget();
-      queue_filters(queries, plan, job, scratch.piece, scratch);
-    };
-    if (letters.on_host()) {
-      gpu.with_uploaded(threads, {letters.data + origin, stop - origin}, queue);
-    } else {
-      queue(letters.data + origin);
-    }
-    at = stop;
+    pieces.push_back({origin, std::min(whole.last_letters.end, origin + piece_size)});
   }
+  gpu.for_each_piece(threads, letters, pieces, [&](std::size_t i, const std::uint8_t* on_device) {
+    cuda::Job job = whole;
+    job.text = {on_device, pieces[i].size()};
+    job.last_letters = {(i == 0 ? whole.last_letters.begin : pieces[i - 1].end) - pieces[i].begin,
+                        pieces[i].size()};
+    job.out.origin = pieces[i].begin;
+    scratch.piece.forget();
+    queue_filters(queries, plan, job, scratch.piece, scratch);
+  });
 }
 
 }  // namespace

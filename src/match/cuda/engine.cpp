@@ -30,8 +30,8 @@ struct DeviceTables {
 
 namespace {
 
-// A piece needs four bytes of scratch for each of its own.
-constexpr std::uint64_t kHostPiece = std::uint64_t{64} << 20;
+// A piece needs four bytes of scratch for each of its own. Smaller ones pause the upload too often.
+constexpr std::uint64_t kHostPiece = std::uint64_t{256} << 20;
 constexpr std::uint64_t kDevicePiece = std::uint64_t{512} << 20;
 constexpr std::uint64_t kMatchesFetchedAtOnce = std::uint64_t{1} << 21;
 
@@ -73,20 +73,16 @@ class Pieces {
     const Bytes text = batch_.letters;
     const std::uint64_t step =
         std::max(text.on_host() ? kHostPiece : kDevicePiece, dictionary_.longest);
+    std::vector<Range> wanted;
+    std::vector<Range> needed;  // With a byte before the starts, and a byte after their matches.
     for (std::uint64_t at = starts.begin; at < starts.end; at += step) {
-      threads_.poll();
-      const Range wanted{at, std::min(starts.end, at + step)};
-      const Range needed{minus_or_zero<std::uint64_t>(at, 1),
-                         std::min(text.size, wanted.end + dictionary_.longest)};
-      const auto search = [&](const std::uint8_t* on_device) {
-        search_piece(on_device, needed, wanted, take);
-      };
-      if (text.on_host()) {
-        gpu_.with_uploaded(threads_, {text.data + needed.begin, needed.size()}, search);
-      } else {
-        search(text.data + needed.begin);
-      }
+      wanted.push_back({at, std::min(starts.end, at + step)});
+      needed.push_back({minus_or_zero<std::uint64_t>(at, 1),
+                        std::min(text.size, wanted.back().end + dictionary_.longest)});
     }
+    gpu_.for_each_piece(threads_, text, needed, [&](std::size_t i, const std::uint8_t* on_device) {
+      search_piece(on_device, needed[i], wanted[i], take);
+    });
     gpu_.synchronize();
   }
 
@@ -110,11 +106,20 @@ class Pieces {
   cuda::Records upload_records(Range wanted, std::uint64_t origin) {
     const std::size_t first = batch_.record_at(wanted.begin + 1);
     const Batch part = batch_.part(first, batch_.record_at(wanted.end) + 1 - first);
-    auto* offsets = scratch_.offsets.reserve<std::uint64_t>(std::bit_ceil(part.offsets.size()));
-    check(cudaMemcpyAsync(offsets, part.offsets.data(), part.offsets.size_bytes(),
-                          cudaMemcpyHostToDevice, gpu_.stream()),
-          "to copy the offsets");
-    return {offsets, part.records(), part.first_record, part.skipped, origin};
+    // A single record needs no copy, which would wait behind the next piece of text.
+    const auto inner = part.offsets.subspan(1, part.records() - 1);
+    auto* cuts = scratch_.offsets.reserve<std::uint64_t>(std::bit_ceil(inner.size()));
+    if (!inner.empty()) {
+      check(cudaMemcpyAsync(cuts, inner.data(), inner.size_bytes(), cudaMemcpyHostToDevice,
+                            gpu_.stream()),
+            "to copy the offsets");
+    }
+    return {{part.offsets.front(), part.offsets.back()},
+            cuts,
+            inner.size(),
+            part.first_record,
+            part.skipped,
+            origin};
   }
 
   void search_piece(const std::uint8_t* text, Range needed, Range wanted, const Taker& take) {

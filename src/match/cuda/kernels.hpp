@@ -13,6 +13,7 @@ namespace warpcomb::match::cuda {
 
 /// Positions that share one list of starts.
 inline constexpr unsigned kSegment = 256;
+static_assert(kMaxPatterns * kSegment <= UINT32_MAX, "a word and an offset share 32 bits");
 
 struct Piece {
   const std::uint8_t* text = nullptr;
@@ -32,8 +33,9 @@ struct Piece {
 
 /// The records that a piece touches, as in Batch.
 struct Records {
-  const std::uint64_t* offsets = nullptr;
-  std::uint64_t count = 0;
+  Range extent;
+  const std::uint64_t* cuts = nullptr;  ///< The offsets inside the extent.
+  std::uint64_t cut_count = 0;
   std::uint64_t first_record = 0;
   std::uint64_t skipped = 0;
   std::uint64_t origin = 0;  ///< The position of the piece's text in the batch.

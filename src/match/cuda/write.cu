@@ -23,14 +23,22 @@ struct Lister {
     if (at < piece.begin || at >= piece.end) return;
     const std::uint64_t position = records.origin + at;
     std::uint64_t record = 0;
-    for (std::uint64_t high = records.count; high - record > 1;) {
+    Range extent = records.extent;
+    for (std::uint64_t high = records.cut_count; record < high;) {
       const std::uint64_t middle = (record + high) / 2;
-      (records.offsets[middle] <= position ? record : high) = middle;
+      const std::uint64_t cut = records.cuts[middle];
+      if (cut <= position) {
+        record = middle + 1;
+        extent.begin = cut;
+      } else {
+        high = middle;
+        extent.end = cut;
+      }
     }
     where = {records.first_record + record,
-             position - records.offsets[record] + (record == 0 ? records.skipped : 0)};
+             position - extent.begin + (record == 0 ? records.skipped : 0)};
     word = start / kSegment;
-    site = {piece.text + at, records.offsets[record + 1] - position, where.start == 0};
+    site = {piece.text + at, extent.end - position, where.start == 0};
   }
 
   template <class Emit>
