@@ -110,7 +110,8 @@ def bench_command(case: Case, runs: int) -> None:
         wanted == [row.split(b"\t")[1] for row in out.read_bytes().splitlines()[1:]], "rg disagrees"
     )
     print(
-        f"whole command, {case.name}, one thread: {ours:.2f} s, rg {peer:.2f} s, ratio {peer / ours:.2f}"
+        f"whole command, {case.name}, one thread: {ours:.2f} s, "
+        f"rg {peer:.2f} s, ratio {peer / ours:.2f}"
     )
 
 
@@ -127,7 +128,8 @@ def bench_million(case: Case, count: int) -> None:
         / median_seconds(lambda: dictionary.search(text, device="cpu", threads=1), 3)
     )
     print(
-        f"{count} 20-mers: built in {built:.1f} s, {dictionary.memory_bytes / 1e6:.0f} MB, {rate:.0f} MB/s"
+        f"{count} 20-mers: built in {built:.1f} s, "
+        f"{dictionary.memory_bytes / 1e6:.0f} MB, {rate:.0f} MB/s"
     )
 
 

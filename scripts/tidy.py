@@ -25,7 +25,7 @@ def flags_of(entry: dict[str, str]) -> list[str]:
     if entry["file"].endswith(".cu"):
         toolkit = Path(words[0]).resolve().parent.parent
         flags += ["-xcuda", "--cuda-host-only", "-nocudalib", f"--cuda-path={toolkit}"]
-        flags += ["-Wno-unknown-cuda-version"]
+        flags += ["-Wno-unknown-cuda-version", f"-isystem{toolkit}/include/cccl"]
     return flags
 
 

@@ -3,14 +3,24 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <nlohmann/json.hpp>
+#include <utility>
 
 namespace warpcomb::io {
+namespace {
+
+constexpr std::array<bool, 256> kSpecial = [] {
+  std::array<bool, 256> special{};
+  for (std::size_t byte = 0; byte < special.size(); ++byte)
+    special[byte] = byte < ' ' || byte == '\\' || byte == 0x7f;
+  return special;
+}();
+
+}  // namespace
 
 void append_cell(std::string& to, std::string_view text) {
-  const auto special = [](char c) {
-    return static_cast<std::uint8_t>(c) < ' ' || c == '\\' || c == 0x7f;
-  };
+  const auto special = [](char c) { return kSpecial[static_cast<std::uint8_t>(c)]; };
   for (const auto* at = text.begin();; ++at) {
     const auto* plain = at;
     at = std::find_if(at, text.end(), special);
@@ -37,6 +47,15 @@ Table::Table(Output& output, std::vector<std::string_view> columns, bool json)
 }
 
 Table& Table::text(std::string_view value) {
+  if (!json_ && value.size() < kShortCell) {
+    char* to = &row_[row_size_];
+    bool special = false;
+    for (const char c : value) {
+      *to++ = c;
+      special |= kSpecial[static_cast<std::uint8_t>(c)];
+    }
+    if (!special) return end_short_cell(to);
+  }
   begin_cell();
   if (json_) {
     output_.buffer() +=
@@ -44,15 +63,14 @@ Table& Table::text(std::string_view value) {
   } else {
     append_cell(output_.buffer(), value);
   }
-  end_cell();
-  return *this;
+  return end_cell();
 }
 
 Table& Table::number(std::uint64_t value) {
+  if (!json_) return end_short_cell(std::to_chars(&row_[row_size_], row_.end(), value).ptr);
   begin_cell();
   append_number(output_.buffer(), value);
-  end_cell();
-  return *this;
+  return end_cell();
 }
 
 void Table::finish() {
@@ -60,6 +78,7 @@ void Table::finish() {
 }
 
 void Table::begin_cell() {
+  output_.buffer().append(row_.data(), std::exchange(row_size_, 0));
   if (!json_) return;
   const char* row_start = has_rows_ ? ",\n{\"" : "\n{\"";
   output_.buffer()
@@ -68,11 +87,26 @@ void Table::begin_cell() {
       .append("\": ");
 }
 
-void Table::end_cell() {
+Table& Table::end_cell() {
+  if (!json_) return end_short_cell(row_.data());
+  if (++column_ == columns_.size()) {
+    output_.buffer() += '}';
+    end_row();
+  }
+  return *this;
+}
+
+Table& Table::end_short_cell(char* end) {
   const bool last = ++column_ == columns_.size();
-  if (!json_) output_.buffer() += last ? '\n' : '\t';
-  if (!last) return;
-  if (json_) output_.buffer() += '}';
+  *end++ = last ? '\n' : '\t';
+  row_size_ = static_cast<std::size_t>(end - row_.data());
+  if (last || row_size_ + kShortCell > row_.size())
+    output_.buffer().append(row_.data(), std::exchange(row_size_, 0));
+  if (last) end_row();
+  return *this;
+}
+
+void Table::end_row() {
   column_ = 0;
   has_rows_ = true;
   output_.flush_if_full();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -26,14 +27,21 @@ class Table {
   void finish();
 
  private:
+  static constexpr std::size_t kShortCell = 128;
+
   void begin_cell();
-  void end_cell();
+  Table& end_cell();
+  Table& end_short_cell(char* end);
+  void end_row();
 
   Output& output_;
   std::vector<std::string_view> columns_;
   bool json_;
   std::size_t column_ = 0;
   bool has_rows_ = false;
+  // Short TSV cells gather here, since an append to the output costs more than such a cell.
+  std::array<char, 4 * kShortCell> row_{};
+  std::size_t row_size_ = 0;
 };
 
 }  // namespace warpcomb::io

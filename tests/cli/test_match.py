@@ -50,6 +50,13 @@ def test_files_are_bytes_and_no_match_crosses_them(cli):
     assert json.loads(cli.out("match", "--json", "-e", "abc\t", *files))[0]["text"] == "abc\t"
 
 
+def test_cells_of_every_length(cli):
+    patterns = ["x" * length + tail for length in range(120, 136) for tail in ("", "\t")]
+    name = cli.file("n" * 127, "\n".join(patterns))
+    found = rows(cli, "-f", name, "--kind", "leftmost-longest", name)
+    assert [row.split()[4] for row in found] == [p.replace("\t", "\\t") for p in patterns]
+
+
 def test_hex(cli):
     text = cli.file("t", b"a\0MZ\n")
     assert rows(cli, "--hex", "-e", "00 4D:5a", "-e", "0x5a0a", text) == [
