@@ -10,6 +10,7 @@
 #include "core/messages.hpp"
 #include "io/lines.hpp"
 #include "io/records.hpp"
+#include "record_files.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -82,15 +83,14 @@ class FileSearch final : public io::RecordSink {
       : options_(options),
         writer_(writer),
         stream_(context, searcher, [this](const approx::Hit& hit, std::string_view name) {
-          while (file_ + 1 < files_.size() && files_[file_ + 1].first_record <= hit.record) ++file_;
-          writer_.write(hit, files_[file_].path, name);
+          writer_.write(hit, files_.path_of(hit.record), name);
         }) {}
 
   [[nodiscard]] const approx::Options& options() const { return options_; }
 
   /// `path` must outlive the writer.
   void read(std::string_view path, io::Input& input, io::Layout layout) {
-    files_.push_back({path, records_});
+    files_.begin_file(path);
     io::read_records(input, layout, options_.alphabet != approx::Alphabet::bytes, *this);
   }
 
@@ -100,17 +100,12 @@ class FileSearch final : public io::RecordSink {
   }
 
  private:
-  struct File {
-    std::string_view path;
-    std::uint64_t first_record;
-  };
-
   void begin_record(std::string_view name, std::uint64_t /*line*/) override {
     end_record();
     stream_.begin_record(name);
     name_ = name;
     length_ = 0;
-    ++records_;
+    files_.begin_record();
   }
 
   void append(std::string_view letters) override {
@@ -119,14 +114,12 @@ class FileSearch final : public io::RecordSink {
   }
 
   void end_record() {
-    if (records_ != 0) writer_.note_record(name_, length_);
+    if (files_.records() != 0) writer_.note_record(name_, length_);
   }
 
   approx::Options options_;
   HitWriter& writer_;
-  std::vector<File> files_;
-  std::size_t file_ = 0;  // Of the latest hit.
-  std::uint64_t records_ = 0;
+  RecordFiles files_;
   std::string name_;
   std::uint64_t length_ = 0;
   approx::Stream stream_;

@@ -61,7 +61,7 @@ class Gatherer {
     }
     if (input.peek().find('\n') == std::string_view::npos &&
         io::trim(input.peek()).find('\r') != std::string_view::npos) {
-      throw Error(input.name() + ": lines end in CR alone: save the file with LF or CRLF");
+      throw Error(input.name() + ": " + io::kCrAlone);
     }
     for (io::Lines lines(input); !lines.at_end();) {
       const std::string_view line = lines.read();

@@ -1,10 +1,10 @@
 // A row for each match, or for each pattern.
 #include <algorithm>
-#include <deque>
 
 #include "io/records.hpp"
 #include "io/table.hpp"
 #include "match.hpp"
+#include "record_files.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -44,7 +44,7 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
         throw Error(input.name() +
                     ": --sequences needs FASTA or FASTQ, which start with '>' or '@'");
     }
-    files_.push_back({path, records_});
+    files_.begin_file(path);
     io::read_records(input, layout, false, *this);
   }
 
@@ -59,11 +59,6 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
   }
 
  private:
-  struct File {
-    std::string_view path;
-    std::uint64_t first_record;
-  };
-
   [[nodiscard]] std::vector<std::string_view> columns() const {
     if (shape_.counts) return {"pattern", "count", "text"};
     if (shape_.sequences) return {"file", "record", "strand", "start", "end", "pattern", "text"};
@@ -85,7 +80,7 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
 
   void begin_record(std::string_view name, std::uint64_t /*line*/) override {
     beyond_recovery([&] { stream_.begin_record(name); });
-    ++records_;
+    files_.begin_record();
   }
 
   void append(std::string_view letters) override {
@@ -103,8 +98,7 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
       ++counts_[entry.pattern];
       return;
     }
-    while (files_.size() > 1 && files_[1].first_record <= match.record) files_.pop_front();
-    table_.text(files_.front().path);
+    table_.text(files_.path_of(match.record));
     if (shape_.sequences) table_.text(record).text(entry.reverse ? "-" : "+");
     table_.number(match.start).number(match.end()).number(patterns_.numbers[entry.pattern]);
     write_bytes(text);
@@ -119,8 +113,7 @@ class TableMatcher final : public FileMatcher, io::RecordSink {
   TableOptions shape_;
   std::vector<Entry> entries_;  // For sequences.
   std::vector<std::uint64_t> counts_;
-  std::deque<File> files_;  // From that of the latest match on.
-  std::uint64_t records_ = 0;
+  RecordFiles files_;
   std::string converted_;
   io::Table table_;
   match::Stream stream_;

@@ -100,12 +100,7 @@ class Dictionary:
     def search(
         self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0
     ) -> Matches:
-        """Search a text.
-
-        `text` is a str (counted in characters), bytes, a uint8 array of NumPy, PyTorch or CuPy, a
-        list of records, or a `ResidentText`. `offsets` cuts a single text into records: record i
-        is `text[offsets[i]:offsets[i + 1]]`.
-        """
+        """Search any of the kinds of text that `warpcomb.approx.Searcher.search` lists."""
         context = shared_context(device, threads)
         text_in = _TextIn(text, offsets, context)
         if on_gpu_like(text):

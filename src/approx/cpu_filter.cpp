@@ -68,7 +68,7 @@ bool run_pass(Threads& threads, const Pass& pass, std::vector<Window>& windows) 
 bool filter_on_cpu(Threads& threads, const Queries& queries, const Plan& plan,
                    std::span<const std::uint8_t> text, Range ends, std::vector<Window>& windows) {
   for (const SeedIndex& index : plan.seeds) {
-    const SeedTables tables = index.tables(queries.letters, [](auto all) { return all.data(); });
+    const SeedTables tables = index.tables(queries.letters, kInPlace);
     const Pass pass{{minus_or_zero(ends.begin, queries.reach), ends.end},
                     kSeedTaskLetters / std::min(threads.count(), 8U),
                     [&](Range range, auto& out) { find_seeds(tables, text, range, out); }};

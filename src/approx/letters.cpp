@@ -68,15 +68,16 @@ Letters::Letters(const Options& options, std::span<const std::string> patterns)
 
 // Dense codes keep the tables of thousands of patterns small. Bytes in no pattern share the last.
 void Letters::number_bytes(const std::array<std::uint64_t, 256>& counts, bool ignore_case) {
-  const auto fold = [&](unsigned byte) { return ignore_case ? upper_case(byte) : byte; };
   std::array<bool, 256> used{};
-  for (unsigned byte = 0; byte < 256; ++byte) used[fold(byte)] |= counts[byte] != 0;
+  for (unsigned byte = 0; byte < 256; ++byte)
+    used[fold_case(byte, ignore_case)] |= counts[byte] != 0;
   unsigned next = 0;
   for (unsigned byte = 0; byte < 256; ++byte) {
     if (used[byte]) codes_[byte] = static_cast<std::uint8_t>(next++);
   }
   for (unsigned byte = 0; byte < 256; ++byte) {
-    codes_[byte] = used[fold(byte)] ? codes_[fold(byte)] : static_cast<std::uint8_t>(next);
+    codes_[byte] = used[fold_case(byte, ignore_case)] ? codes_[fold_case(byte, ignore_case)]
+                                                      : static_cast<std::uint8_t>(next);
   }
   code_count_ = std::min(next + 1, 256U);
 }

@@ -43,17 +43,20 @@ class Planner {
         costs_(on_gpu_ ? kGpuCosts : kCpuCosts) {}
 
   Plan plan() {
-    std::map<int, std::vector<Cut>> tiers;  // Pieces of like length share an index.
+    std::map<int, Tier> tiers;
     for (std::uint32_t query = 0; query < bounds_.size(); ++query) {
       if (bounds_[query] == kSkip) continue;
+      const Sweep sweep = choose_sweep(query);
       Cut cut = cut_into_pieces(queries_, query, bounds_[query]);
-      if (cut.length != 0 && false_piece_cost(cut) < choose_sweep(query).cost) {
-        tiers[static_cast<int>(2 * std::log2(cut.length))].push_back(std::move(cut));
+      if (cut.length != 0 && false_piece_cost(cut) < sweep.cost) {
+        Tier& tier = tiers[static_cast<int>(2 * std::log2(cut.length))];
+        tier.cuts.push_back(std::move(cut));
+        tier.sweeps.push_back(sweep);
       } else {
-        add(choose_sweep(query));
+        add(sweep);
       }
     }
-    for (const auto& [tier, cuts] : tiers) add_seeds_or_sweeps(cuts);
+    for (const auto& [key, tier] : tiers) add_seeds_or_sweeps(tier.cuts, tier.sweeps);
     std::ranges::stable_sort(plan_.sliced, {}, &Suffix::warm_up);
     if (!plan_.sliced.empty()) nanoseconds_ += costs_.slicing;
     plan_.seconds_per_letter = nanoseconds_ * 1e-9;
@@ -66,6 +69,11 @@ class Planner {
     Kind kind;
     Suffix suffix;
     double cost;
+  };
+  /// Queries with pieces of like length, which would share an index; and each one's alternative.
+  struct Tier {
+    std::vector<Cut> cuts;
+    std::vector<Sweep> sweeps;
   };
 
   [[nodiscard]] double letter_chance() const {
@@ -144,17 +152,15 @@ class Planner {
     }
   }
 
-  void add_seeds_or_sweeps(const std::vector<Cut>& cuts) {
+  void add_seeds_or_sweeps(const std::vector<Cut>& cuts, const std::vector<Sweep>& sweeps) {
     const std::uint32_t length = std::ranges::min_element(cuts, {}, &Cut::length)->length;
     std::size_t pieces = 0;
     double false_pieces = 0;
     double sweeping = costs_.slicing;
-    std::vector<Sweep> sweeps;
+    for (const Sweep& sweep : sweeps) sweeping += sweep.cost;
     for (const Cut& cut : cuts) {
       pieces += cut.starts.size();
       false_pieces += false_piece_cost(cut);
-      sweeps.push_back(choose_sweep(cut.query));
-      sweeping += sweeps.back().cost;
     }
 
     constexpr std::size_t kMostGrams = std::size_t{1} << 20;

@@ -25,4 +25,7 @@ WARPCOMB_HOST_DEVICE constexpr T minus_or_zero(T a, T b) {
   return a > b ? a - b : T{0};
 }
 
+/// Tables reach either side through a `place` function. This one leaves them where they are.
+inline constexpr auto kInPlace = [](const auto& array) { return array.data(); };
+
 }  // namespace warpcomb

@@ -19,6 +19,10 @@ constexpr unsigned upper_case(unsigned byte) {
   return byte >= 'a' && byte <= 'z' ? byte - kLowerCaseBit : byte;
 }
 
+constexpr unsigned fold_case(unsigned byte, bool ignore_case) {
+  return ignore_case ? upper_case(byte) : byte;
+}
+
 inline constexpr std::array<std::uint8_t, 256> kBaseSets = [] {
   std::array<std::uint8_t, 256> sets{};
   for (unsigned byte = 0; byte < sets.size(); ++byte) {

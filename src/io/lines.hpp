@@ -11,6 +11,8 @@ namespace warpcomb::io {
 /// The longest line that is held whole: a header, a pattern, or a line of text under --lines.
 inline constexpr std::size_t kLongestLine = std::size_t{64} << 20;
 
+inline constexpr const char* kCrAlone = "lines end in CR alone: save the file with LF or CRLF";
+
 /// Reads UTF-8 text line by line, with or without a byte-order mark, with LF or CRLF.
 class Lines {
  public:

@@ -26,7 +26,7 @@ class Collector final : public RecordSink {
                               longest_));
     }
     if (!named_ && trim(letters).find('\r') != std::string_view::npos) {
-      throw Error(pattern.place + "lines end in CR alone: save the file with LF or CRLF");
+      throw Error(pattern.place + kCrAlone);
     }
     pattern.letters += letters;
   }

@@ -95,7 +95,7 @@ class SequenceReader {
           fmt::format("a {} record must start with '{}', not {}", format, mark, quote(line)));
     }
     if (line.find('\r') != std::string_view::npos) {
-      lines_.fail("lines end in CR alone: save the file with LF or CRLF");
+      lines_.fail(kCrAlone);
     }
     line = trim(line.substr(1));
     name_.assign(line.begin(), std::ranges::find_if(line, is_blank));

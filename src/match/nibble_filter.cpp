@@ -157,10 +157,11 @@ class NibbleFilter final : public Filter {
 
  private:
   void add(std::string_view head, std::uint8_t bucket, bool ignore_case) {
-    const auto fold = [&](unsigned byte) { return ignore_case ? upper_case(byte) : byte; };
     for (std::size_t i = 0; i < NibbleTables::kLowOnly; ++i) {
       for (unsigned byte = 0; byte < 256; ++byte) {
-        if (i < head.size() && fold(byte) != fold(static_cast<std::uint8_t>(head[i]))) continue;
+        if (i < head.size() && fold_case(byte, ignore_case) !=
+                                   fold_case(static_cast<std::uint8_t>(head[i]), ignore_case))
+          continue;
         tables_.low[i][byte % 16] |= bucket;
         tables_.high[i][byte / 16] |= bucket;
       }

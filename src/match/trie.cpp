@@ -10,10 +10,9 @@ namespace {
 
 // The commonest bytes get the lowest classes. Those in no pattern share the last.
 void number_classes(std::span<const std::string> patterns, bool ignore_case, Trie& trie) {
-  const auto fold = [&](unsigned byte) { return ignore_case ? upper_case(byte) : byte; };
   std::array<std::uint64_t, 256> counts{};
   for (const std::string& pattern : patterns) {
-    for (const char c : pattern) ++counts[fold(static_cast<std::uint8_t>(c))];
+    for (const char c : pattern) ++counts[fold_case(static_cast<std::uint8_t>(c), ignore_case)];
   }
   std::array<unsigned, 256> order{};
   std::iota(order.begin(), order.end(), 0);
@@ -21,7 +20,8 @@ void number_classes(std::span<const std::string> patterns, bool ignore_case, Tri
   const auto used = static_cast<unsigned>(256 - std::ranges::count(counts, 0));
   for (unsigned i = 0; i < 256; ++i)
     trie.class_of[order[i]] = static_cast<std::uint8_t>(std::min(i, used));
-  for (unsigned byte = 0; byte < 256; ++byte) trie.class_of[byte] = trie.class_of[fold(byte)];
+  for (unsigned byte = 0; byte < 256; ++byte)
+    trie.class_of[byte] = trie.class_of[fold_case(byte, ignore_case)];
   trie.classes = std::min(used + 1, 256U);
 }
 

@@ -41,7 +41,4 @@ class Walker {
   Scratch scratch_;
 };
 
-/// A `Place` for tables that are read where they are.
-inline constexpr auto kInPlace = [](const auto& vector) { return vector.data(); };
-
 }  // namespace warpcomb::match
