@@ -11,22 +11,10 @@
 #include <numeric>
 #include <sstream>
 
-#include "core/clock.hpp"
+#include "timing.hpp"
 
 namespace warpcomb::match {
 namespace {
-
-template <class Call>
-double median_seconds(int runs, const Call& call) {
-  std::vector<double> times;
-  for (int run = 0; run <= runs; ++run) {
-    const auto started = Clock::now();
-    call();
-    if (run != 0) times.push_back(seconds_since(started));
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
 
 class Hyperscan {
  public:

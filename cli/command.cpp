@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 
 #include "core/messages.hpp"
 
@@ -29,18 +30,45 @@ Context CommonOptions::make_context() const {
   return Context({.device = Device::parse(device), .threads = threads});
 }
 
+int run_chosen(const std::vector<Command>& commands, std::string_view parent) {
+  for (const Command& command : commands) {
+    if (command.parser->parsed()) return command.run();
+  }
+  throw Error(fmt::format("name a subcommand; {} --help lists them", parent));
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    std::string_view piece = text.substr(begin, text.find(separator, begin) - begin);
+    begin += piece.size() + 1;
+    piece.remove_prefix(std::min(piece.size(), piece.find_first_not_of(' ')));
+    pieces.push_back(piece.substr(0, piece.find_last_not_of(' ') + 1));
+  }
+  return pieces;
+}
+
+std::uint32_t parse_count(std::string_view option, std::string_view text) {
+  std::uint32_t value = 0;
+  const auto [end, status] = std::from_chars(text.begin(), text.end(), value);
+  if (status == std::errc{} && end == text.end()) return value;
+  throw Error(
+      fmt::format("{} needs a whole number from 0 to {}, not {}", option, UINT32_MAX, quote(text)));
+}
+
+double parse_real(std::string_view option, std::string_view text) {
+  double value = 0;
+  const auto [end, status] =
+      std::from_chars(text.begin() + (text.starts_with('+') ? 1 : 0), text.end(), value);
+  if (status == std::errc{} && end == text.end() && std::isfinite(value)) return value;
+  throw Error(fmt::format("{} needs a number, not {}", option, quote(text)));
+}
+
 CLI::Option* add_count(CLI::App& parser, const std::string& names,
                        std::function<void(std::uint32_t)> store, const std::string& help) {
   // CLI11's own conversion reads "010" as eight.
   const auto parse = [=, store = std::move(store)](const std::string& text) {
-    std::uint32_t value = 0;
-    const char* stop = text.data() + text.size();
-    const auto [end, status] = std::from_chars(text.data(), stop, value);
-    if (status != std::errc{} || end != stop) {
-      throw Error(fmt::format("{} needs a whole number from 0 to {}, not {}",
-                              names.substr(0, names.find(',')), UINT32_MAX, quote(text)));
-    }
-    store(value);
+    store(parse_count(names.substr(0, names.find(',')), text));
   };
   return parser.add_option_function<std::string>(names, parse, help)->type_name("N");
 }

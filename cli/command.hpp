@@ -19,7 +19,11 @@ struct Command {
 
 Command add_approx(CLI::App& app);
 Command add_match(CLI::App& app);
+Command add_turbo(CLI::App& app);
 Command add_devices(CLI::App& app);
+
+/// Runs the one of `commands` that the user chose after `parent`.
+int run_chosen(const std::vector<Command>& commands, std::string_view parent);
 
 /// Whether -o and -v can stand for --output and --verbose.
 enum class ShortNames { free, taken };
@@ -38,6 +42,13 @@ struct CommonOptions {
               ShortNames short_names = ShortNames::free);
   [[nodiscard]] Context make_context() const;
 };
+
+/// The pieces of `text`, without the spaces around them.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// These read the value of `option`, in decimal.
+std::uint32_t parse_count(std::string_view option, std::string_view text);
+double parse_real(std::string_view option, std::string_view text);
 
 /// Adds an option that takes a whole number in decimal.
 CLI::Option* add_count(CLI::App& parser, const std::string& names,

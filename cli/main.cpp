@@ -30,16 +30,14 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", fmt::format("warpcomb {}", version()));
   app.formatter(std::make_shared<HelpFormat>());
   app.require_subcommand(0, 1);
-  const std::vector<Command> commands{add_approx(app), add_match(app), add_devices(app)};
+  const std::vector<Command> commands{add_approx(app), add_match(app), add_turbo(app),
+                                      add_devices(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
-  for (const Command& command : commands) {
-    if (command.parser->parsed()) return command.run();
-  }
-  throw Error("name a subcommand; warpcomb --help lists them");
+  return run_chosen(commands, "warpcomb");
 }
 
 int fail(std::string message) {

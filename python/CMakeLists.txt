@@ -3,7 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 warpcomb_require(nanobind "nanobind, with pip")
 
-nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS approx.cpp match.cpp module.cpp)
+nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS
+  approx.cpp match.cpp module.cpp turbo.cpp)
 target_link_libraries(_core PRIVATE warpcomb_io)
 # The static CUDA runtime must not meet PyTorch's.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
@@ -14,10 +15,11 @@ else()
   # With links to the sources beside the extension, the build's python folder is importable.
   set(package ${CMAKE_CURRENT_BINARY_DIR}/warpcomb)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
-  file(MAKE_DIRECTORY ${package})
-  file(GLOB sources CONFIGURE_DEPENDS warpcomb/*.py warpcomb/*.pyi)
+  set(folder ${CMAKE_CURRENT_SOURCE_DIR}/warpcomb)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*.py ${folder}/*.pyi)
   foreach(source IN LISTS sources)
-    cmake_path(GET source FILENAME name)
-    file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+    cmake_path(GET source PARENT_PATH parent)
+    file(MAKE_DIRECTORY ${package}/${parent})
+    file(CREATE_LINK ${folder}/${source} ${package}/${source} SYMBOLIC)
   endforeach()
 endif()

@@ -16,10 +16,19 @@ using Letters = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig>;
 using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
+template <class Call>
+auto without_gil(const Call& call) {
+  const nb::gil_scoped_release released;
+  return call();
+}
+
+/// Bytes::kHost, or a CUDA ordinal.
+int holder_of(const auto& array) {
+  return array.device_type() == nb::device::cuda::value ? array.device_id() : Bytes::kHost;
+}
+
 inline Text text_of(const Letters& letters, const Offsets& offsets) {
-  const bool on_gpu = letters.device_type() == nb::device::cuda::value;
-  return {{letters.data(), letters.size(), on_gpu ? letters.device_id() : Bytes::kHost},
-          {offsets.data(), offsets.size()}};
+  return {{letters.data(), letters.size(), holder_of(letters)}, {offsets.data(), offsets.size()}};
 }
 
 inline std::string_view view_of(const Letters& letters) {
@@ -44,5 +53,6 @@ bool signal_raised();
 
 void bind_approx(nb::module_& module);
 void bind_match(nb::module_& module);
+void bind_turbo(nb::module_& module);
 
 }  // namespace warpcomb::python

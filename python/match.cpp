@@ -23,12 +23,6 @@ auto to_numpy(std::vector<Match> matches) {
   return nb::ndarray<nb::numpy, std::int64_t>(data, {size, kWords}, owning(std::move(matches)));
 }
 
-template <class Call>
-auto without_gil(const Call& call) {
-  const nb::gil_scoped_release released;
-  return call();
-}
-
 /// One record, whose matches wait until they are taken.
 class MatchStream {
  public:

@@ -78,4 +78,5 @@ NB_MODULE(_core, module) {
   warpcomb::python::bind_text(module);
   warpcomb::python::bind_approx(module);
   warpcomb::python::bind_match(module);
+  warpcomb::python::bind_turbo(module);
 }

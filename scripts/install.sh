@@ -4,7 +4,7 @@
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libisal-dev)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libhyperscan-dev samtools)
+TEST_PACKAGES=(libgtest-dev libhyperscan-dev libitpp-dev samtools)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
 DATA=build/data

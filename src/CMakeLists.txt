@@ -32,16 +32,36 @@ add_library(warpcomb STATIC
   match/search.cpp
   match/trie.cpp
   match/walk.cpp
-  match/words.cpp)
+  match/words.cpp
+  turbo/blocks.cpp
+  turbo/c_interface.cpp
+  turbo/call.cpp
+  turbo/channel.cpp
+  turbo/cpu_engine.cpp
+  turbo/crc.cpp
+  turbo/fixed_point.cpp
+  turbo/lane_map.cpp
+  turbo/plain.cpp
+  turbo/qpp.cpp
+  turbo/quantise.cpp
+  turbo/rate_matching.cpp
+  turbo/request.cpp
+  turbo/simulate.cpp
+  turbo/transport.cpp
+  turbo/vector_decoder.cpp)
 add_library(warpcomb::warpcomb ALIAS warpcomb)
 target_include_directories(warpcomb PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(warpcomb INTERFACE cxx_std_20)
 target_link_libraries(warpcomb PRIVATE hwy::hwy TBB::tbb fmt::fmt Threads::Threads)
 set_source_files_properties(core/context.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPCOMB_VERSION="${PROJECT_VERSION}")
+# These must round as the GPU does, and their loops must become vectors.
+set_source_files_properties(turbo/channel.cpp turbo/quantise.cpp PROPERTIES
+  COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 
 if(WARPCOMB_HAS_CUDA)
   target_sources(warpcomb PRIVATE
+    core/downloads.cpp
     core/gpu.cpp
     approx/cuda/bit_vectors.cu
     approx/cuda/device_plan.cpp
@@ -53,19 +73,30 @@ if(WARPCOMB_HAS_CUDA)
     approx/cuda/wscan.cu
     match/cuda/engine.cpp
     match/cuda/walk.cu
-    match/cuda/write.cu)
+    match/cuda/write.cu
+    turbo/cuda/chain.cu
+    turbo/cuda/channel.cu
+    turbo/cuda/decode.cu
+    turbo/cuda/decoder.cpp
+    turbo/cuda/engine.cpp
+    turbo/cuda/prepare.cu)
+  set_source_files_properties(turbo/cuda/channel.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
   target_link_libraries(warpcomb PRIVATE CUDA::cudart_static)
   set_source_files_properties(core/gpu.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
 else()
-  target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp match/no_cuda.cpp)
+  target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp match/no_cuda.cpp
+    turbo/no_cuda.cpp)
 endif()
 
 # File formats, for the command and the Python package.
 add_library(warpcomb_io STATIC
+  io/chart.cpp
   io/folders.cpp
   io/input.cpp
   io/lines.cpp
+  io/npy.cpp
+  io/numbers.cpp
   io/output.cpp
   io/patterns.cpp
   io/records.cpp

@@ -12,8 +12,13 @@ add_executable(warpcomb_tests
   match/cases.cpp
   match/conformance_test.cpp
   match/property_test.cpp
+  support/allocations.cpp
   support/engines.cpp
-  support/environment.cpp)
+  support/environment.cpp
+  turbo/cases.cpp
+  turbo/conformance_test.cpp
+  turbo/property_test.cpp
+  turbo/rules_test.cpp)
 target_include_directories(warpcomb_tests PRIVATE .)
 target_link_libraries(warpcomb_tests PRIVATE warpcomb_io hwy::hwy GTest::gtest_main)
 add_test(NAME warpcomb_tests COMMAND warpcomb_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -1,5 +1,6 @@
 """Takes the caller's arrays without copying them, and answers in their kind."""
 
+import contextlib
 import sys
 from typing import Any
 
@@ -54,18 +55,13 @@ def host_bytes(value: Any) -> NDArray[np.uint8]:
 
 def borrow_bytes(value: Any, context: _core.Context) -> Any:
     """Return `value` as the extension takes it. Work queued on the caller's stream comes first."""
-    gpu = gpu_of(value)
-    if gpu is None:
+    if gpu_of(value) is None:
         return host_bytes(value)
     _check_bytes(value)
-    if _is(value, "torch", "Tensor"):
-        value = value.contiguous()
-    elif _is(value, "cupy", "ndarray"):
-        value = sys.modules["cupy"].ascontiguousarray(value)
-    return value.__dlpack__(stream=context.cuda_stream(gpu))
+    return export(contiguous(value) if on_gpu_like(value) else value, context)
 
 
-def in_kind_of(model: Any, array: NDArray[Any]) -> Any:
+def in_kind_of(model: Any, array: Any) -> Any:
     """Return `array` in the library, and on the device, of `model`."""
     if _is(model, "torch", "Tensor"):
         return sys.modules["torch"].as_tensor(array, device=model.device)
@@ -85,3 +81,61 @@ def on_gpu_like(model: Any) -> bool:
 def adopt(model: Any, exported: Any) -> Any:
     """Wrap GPU memory from the extension in the library of `model`, without copying."""
     return sys.modules["torch" if _is(model, "torch", "Tensor") else "cupy"].from_dlpack(exported)
+
+
+def _library(array: Any) -> Any:
+    if _is(array, "torch", "Tensor"):
+        return sys.modules["torch"]
+    return sys.modules["cupy"] if _is(array, "cupy", "ndarray") else np
+
+
+def type_name(array: Any) -> str:
+    """Return the name of the elements' type, the same in every library."""
+    return str(array.dtype).removeprefix("torch.")
+
+
+def contiguous(value: Any) -> Any:
+    """Return an array of at least one dimension in C order: NumPy's, unless it is on a GPU."""
+    if _is(value, "torch", "Tensor"):
+        value = value.detach().resolve_conj().resolve_neg()
+        if on_gpu_like(value):
+            return sys.modules["torch"].atleast_1d(value).contiguous()
+        if type_name(value) == "bfloat16":  # NumPy has none.
+            value = value.float()
+    elif _is(value, "cupy", "ndarray"):
+        with value.device:
+            return sys.modules["cupy"].ascontiguousarray(value)
+    array = to_numpy(memoryview(value) if isinstance(value, bytes) else value)
+    return np.require(np.atleast_1d(array), array.dtype.newbyteorder("="), ["C", "A"])
+
+
+def is_writable(value: Any) -> bool:
+    """Whether writing to contiguous(value) changes `value` itself."""
+    if _is(value, "torch", "Tensor"):
+        return bool(value.is_contiguous() and not value.is_neg())
+    if isinstance(value, np.ndarray):
+        return value.flags.carray and value.dtype.isnative
+    return _is(value, "cupy", "ndarray") and bool(value.flags.c_contiguous)
+
+
+def as_type(array: Any, dtype: str) -> Any:
+    library = _library(array)
+    if library.__name__ == "torch":
+        return array.to(getattr(library, dtype))
+    return array.astype(dtype, copy=False)
+
+
+def new_array(model: Any, shape: tuple[int, ...], dtype: str, zeroed: bool = False) -> Any:
+    """Allocate in the library, and on the device, of an array from contiguous()."""
+    library = _library(model)
+    make = library.zeros if zeroed else library.empty
+    if library.__name__ == "torch":
+        return make(shape, dtype=getattr(library, dtype), device=model.device)
+    with contextlib.nullcontext() if library is np else model.device:
+        return make(shape, dtype)
+
+
+def export(array: Any, context: _core.Context) -> Any:
+    """Hand an array in C order to the extension. Work queued on the caller's stream comes first."""
+    gpu = gpu_of(array)
+    return array if gpu is None else array.__dlpack__(stream=context.cuda_stream(gpu))

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, overload
 
 import numpy as np
@@ -65,3 +66,82 @@ class MatchStream:
     def __init__(self, context: Context, dictionary: MatchDictionary, /) -> None: ...
     def feed(self, piece: NDArray[np.uint8], /) -> NDArray[np.int64]: ...
     def finish(self) -> NDArray[np.int64]: ...
+
+class TurboOptions:
+    def __init__(
+        self,
+        iterations: int,
+        early_stop: bool,
+        sub_blocks: int,
+        warm_up: int | None,
+        scale: float | None,
+        method: str,
+        /,
+    ) -> None: ...
+
+class TurboMatching:
+    def __init__(self, k: int, coded_bits: int, rv: int, soft_buffer: int, /) -> None: ...
+
+class TurboTransmission:
+    def __init__(
+        self, payload_bits: int, soft_buffer: int, coded_bits: int, qm: int, layers: int, rv: int, /
+    ) -> None: ...
+
+def turbo_block_sizes() -> list[int]: ...
+def turbo_check_block_size(k: int, /) -> None: ...
+def turbo_segment(payload_bits: int, /) -> tuple[list[int], int, int]: ...
+def turbo_crc(context: Context, bits: Any, kind: str, /) -> int: ...
+def turbo_encode(context: Context, bits: Any, k: int, triplets: bool, frames: Any, /) -> None: ...
+def turbo_decode(
+    context: Context,
+    frames: Any,
+    positive_is_one: bool,
+    triplets: bool,
+    sizes: list[int],
+    crc: str,
+    options: TurboOptions,
+    bits: Any,
+    status: Any,
+    soft: Any,
+    /,
+) -> None: ...
+def turbo_rate_match(
+    context: Context, frames: Any, matching: TurboMatching, coded: Any, /
+) -> None: ...
+def turbo_combine(
+    context: Context, received: Any, positive_is_one: bool, matching: TurboMatching, frames: Any, /
+) -> None: ...
+def turbo_encode_payloads(
+    context: Context, payloads: Any, transmission: TurboTransmission, coded: Any, /
+) -> None: ...
+def turbo_combine_payloads(
+    context: Context,
+    received: Any,
+    positive_is_one: bool,
+    transmission: TurboTransmission,
+    buffers: Any,
+    /,
+) -> None: ...
+def turbo_decode_payloads(
+    context: Context,
+    buffers: Any,
+    payload_bits: int,
+    options: TurboOptions,
+    payloads: Any,
+    status: Any,
+    /,
+) -> None: ...
+def turbo_simulate(
+    context: Context,
+    k: int,
+    coded_bits: int,
+    rv: int,
+    channel: str,
+    frames: int,
+    errors: int,
+    seed: int,
+    options: TurboOptions,
+    ebn0: float,
+    progress: Callable[[tuple[Any, ...]], None],
+    /,
+) -> tuple[Any, ...]: ...

@@ -84,6 +84,11 @@ Gpu* Context::State::gpu_if_quicker(std::uint64_t bytes,
   if (saving <= 0) return nullptr;
   savings_passed_up_ += saving;
   if (!gpu_ && savings_passed_up_ < kCudaStartSeconds) return nullptr;
+  return gpu_if_usable();
+}
+
+Gpu* Context::State::gpu_if_usable() {
+  if (device_.kind == Device::Kind::cpu || gpu_failed_) return nullptr;
   try {
     return &gpu();
   } catch (const Error& error) {

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <exception>
 
 #include "core/gpu_access.hpp"
 #include "core/host_device.hpp"
@@ -117,6 +118,24 @@ std::string copy_from_gpu(Bytes letters) {
   return copy;
 }
 
+bool is_pinned(const void* host, std::size_t size) {
+  const auto holds = [](const void* address) {
+    cudaPointerAttributes attributes{};
+    check(cudaPointerGetAttributes(&attributes, address), "to look up an address");
+    return attributes.type == cudaMemoryTypeHost;
+  };
+  return size != 0 && holds(host) && holds(static_cast<const char*>(host) + size - 1);
+}
+
+void copy_in_parallel(Threads& threads, const void* from, std::size_t size, void* to) {
+  const auto copy = [&](std::size_t task) {
+    const std::size_t at = task * kCopyTaskBytes;
+    std::memcpy(static_cast<char*>(to) + at, static_cast<const char*>(from) + at,
+                std::min(kCopyTaskBytes, size - at));
+  };
+  threads.parallel_for(ceil_div(size, kCopyTaskBytes), std::cref(copy));
+}
+
 Gpu::Gpu(int index, cudaStream_t stream)
     : index_(index),
       own_stream_(stream == nullptr ? make_stream() : nullptr),
@@ -131,15 +150,17 @@ Gpu::Gpu(int index, cudaStream_t stream)
 // thread fills a pinned stage while the stages before it travel.
 void Gpu::send(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to,
                const Event& arrived) {
-  for (std::size_t done = 0; done < from.size(); done += kStageBytes) {
+  const bool direct = is_pinned(from.data(), from.size());
+  if (direct) {
+    check(cudaMemcpyAsync(to, from.data(), from.size(), cudaMemcpyHostToDevice, copy_stream_.get()),
+          "to copy to the GPU");
+  }
+  for (std::size_t done = 0; done < from.size() && !direct; done += kStageBytes) {
     const std::size_t size = std::min(kStageBytes, from.size() - done);
     auto& stage = stages_[stages_used_++ % stages_.size()];
     check(cudaEventSynchronize(stage.released.get()), "while copying to the GPU");
     auto* pinned = stage.buffer.reserve<std::uint8_t>(kStageBytes);
-    threads.parallel_for(ceil_div(size, kCopyTaskBytes), [&](std::size_t task) {
-      const std::size_t at = task * kCopyTaskBytes;
-      std::memcpy(pinned + at, &from[done + at], std::min(kCopyTaskBytes, size - at));
-    });
+    copy_in_parallel(threads, &from[done], size, pinned);
     check(cudaMemcpyAsync(to + done, pinned, size, cudaMemcpyHostToDevice, copy_stream_.get()),
           "to copy to the GPU");
     check(cudaEventRecord(stage.released.get(), copy_stream_.get()), "to record an event");
@@ -162,6 +183,11 @@ void Gpu::for_each_piece(Threads& threads, Bytes text, std::span<const Range> pi
          slot.buffer.reserve<std::uint8_t>(round_up(pieces[i].size(), kStageBytes)),
          arrived_[i % pieces_.size()]);
   };
+  // If a call fails, no copy may go on reading the caller's pinned memory.
+  const auto settle = [](CUstream_st* stream) {
+    if (std::uncaught_exceptions() != 0) cudaStreamSynchronize(stream);
+  };
+  const std::unique_ptr<CUstream_st, decltype(settle)> copying(copy_stream_.get(), settle);
   if (text.on_host()) send_piece(0);
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     threads.poll();

@@ -3,18 +3,22 @@
 #include <array>
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <memory>
 #include <span>
 #include <string>
-#include <typeindex>
 
 #include "core/cuda_handles.hpp"
 #include "core/range.hpp"
+#include "core/scratch.hpp"
 #include "core/threads.hpp"
 #include "warpcomb/context.hpp"
 
 namespace warpcomb {
+
+/// Whether the copy engines can reach this host memory directly.
+bool is_pinned(const void* host, std::size_t size);
+
+/// Between pinned and ordinary memory, which one thread cannot copy as fast as the link.
+void copy_in_parallel(Threads& threads, const void* from, std::size_t size, void* to);
 
 /// One GPU as a context uses it. Its methods expect a DeviceScope for it.
 class Gpu {
@@ -28,20 +32,28 @@ class Gpu {
 
   void synchronize() const { check(cudaStreamSynchronize(stream_), "while computing"); }
 
-  /// Copies ordinary host memory to the GPU. Work queued on stream() afterwards sees it.
+  /// Copies host memory to the GPU. Work queued on stream() afterwards sees it. Pinned memory is
+  /// read in place, so it must last until then.
   void upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to);
+
+  /// Queues a copy of a small table into `buffer`. The table may go as soon as this returns.
+  template <class T>
+  const T* place(std::span<const T> table, DeviceBuffer& buffer) const {
+    T* to = buffer.reserve<T>(table.size());
+    check(cudaMemcpyAsync(to, table.data(), table.size_bytes(), cudaMemcpyHostToDevice, stream_),
+          "to copy to the GPU");
+    return to;
+  }
 
   /// Calls launch(i, address) to queue the kernels that read piece i of `text` in the GPU's memory.
   /// Host data goes to three buffers in turn, so the next piece travels while this one is searched.
   void for_each_piece(Threads& threads, Bytes text, std::span<const Range> pieces,
                       const std::function<void(std::size_t, const std::uint8_t*)>& launch);
 
-  /// A module's scratch memory: one T, kept for as long as the context lives.
-  template <class T>
-  T& scratch() {
-    auto& slot = scratch_[typeid(T)];
-    if (!slot) slot = std::make_shared<T>();
-    return *static_cast<T*>(slot.get());
+  /// A module's scratch memory: one T, made from `arguments` the first time.
+  template <class T, class... Arguments>
+  T& scratch(Arguments&... arguments) {
+    return scratch_.get<T>(arguments...);
   }
 
  private:
@@ -65,7 +77,7 @@ class Gpu {
   std::array<Slot<PinnedBuffer>, 4> stages_;
   std::array<Slot<DeviceBuffer>, 3> pieces_;
   std::size_t stages_used_ = 0;
-  std::map<std::type_index, std::shared_ptr<void>> scratch_;
+  Scratch scratch_;
 };
 
 }  // namespace warpcomb

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "core/scratch.hpp"
 #include "core/threads.hpp"
 #include "warpcomb/context.hpp"
 
@@ -19,6 +20,9 @@ class Context::State {
 
   /// The context's GPU, started on first use. Data in the memory of GPU `holder` needs that one.
   Gpu& gpu(int holder = Bytes::kHost);
+
+  /// The GPU, unless the device is the CPU, or is automatic and no GPU works.
+  Gpu* gpu_if_usable();
 
   /// Seconds for each byte, on one CPU thread and on the GPU.
   struct Estimate {
@@ -40,6 +44,7 @@ class Context::State {
 
   Threads threads;
   RunInfo last_run;
+  Scratch scratch;
 
  private:
   Device device_;

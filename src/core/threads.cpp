@@ -25,16 +25,24 @@ Threads::Threads(unsigned count, std::function<bool()> interrupted)
 Threads::~Threads() = default;
 
 void Threads::parallel_for(std::size_t tasks, const std::function<void(std::size_t)>& task) {
+  parallel_for_with_worker(tasks, [&task](std::size_t i, unsigned) { task(i); });
+}
+
+void Threads::parallel_for_with_worker(std::size_t tasks,
+                                       const std::function<void(std::size_t, unsigned)>& task) {
   const auto caller = std::this_thread::get_id();
-  const auto run = [&](std::size_t i) {
+  const auto run = [&](std::size_t i, int worker) {
     if (std::this_thread::get_id() == caller) poll();
-    task(i);
+    task(i, static_cast<unsigned>(worker));
   };
   if (count_ == 1 || tasks <= 1) {
-    for (std::size_t i = 0; i < tasks; ++i) run(i);
-  } else {
-    arena_->arena.execute([&] { tbb::parallel_for(std::size_t{0}, tasks, run); });
+    for (std::size_t i = 0; i < tasks; ++i) run(i, 0);
+    return;
   }
+  arena_->arena.execute([&] {
+    tbb::parallel_for(std::size_t{0}, tasks,
+                      [&](std::size_t i) { run(i, tbb::this_task_arena::current_thread_index()); });
+  });
 }
 
 void Threads::poll() {

@@ -19,6 +19,10 @@ class Threads {
   /// Runs task(0) to task(tasks - 1) in any order. An exception in one cancels the rest.
   void parallel_for(std::size_t tasks, const std::function<void(std::size_t)>& task);
 
+  /// The same, telling each task which thread runs it: a number below count().
+  void parallel_for_with_worker(std::size_t tasks,
+                                const std::function<void(std::size_t, unsigned)>& task);
+
   /// Throws if the caller has asked for a stop. For the calling thread only.
   void poll();
 

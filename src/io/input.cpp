@@ -94,6 +94,17 @@ void Input::check_readable(const std::string& path) {
   if (path != "-" && access(path.c_str(), R_OK) != 0) throw_errno("cannot open " + path);
 }
 
+std::size_t Input::read(char* to, std::size_t size) {
+  std::size_t filled = 0;
+  for (std::size_t got = 1; filled < size && got != 0; filled += got) {
+    if (unread_.empty() && !gunzip_ && size - filled >= kBlockBytes)
+      return filled + read_raw(to + filled, size - filled);
+    got = peek().copy(to + filled, size - filled);
+    skip(got);
+  }
+  return filled;
+}
+
 void Input::skip_byte_order_mark() {
   if (peek().starts_with("\xef\xbb\xbf")) skip(3);
 }

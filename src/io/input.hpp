@@ -32,6 +32,9 @@ class Input {
   }
   void skip(std::size_t bytes) { unread_.remove_prefix(bytes); }
 
+  /// Fills `to` and returns `size`, or less at the end.
+  std::size_t read(char* to, std::size_t size);
+
   /// Drops a UTF-8 byte-order mark. Call it before reading.
   void skip_byte_order_mark();
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
@@ -18,7 +19,14 @@ namespace {
 
 using Status = struct stat;
 
-std::atomic<const char*> unfinished_path = nullptr;
+// A signal handler reads this, so it cannot grow. No command writes more files.
+std::array<std::atomic<const char*>, 8> unfinished_paths{};
+
+void replace_unfinished(const char* old_path, const char* new_path) {
+  for (auto& slot : unfinished_paths) {
+    if (const char* expected = old_path; slot.compare_exchange_strong(expected, new_path)) return;
+  }
+}
 
 void refuse_inputs(const std::string& name, const Status& output,
                    std::span<const std::string> inputs) {
@@ -60,7 +68,9 @@ Output::Output(const std::string& path, std::span<const std::string> inputs)
 
 Output::~Output() {
   if (descriptor_ > STDOUT_FILENO) close(descriptor_);
-  if (!unfinished_.empty()) discard_unfinished();
+  if (unfinished_.empty()) return;
+  unlink(unfinished_.c_str());
+  replace_unfinished(unfinished_.c_str(), nullptr);
 }
 
 void Output::open_beside(const std::string& path) {
@@ -69,11 +79,13 @@ void Output::open_beside(const std::string& path) {
   if (descriptor_ < 0) throw_errno("cannot write " + name_);
   target_ = path;
   unfinished_ = std::move(temporary);
-  unfinished_path = unfinished_.c_str();
+  replace_unfinished(nullptr, unfinished_.c_str());
 }
 
 void Output::discard_unfinished() noexcept {
-  if (const char* path = unfinished_path.exchange(nullptr)) unlink(path);
+  for (auto& slot : unfinished_paths) {
+    if (const char* path = slot.exchange(nullptr)) unlink(path);
+  }
 }
 
 bool Output::is_terminal() const { return isatty(descriptor_) != 0; }
@@ -94,8 +106,23 @@ void Output::commit() {
       std::rename(unfinished_.c_str(), target_.c_str()) != 0) {
     throw_errno("cannot write " + name_);
   }
-  unfinished_path = nullptr;
+  replace_unfinished(unfinished_.c_str(), nullptr);
   unfinished_.clear();
+}
+
+void refuse_same_output(const std::string& first, const std::string& second) {
+  const auto place = [](const std::string& path) {
+    std::error_code ignored;
+    const std::filesystem::path whole =
+        std::filesystem::absolute(path == "-" ? "/dev/stdout" : path);
+    const std::filesystem::path resolved = std::filesystem::weakly_canonical(whole, ignored);
+    return resolved.empty() ? whole : resolved;
+  };
+  if (first.empty() || second.empty() || place(first) != place(second) ||
+      place(first) == "/dev/null")
+    return;
+  throw Error(
+      fmt::format("cannot write two results to {}", second == "-" ? "standard output" : second));
 }
 
 }  // namespace warpcomb::io

@@ -20,19 +20,19 @@ class Output {
   void flush_if_full() {
     if (buffer_.size() >= kBufferBytes) flush();
   }
+  void flush();
   void commit();
 
   [[nodiscard]] bool is_terminal() const;
   [[nodiscard]] bool replaces_file() const { return !target_.empty(); }
 
-  /// Removes the unfinished file, if there is one. Safe in a signal handler.
+  /// Removes the unfinished files, if there are any. Safe in a signal handler.
   static void discard_unfinished() noexcept;
 
  private:
   static constexpr std::size_t kBufferBytes = std::size_t{1} << 16;
 
   void open_beside(const std::string& path);
-  void flush();
 
   std::string name_ = "standard output";
   std::string target_;
@@ -40,5 +40,8 @@ class Output {
   int descriptor_;
   std::string buffer_;
 };
+
+/// Throws if two results would go to one place. An empty path is a result that is not wanted.
+void refuse_same_output(const std::string& first, const std::string& second);
 
 }  // namespace warpcomb::io

@@ -73,6 +73,12 @@ Table& Table::number(std::uint64_t value) {
   return end_cell();
 }
 
+Table& Table::real(double value) {
+  begin_cell();
+  fmt::format_to(std::back_inserter(output_.buffer()), "{}", value);
+  return end_cell();
+}
+
 void Table::finish() {
   if (json_) output_.buffer() += has_rows_ ? "\n]\n" : "]\n";
 }

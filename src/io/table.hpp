@@ -24,6 +24,8 @@ class Table {
   /// Each call fills the next cell; the last column ends the row.
   Table& text(std::string_view value);
   Table& number(std::uint64_t value);
+  /// The shortest digits that read back as `value`, which is finite.
+  Table& real(double value);
   void finish();
 
  private:

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "core/clock.hpp"
+
+namespace warpcomb {
+
+/// The seconds of each run after a warm-up, ascending.
+template <class Call>
+std::vector<double> time_runs(int runs, const Call& call) {
+  std::vector<double> times;
+  for (int run = 0; run <= runs; ++run) {
+    const auto started = Clock::now();
+    call();
+    if (run != 0) times.push_back(seconds_since(started));
+  }
+  std::ranges::sort(times);
+  return times;
+}
+
+template <class Call>
+double median_seconds(int runs, const Call& call) {
+  return time_runs(runs, call)[static_cast<std::size_t>(runs) / 2];
+}
+
+}  // namespace warpcomb

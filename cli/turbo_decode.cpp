@@ -1,0 +1,248 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <deque>
+
+#include "io/table.hpp"
+#include "turbo.hpp"
+#include "turbo_files.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+constexpr int kCrcFailed = 1;
+
+struct Arguments {
+  CommonOptions common;
+  CodeOptions code;
+  turbo::DecoderOptions decoder;
+  std::vector<std::string> files;
+  std::string format;
+  std::string crc;
+  std::string soft_output;
+  bool positive_is_one = false;
+};
+
+/// The files that were asked for, and the table, unless one of them takes standard output.
+class Results {
+ public:
+  Results(const Arguments& a, std::optional<std::uint64_t> row) {
+    io::refuse_same_output(a.common.output, a.soft_output);
+    if (!a.common.output.empty()) bits_.emplace(a.common.output, a.files, io::NumberType{}, row);
+    if (!a.soft_output.empty()) soft_.emplace(a.soft_output, a.files, io::NumberType{'f', 4}, row);
+    if (a.common.output == "-" || a.soft_output == "-") return;
+    table_.emplace(standard_output_.emplace("", a.files),
+                   std::vector<std::string_view>{"block", "bits", "status", "iterations"},
+                   a.common.json);
+  }
+
+  /// Without a number, the row is the transport block's.
+  void add_row(std::optional<std::uint64_t> block, std::uint32_t bits, bool has_crc,
+               turbo::Status status) {
+    if (!table_) return;
+    block ? table_->number(*block) : table_->text("payload");
+    const char* verdict = status.passed ? "ok" : "failed";
+    table_->number(bits).text(has_crc ? verdict : "unchecked").number(status.iterations);
+  }
+
+  void write(const std::vector<std::uint8_t>& bits, const std::vector<float>& soft) {
+    if (bits_) bits_->write(bits);
+    if (soft_) soft_->write(soft);
+  }
+
+  void finish(bool keep_files) {
+    if (table_) table_->finish();
+    if (standard_output_) standard_output_->commit();
+    if (bits_ && keep_files) bits_->commit();
+    if (soft_ && keep_files) soft_->commit();
+  }
+
+ private:
+  std::optional<io::NumberWriter> bits_;
+  std::optional<io::NumberWriter> soft_;
+  std::optional<io::Output> standard_output_;
+  std::optional<io::Table> table_;
+};
+
+/// An array can have the right size in the wrong order.
+void check_shape(const io::NumberReader& reader, const CodeOptions& code, std::uint64_t row) {
+  const auto shape = reader.shape();
+  if (shape.size() < 2 || shape.back() % row == 0 ||
+      std::ranges::count(shape, 1) + 1 == std::ssize(shape))
+    return;
+  const std::array<std::uint64_t, 2> streams{3, code.block_size() + 4};
+  const std::array<std::uint64_t, 2> triplets{streams[1], 3};
+  const bool whole = code.coded_bits.empty();
+  if (whole && std::ranges::equal(shape.last(2), code.triplets ? triplets : streams)) return;
+  const bool other_order =
+      whole && std::ranges::equal(shape.last(2), code.triplets ? streams : triplets);
+  const char* remedy = code.triplets ? "; its frames are streams, so leave out --triplets"
+                                     : "; its frames are triplets, so add --triplets";
+  throw Error(fmt::format("{}: the array's shape is {}, but expected a row of {} for each block{}",
+                          reader.name(), io::shape_text(shape), row, other_order ? remedy : ""));
+}
+
+/// The frames of code blocks: as one file has them, or combined from rate-matched transmissions.
+class FrameSource {
+ public:
+  FrameSource(const Arguments& a, Context& context, BitRate& rate)
+      : code_(a.code), context_(context), rate_(rate) {
+    const std::uint32_t k = code_.block_size();
+    std::size_t longest = turbo::frame_size(k);
+    for (const std::string& path : a.files) {
+      Unit unit{turbo::frame_size(k), fmt::format("a frame of K = {}", k)};
+      if (!code_.coded_bits.empty())
+        unit = {code_.matching(files_.size()).coded_bits, "a rate-matched block"};
+      longest = std::max(longest, unit.values);
+      check_shape(files_.emplace_back(path, a.format, unit, a.positive_is_one).reader(), code_,
+                  unit.values);
+    }
+    batch_ = units_in_batch(longest);
+  }
+
+  [[nodiscard]] const SoftFile& first_file() const { return files_.front(); }
+
+  /// Of size 0 at the end.
+  turbo::SoftBits next() {
+    if (code_.coded_bits.empty()) return files_[0].read(batch_);
+    bool positive_is_one = false;
+    for (std::size_t i = 0; i < files_.size(); ++i) {
+      turbo::SoftBits received = files_[i].read(batch_);
+      positive_is_one = std::exchange(received.positive_is_one, false);  // Soft output keeps it.
+      const std::size_t size =
+          received.size / code_.matching(i).coded_bits * turbo::frame_size(code_.block_size());
+      if (i == 0) combined_.assign(size, 0);
+      if (size != combined_.size()) {
+        throw Error(fmt::format("{} has {} blocks than {}", files_[i].reader().name(),
+                                size < combined_.size() ? "fewer" : "more",
+                                files_[0].reader().name()));
+      }
+      files_[i].blame([&] { turbo::combine(context_, received, code_.matching(i), combined_); });
+      rate_.add(context_, 0);
+    }
+    turbo::SoftBits frames(combined_);
+    frames.positive_is_one = positive_is_one;
+    return frames;
+  }
+
+ private:
+  const CodeOptions& code_;
+  Context& context_;
+  BitRate& rate_;
+  std::deque<SoftFile> files_;
+  std::size_t batch_ = 0;
+  std::vector<float> combined_;
+};
+
+int decode_blocks(const Arguments& a, Context& context, BitRate& rate) {
+  const turbo::Block block{a.code.block_size(), turbo::parse_crc(a.crc.empty() ? "none" : a.crc)};
+  const bool has_crc = block.crc != turbo::Crc::none;
+  Results results(a, block.k);
+  FrameSource source(a, context, rate);
+  std::vector<std::uint8_t> bits;
+  std::vector<float> soft;
+  std::vector<turbo::Status> statuses;
+  std::uint64_t blocks = 0;
+  std::uint64_t failed = 0;
+  do {
+    const turbo::SoftBits frames = source.next();
+    statuses.resize(frames.size / turbo::frame_size(block.k));
+    bits.resize(statuses.size() * block.k);
+    soft.resize(a.soft_output.empty() ? 0 : bits.size());
+    source.first_file().blame([&] {
+      turbo::decode(context, frames, block, {bits, statuses, soft}, a.decoder, a.code.order());
+    });
+    rate.add(context, bits.size());
+    results.write(bits, soft);
+    for (const turbo::Status status : statuses) {
+      results.add_row(blocks++, block.k, has_crc, status);
+      failed += has_crc && !status.passed ? 1 : 0;
+    }
+  } while (!statuses.empty());
+  results.finish(true);
+  if (failed == 0) return 0;
+  print_note(fmt::format("the CRC failed in {} of {} blocks", failed, blocks));
+  return kCrcFailed;
+}
+
+void add_transmission(const Arguments& a, std::size_t index, Context& context,
+                      std::vector<float>& buffer) {
+  SoftFile file(a.files[index], a.format, {1, ""}, a.positive_is_one);
+  const turbo::SoftBits received = file.read(turbo::kMostCodedBits + 1);
+  const turbo::Transmission transmission =
+      a.code.transmission(index, static_cast<std::uint32_t>(received.size));
+  try {
+    turbo::combine(context, received, {&transmission, 1}, buffer);
+  } catch (const Error& error) {
+    throw Error(file.reader().name() + ": " + error.what() + file.reader().hint(), error.kind());
+  }
+}
+
+int decode_transport_block(const Arguments& a, Context& context, BitRate& rate) {
+  if (!a.crc.empty() || !a.soft_output.empty()) throw Error("--crc and --soft-output need -K");
+  const turbo::TransportBlock block = a.code.transmission(0, 0).block;
+  const turbo::Segmentation cut(block.payload_bits);
+  Results results(a, std::nullopt);
+  std::vector<float> buffer(cut.buffer_size());
+  for (std::size_t i = 0; i < a.files.size(); ++i) {
+    add_transmission(a, i, context, buffer);
+    rate.add(context, 0);
+  }
+  std::vector<std::uint8_t> payload(block.payload_bits);
+  std::vector<turbo::Status> code_blocks(cut.blocks);
+  turbo::Status status;
+  turbo::decode(context, buffer, {&block, 1}, payload, {&status, 1}, a.decoder, code_blocks);
+  rate.add(context, payload.size());
+  for (std::uint32_t i = 0; i < cut.blocks; ++i) results.add_row(i, cut.k(i), true, code_blocks[i]);
+  results.add_row(std::nullopt, block.payload_bits, true, status);
+  if (status.passed) results.write(payload, {});
+  results.finish(status.passed);
+  if (status.passed) return 0;
+  print_note("the CRC failed, so no payload is written");
+  return kCrcFailed;
+}
+
+int run(Arguments& a) {
+  if (a.files.empty()) throw Error("name a file of soft bits, or - for standard input");
+  a.code.check(all_inputs(a.files, {}).size());
+  a.decoder.method = turbo::parse_method(a.common.method);
+  Context context = a.common.make_context();
+  BitRate rate;
+  const int status = a.code.is_transport() ? decode_transport_block(a, context, rate)
+                                           : decode_blocks(a, context, rate);
+  if (a.common.verbose) rate.print();
+  return status;
+}
+
+}  // namespace
+
+Command add_turbo_decode(CLI::App& parent) {
+  const auto a = std::make_shared<Arguments>();
+  CLI::App* parser = parent.add_subcommand("decode", "Decode code blocks, or a transport block");
+  add_files(*parser, a->files,
+            "Soft bits: .f32, .f64, .i16, .i8 or .npy; one file for each transmission");
+  a->code.add_to(*parser, true);
+  parser->add_option("--format", a->format, "f32, f64, i16, i8 or npy (default: by extension)")
+      ->type_name("NAME");
+  parser->add_flag("--positive-is-one", a->positive_is_one, "A positive soft bit means 1, not 0");
+  parser
+      ->add_option("--crc", a->crc, "With -K, what each block ends in: none (default), 24a or 24b")
+      ->type_name("NAME");
+  parser->add_flag_callback(
+      "--no-early-stop", [a = a.get()] { a->decoder.early_stop = false; },
+      "Run every iteration, even once the CRC passes");
+  parser
+      ->add_option("--soft-output", a->soft_output,
+                   "With -K, write a-posteriori values here, as float32")
+      ->type_name("FILE");
+  add_decoder_options(*parser, a->decoder);
+  a->common.add_to(*parser, kTurboMethods);
+  parser->footer(
+      "The bits go to -o, and a table to standard output. A failed CRC exits 1.\n"
+      "Examples:\n"
+      "  warpcomb turbo decode -K 6144 frames.f32 -o blocks.bits\n"
+      "  warpcomb turbo decode --payload-bits 12960 --qm 4 --rv 0,2 tx0.i8 tx1.i8 -o tb.bits");
+  return {parser, [a] { return run(*a); }};
+}
+
+}  // namespace warpcomb::cli

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstddef>
+#include <ranges>
+#include <type_traits>
+
+#include "warpcomb/context.hpp"
+
+namespace warpcomb {
+
+/// A borrowed array, in host memory or in the memory of one GPU.
+template <class T>
+struct Span {
+  T* data = nullptr;
+  std::size_t size = 0;
+  int device = Bytes::kHost;  ///< Bytes::kHost, or a CUDA ordinal.
+
+  Span() = default;
+  Span(T* first, std::size_t count, int holder = Bytes::kHost)
+      : data(first), size(count), device(holder) {}
+
+  /// From a vector, an array or a std::span.
+  template <std::ranges::contiguous_range Range>
+    requires std::is_convertible_v<decltype(std::ranges::data(std::declval<Range&>())), T*>
+  Span(Range&& range)  // NOLINT(bugprone-forwarding-reference-overload): a Span is no range.
+      : data(std::ranges::data(range)), size(std::ranges::size(range)) {}
+
+  /// From a span that may write.
+  template <class Writable>
+    requires(std::is_same_v<const Writable, T> && !std::is_same_v<Writable, T>)
+  Span(Span<Writable> other) : data(other.data), size(other.size), device(other.device) {}
+};
+
+}  // namespace warpcomb

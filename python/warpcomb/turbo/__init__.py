@@ -1,0 +1,25 @@
+"""LTE turbo coding, both ways (3GPP TS 36.212, 5.1.1 to 5.1.5).
+
+A bit is 0 or 1, and a positive soft bit means 0. The frame of a block of K bits is the streams d0,
+d1 and d2, each K + 4 long. Blocks lie along an array's last axis, and other axes are kept. Results
+are in the library and on the device of the input: NumPy, PyTorch or CuPy.
+"""
+
+from ._blocks import BLOCK_SIZES, combine, crc, decode, encode, rate_match
+from ._decoder import Decoded, Options
+from ._simulate import ErrorRates, simulate
+from ._transport import TransportBlock
+
+__all__ = [
+    "BLOCK_SIZES",
+    "Decoded",
+    "ErrorRates",
+    "Options",
+    "TransportBlock",
+    "combine",
+    "crc",
+    "decode",
+    "encode",
+    "rate_match",
+    "simulate",
+]

@@ -1,0 +1,149 @@
+"""Code blocks: the encoder, the decoder and rate matching."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+
+from .. import _core
+from .._arrays import export, in_kind_of, new_array
+from .._context import count, shared_context
+from ._decoder import Decoded, Options, gather, native_options, new_status
+from ._values import Shape, as_bits, as_soft, borrow_result, reshaped
+
+BLOCK_SIZES: tuple[int, ...] = tuple(_core.turbo_block_sizes())
+
+
+def _frame_size(k: int) -> int:
+    _core.turbo_check_block_size(count("k", k))
+    return 3 * int(k) + 12
+
+
+def _matching(k: int, coded_bits: int, rv: int, soft_buffer: int) -> _core.TurboMatching:
+    return _core.TurboMatching(
+        count("k", k),
+        count("coded_bits", coded_bits),
+        count("rv", rv),
+        count("soft_buffer", soft_buffer),
+    )
+
+
+def crc(bits: Any, kind: str = "24a") -> int:
+    """Return the CRC, "24a" or "24b", to append to one row of bits, its highest bit first."""
+    array, context = as_bits(bits), shared_context("auto", 0)
+    if array.ndim != 1:
+        raise ValueError(f"a CRC is of one row of bits, not of the shape {tuple(array.shape)}")
+    return _core.turbo_crc(context, export(array, context), kind)
+
+
+def encode(bits: Any, k: int | None = None, *, triplets: bool = False, threads: int = 0) -> Any:
+    """Turn each `k` bits, by default each row, into a frame of 3 k + 12.
+
+    With `triplets` a frame is d0[0], d1[0], d2[0], d0[1], and so on.
+    """
+    array, context = as_bits(bits), shared_context("auto", threads)
+    k = array.shape[-1] if k is None else k
+    frame = _frame_size(k)
+    frames = new_array(array, reshaped(array.shape, k, frame, "a block"), "uint8")
+    _core.turbo_encode(context, export(array, context), k, bool(triplets), export(frames, context))
+    return in_kind_of(bits, frames)
+
+
+def _plan_blocks(
+    shape: Shape, k: int | Sequence[int], triplets: bool
+) -> tuple[list[int], Shape, int]:
+    """Return the sizes for the extension, the shape of the bits, and the number of blocks."""
+    if np.ndim(k) != 0:
+        sizes = [count("k", size) for size in np.asarray(k)]
+        wanted = (sum(map(_frame_size, sizes)),)
+        if shape != wanted:
+            raise ValueError(f"frames of these sizes have the shape {wanted}, not {shape}")
+        return sizes, (sum(sizes),), len(sizes)
+    size = count("k", k)  # type: ignore[arg-type]
+    frame = _frame_size(size)
+    if shape[-2:] == ((size + 4, 3) if triplets else (3, size + 4)):
+        shape = (*shape[:-2], frame)
+    shape = reshaped(shape, frame, size, f"a frame of K = {size}")
+    return [size], shape, math.prod(shape) // size
+
+
+def decode(
+    frames: Any,
+    k: int | Sequence[int],
+    *,
+    crc: str | None = None,
+    soft_output: bool = False,
+    positive_is_one: bool = False,
+    triplets: bool = False,
+    out: Any = None,
+    device: str = "auto",
+    threads: int = 0,
+    **options: Unpack[Options],
+) -> Decoded:
+    """Decode frames of soft bits, of any scale, into all `k` bits of each block.
+
+    A frame is 3 k + 12 values along the last axis, or the last two axes as (3, k + 4). A list for
+    `k` gives the size of each frame in a flat array. `crc`, "24a" or "24b", names what the blocks
+    end in. `soft_output` adds each bit's a-posteriori value. `out` takes the bits.
+    """
+    array, context = as_soft(frames), shared_context(device, threads)
+    sizes, shape, blocks = _plan_blocks(tuple(array.shape), k, triplets)
+    bits = (
+        new_array(array, shape, "uint8")
+        if out is None
+        else borrow_result(out, "out", "uint8", shape)
+    )
+    soft = new_array(array, shape if soft_output else (0,), "float32")
+    status = new_status(blocks)
+    _core.turbo_decode(
+        context,
+        export(array, context),
+        bool(positive_is_one),
+        bool(triplets),
+        sizes,
+        crc or "none",
+        native_options(options),
+        export(bits, context),
+        status,
+        export(soft, context),
+    )
+    result = gather(frames, bits, status, soft if soft_output else None)
+    return result if out is None else result._replace(bits=out)
+
+
+def rate_match(
+    frames: Any, k: int, coded_bits: int, rv: int = 0, *, soft_buffer: int = 0, threads: int = 0
+) -> Any:
+    """Select `coded_bits` from each frame. `soft_buffer` is Ncb, and 0 is unlimited."""
+    array, context = as_bits(frames), shared_context("auto", threads)
+    matching = _matching(k, coded_bits, rv, soft_buffer)
+    coded = new_array(array, reshaped(array.shape, _frame_size(k), coded_bits, "a frame"), "uint8")
+    _core.turbo_rate_match(context, export(array, context), matching, export(coded, context))
+    return in_kind_of(frames, coded)
+
+
+def combine(
+    received: Any,
+    k: int,
+    rv: int = 0,
+    buffer: Any = None,
+    *,
+    soft_buffer: int = 0,
+    positive_is_one: bool = False,
+    threads: int = 0,
+) -> Any:
+    """Undo rate matching: add each row of soft bits to its frame in `buffer`, and return that.
+
+    Without a buffer, the frames start as zeros. In them, positive always means 0.
+    """
+    array, context = as_soft(received), shared_context("auto", threads)
+    matching = _matching(k, array.shape[-1], rv, soft_buffer)
+    shape = (*array.shape[:-1], _frame_size(k))
+    if buffer is None:
+        buffer = in_kind_of(received, new_array(array, shape, "float32", zeroed=True))
+    frames = borrow_result(buffer, "buffer", "float32", shape)
+    _core.turbo_combine(
+        context, export(array, context), bool(positive_is_one), matching, export(frames, context)
+    )
+    return buffer

@@ -1,0 +1,71 @@
+"""Error rates over a noisy channel."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _core
+from .._context import count, new_context
+from ._decoder import Options, native_options
+
+
+class ErrorRates(NamedTuple):
+    """One point of a curve. `low` and `high` bound the 95% confidence intervals."""
+
+    ebn0: float
+    frames: int
+    frame_errors: int
+    bit_errors: int
+    fer: float
+    fer_low: float
+    fer_high: float
+    ber: float
+    ber_low: float
+    ber_high: float
+
+
+def simulate(
+    k: int,
+    ebn0: ArrayLike,
+    *,
+    frames: int | None = None,
+    errors: int | None = None,
+    coded_bits: int = 0,
+    rv: int = 0,
+    channel: str = "awgn",
+    seed: int = 0,
+    progress: Callable[[ErrorRates], object] | None = None,
+    device: str = "auto",
+    threads: int = 0,
+    **options: Unpack[Options],
+) -> list[ErrorRates]:
+    """Measure random blocks sent as BPSK over "awgn" or "rayleigh", at each Eb/N0 in dB.
+
+    A point ends after `frames` (by default 100,000) or `errors` frame errors (by default 100, or
+    never if `frames` is given). `coded_bits` rate-matches each block. A seed gives the same counts
+    on every device. `progress` sees each point's counts so far.
+    """
+
+    def report(so_far: tuple[Any, ...]) -> None:
+        if progress is not None:
+            progress(ErrorRates(*so_far))
+
+    if errors is None:
+        errors = 100 if frames is None else 0
+    context = new_context(device, threads)  # Its own, since `progress` may call the library.
+    settings = (
+        count("k", k),
+        count("coded_bits", coded_bits),
+        count("rv", rv),
+        channel,
+        count("frames", 100_000 if frames is None else frames),
+        count("errors", errors),
+        count("seed", seed),
+        native_options(options),
+    )
+    return [
+        ErrorRates(*_core.turbo_simulate(context, *settings, point, report))
+        for point in np.asarray(ebn0, float).ravel().tolist()
+    ]

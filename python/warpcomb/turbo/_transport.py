@@ -1,0 +1,116 @@
+"""Transport blocks: the whole chain, with HARQ."""
+
+import math
+from dataclasses import dataclass
+from typing import Any, Unpack
+
+from .. import _core
+from .._arrays import as_type, export, in_kind_of, new_array
+from .._context import count, shared_context
+from ._decoder import Decoded, Options, gather, native_options, new_status
+from ._values import as_bits, as_soft, borrow_result
+
+
+@dataclass(frozen=True)
+class TransportBlock:
+    """How a payload of A bits is sent. In every array, each row is one transport block.
+
+    `qm` is the bits in a symbol, `layers` is 2 for transmit diversity, and `soft_buffer` is NIR,
+    0 being unlimited. A retransmission may use another `qm` and `layers` with the same buffer.
+    """
+
+    payload_bits: int
+    qm: int
+    layers: int = 1
+    soft_buffer: int = 0
+
+    def __post_init__(self) -> None:
+        self._segment()
+
+    def _segment(self) -> tuple[list[int], int, int]:
+        return _core.turbo_segment(count("payload_bits", self.payload_bits))
+
+    def _transmission(self, coded_bits: int, rv: int) -> _core.TurboTransmission:
+        return _core.TurboTransmission(
+            self.payload_bits,
+            count("soft_buffer", self.soft_buffer),
+            count("coded_bits", coded_bits),
+            count("qm", self.qm),
+            count("layers", self.layers),
+            count("rv", rv),
+        )
+
+    @property
+    def block_sizes(self) -> list[int]:
+        """K, for each code block."""
+        return self._segment()[0]
+
+    @property
+    def filler(self) -> int:
+        return self._segment()[1]
+
+    @property
+    def buffer_size(self) -> int:
+        """The float32 values in a HARQ buffer."""
+        return self._segment()[2]
+
+    def encode(self, payload: Any, coded_bits: int, rv: int = 0, *, threads: int = 0) -> Any:
+        """Return the G = `coded_bits` bits to send."""
+        array, context = as_bits(payload), shared_context("auto", threads)
+        if array.shape[-1] != self.payload_bits:
+            raise ValueError(f"a payload has {self.payload_bits} bits, not {array.shape[-1]}")
+        transmission = self._transmission(coded_bits, rv)
+        coded = new_array(array, (*array.shape[:-1], coded_bits), "uint8")
+        _core.turbo_encode_payloads(
+            context, export(array, context), transmission, export(coded, context)
+        )
+        return in_kind_of(payload, coded)
+
+    def combine(
+        self,
+        received: Any,
+        rv: int = 0,
+        buffer: Any = None,
+        *,
+        positive_is_one: bool = False,
+        threads: int = 0,
+    ) -> Any:
+        """Add a transmission to a HARQ buffer, by default a new one, and return that buffer.
+
+        Transmissions are added as they are, so they need one common scale.
+        """
+        array, context = as_soft(received), shared_context("auto", threads)
+        transmission = self._transmission(array.shape[-1], rv)
+        shape = (*array.shape[:-1], self.buffer_size)
+        if buffer is None:
+            buffer = in_kind_of(received, new_array(array, shape, "float32", zeroed=True))
+        held = borrow_result(buffer, "buffer", "float32", shape)
+        _core.turbo_combine_payloads(
+            context,
+            export(array, context),
+            bool(positive_is_one),
+            transmission,
+            export(held, context),
+        )
+        return buffer
+
+    def decode(
+        self, buffer: Any, *, device: str = "auto", threads: int = 0, **options: Unpack[Options]
+    ) -> Decoded:
+        """Decode what combine() returned. Bits that have not `passed` are only a guess."""
+        array, context = as_type(as_soft(buffer), "float32"), shared_context(device, threads)
+        if array.shape[-1] != self.buffer_size:
+            raise ValueError(
+                f"a buffer from combine() has {self.buffer_size} values, not {array.shape[-1]}"
+            )
+        payload = new_array(array, (*array.shape[:-1], self.payload_bits), "uint8")
+        status = new_status(math.prod(array.shape[:-1]))
+        _core.turbo_decode_payloads(
+            context,
+            export(array, context),
+            self.payload_bits,
+            native_options(options),
+            export(payload, context),
+            status,
+        )
+        return gather(buffer, payload, status)

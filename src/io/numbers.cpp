@@ -1,0 +1,182 @@
+#include "io/numbers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+
+#include "warpcomb/error.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+constexpr std::size_t kBlockBytes = std::size_t{1} << 20;
+
+std::string last_extension(const std::filesystem::path& path) {
+  std::string extension = path.extension().string();
+  for (char& c : extension) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+  return extension.erase(0, 1);
+}
+
+/// A pipe has no name to go by.
+bool may_be_zipped(const std::string& path) {
+  std::error_code ignored;
+  return path == "-" || last_extension(path) == "gz" ||
+         !std::filesystem::is_regular_file(path, ignored);
+}
+
+double from_half(std::uint16_t bits) {
+  const int exponent = bits >> 10 & 31;
+  const int fraction = bits & 1023;
+  double magnitude =
+      exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(fraction + 1024, exponent - 25);
+  if (exponent == 31) magnitude = fraction == 0 ? INFINITY : NAN;
+  return bits >> 15 != 0 ? -magnitude : magnitude;
+}
+
+template <class T>
+double load(const char* bytes) {
+  T value;
+  std::memcpy(&value, bytes, sizeof value);
+  return static_cast<double>(value);
+}
+
+double to_double(const char* bytes, NumberType type) {
+  const bool is_signed = type.kind == 'i';
+  switch (type.kind == 'f' ? -static_cast<int>(type.bytes) : static_cast<int>(type.bytes)) {
+    case -8:
+      return load<double>(bytes);
+    case -4:
+      return load<float>(bytes);
+    case -2:
+      return from_half(static_cast<std::uint16_t>(load<std::uint16_t>(bytes)));
+    case 8:
+      return is_signed ? load<std::int64_t>(bytes) : load<std::uint64_t>(bytes);
+    case 4:
+      return is_signed ? load<std::int32_t>(bytes) : load<std::uint32_t>(bytes);
+    case 2:
+      return is_signed ? load<std::int16_t>(bytes) : load<std::uint16_t>(bytes);
+    default:
+      return is_signed ? load<std::int8_t>(bytes) : load<std::uint8_t>(bytes);
+  }
+}
+
+}  // namespace
+
+std::string extension_of(std::string_view path) {
+  const std::string last = last_extension(path);
+  return last == "gz" ? last_extension(std::filesystem::path(path).stem()) : last;
+}
+
+NumberReader::NumberReader(const std::string& path, std::optional<NumberType> raw)
+    : input_(path, nullptr, !raw || may_be_zipped(path)), is_npy_(!raw || starts_as_npy(input_)) {
+  if (is_npy_) {
+    header_ = read_npy_header(input_);
+    if (header_.type.kind == 'c')
+      throw Error(name() + ": the array is complex, and real numbers are needed");
+    size_ = header_.count;
+    if (header_.fortran_order && header_.shape.size() > 1) load_and_transpose();
+    return;
+  }
+  header_.type = raw.value_or(NumberType{});
+  if (input_.peek().starts_with("\x1f\x8b\x08"))
+    hint_ = "; it looks gzipped, and if it is, its name must end in .gz";
+  if (may_be_zipped(path)) return;
+  const std::uint64_t bytes = std::filesystem::file_size(path);
+  if (bytes != 0 && bytes % header_.type.bytes == 0) size_ = bytes / header_.type.bytes;
+}
+
+std::size_t NumberReader::read_stored(char* to, std::size_t count) {
+  const std::size_t each = header_.type.bytes;
+  if (is_npy_) count = std::min<std::uint64_t>(count, header_.count - taken_);
+  const std::size_t got = input_.read(to, count * each);
+  if (is_npy_ && got != count * each) {
+    throw Error(fmt::format("{}: the array is cut off: its shape is {}, but there are {} values",
+                            name(), shape_text(shape()), taken_ + got / each));
+  }
+  if (got % each != 0) {
+    throw Error(fmt::format("{}: {} bytes are not a whole number of values of {} bytes{}", name(),
+                            taken_ * each + got, each, hint_));
+  }
+  taken_ += got / each;
+  if (is_npy_ && taken_ == header_.count && !input_.peek().empty()) {
+    throw Error(name() + ": more data follows the array; a .npy file must hold just one");
+  }
+  for (std::size_t at = 0; at < got && header_.type.big_endian; at += each)
+    std::reverse(to + at, to + at + each);
+  return got / each;
+}
+
+void NumberReader::load_and_transpose() {
+  const std::size_t each = header_.type.bytes;
+  std::string stored;
+  do {
+    const std::size_t filled = stored.size();
+    stored.resize(filled + kBlockBytes);
+    stored.resize(filled + each * read_stored(&stored[filled], kBlockBytes / each));
+  } while (taken_ < header_.count);
+  transposed_.resize(stored.size());
+  for (std::uint64_t from = 0; from < header_.count; ++from) {
+    std::uint64_t to = 0;
+    for (std::uint64_t rest = from; const std::uint64_t extent : header_.shape) {
+      to = to * extent + rest % extent;
+      rest /= extent;
+    }
+    stored.copy(&transposed_[to * each], each, from * each);
+  }
+}
+
+std::size_t NumberReader::read_own(void* to, std::size_t count) {
+  const std::size_t each = header_.type.bytes;
+  auto* bytes = static_cast<char*>(to);
+  const std::size_t got = transposed_.empty()
+                              ? read_stored(bytes, count)
+                              : transposed_.copy(bytes, count * each, read_ * each) / each;
+  read_ += got;
+  return got;
+}
+
+std::size_t NumberReader::read_doubles(double* to, std::size_t count) {
+  const NumberType stored = header_.type;
+  if (stored.kind == 'f' && stored.bytes == sizeof(double)) return read_own(to, count);
+  unconverted_.resize(count * stored.bytes);
+  const std::size_t got = read_own(unconverted_.data(), count);
+  for (std::size_t i = 0; i < got; ++i) to[i] = to_double(&unconverted_[i * stored.bytes], stored);
+  return got;
+}
+
+NumberWriter::NumberWriter(const std::string& path, std::span<const std::string> inputs,
+                           NumberType type, std::optional<std::uint64_t> row)
+    : output_(path, inputs), type_(type), row_(row) {
+  if (output_.is_terminal())
+    throw Error("the result is binary: name a file for it with -o, or use a pipe");
+  if (last_extension(path) == "gz")
+    throw Error("cannot write " + path + ": results are not compressed, so pipe them through gzip");
+  if (last_extension(path) == "npy") spool_.emplace();
+}
+
+void NumberWriter::write_bytes(std::string_view bytes) {
+  bytes_ += bytes.size();
+  if (spool_) return spool_->write(bytes);
+  output_.buffer() += bytes;
+  output_.flush_if_full();
+}
+
+void NumberWriter::commit() {
+  if (spool_) {
+    std::vector<std::uint64_t> shape{bytes_ / type_.bytes / row_.value_or(1)};
+    if (row_) shape.push_back(*row_);
+    output_.buffer() += npy_header(type_, shape);
+    std::string block(kBlockBytes, '\0');
+    while (const std::size_t got = spool_->read(block.data(), block.size())) {
+      output_.buffer().append(block, 0, got);
+      output_.flush_if_full();
+    }
+  }
+  output_.commit();
+}
+
+}  // namespace warpcomb::io

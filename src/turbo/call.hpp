@@ -1,0 +1,49 @@
+// What every public function of the module does around its work.
+#pragma once
+
+#include <initializer_list>
+#include <string_view>
+
+#include "core/clock.hpp"
+#include "core/state.hpp"
+#include "turbo/engine.hpp"
+
+namespace warpcomb::turbo {
+
+/// Picks the engine by the memory that holds a call's arrays, and records the run at its end.
+class Call {
+ public:
+  /// `holders` are the arrays' devices. Throws if they differ.
+  Call(Context& context, std::initializer_list<int> holders);
+
+  [[nodiscard]] Engine& engine() const { return *engine_; }
+  [[nodiscard]] Context::State& context() const { return context_; }
+
+  /// These throw, naming the first fault.
+  void check_bits(Span<const std::uint8_t> bits) const;
+  void check_no_nan(const SoftBits& soft) const;
+
+  /// Runs the decoder, on the GPU too if the data is on the host and that is quicker.
+  void decode(const Request& request);
+
+  /// Waits for the work. `bytes` is the size of the input.
+  void finish(std::uint64_t bytes);
+
+ private:
+  bool decode_on_gpu_if_quicker(const Request& request, bool& clean);
+
+  Clock::time_point start_ = Clock::now();
+  Context::State& context_;
+  Engine* engine_;
+  Engine* decoder_;
+  Method method_ = Method::automatic;
+};
+
+/// Throws unless the array called `what` has `wanted` elements.
+void check_size(std::string_view what, std::size_t size, std::size_t wanted);
+
+/// How many `units` of `each` elements the array called `what` holds. Throws if some are left over.
+std::size_t count_units(std::string_view what, std::size_t size, std::string_view units,
+                        std::size_t each);
+
+}  // namespace warpcomb::turbo

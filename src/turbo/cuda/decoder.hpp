@@ -1,0 +1,54 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/downloads.hpp"
+#include "core/gpu.hpp"
+#include "turbo/cuda/tiles.hpp"
+
+namespace warpcomb::turbo::cuda {
+
+/// Takes a request through the GPU in pieces, which bounds the working memory and lets transfers
+/// overlap the kernels. Its methods expect a DeviceScope.
+class Decoder {
+ public:
+  Decoder(Gpu& gpu, Threads& threads) : gpu_(gpu), threads_(threads), downloads_(gpu, threads) {}
+
+  /// Returns false if a frame holds a NaN.
+  bool decode(const Request& request);
+
+ private:
+  struct Piece {
+    Place begin;
+    Place end;
+  };
+
+  struct Tables {
+    DeviceBuffer addresses;
+    DeviceBuffer crc_shifts;
+  };
+
+  void cut(const Request& request);
+  Tiling tile(const Group& group);
+  void run(const Request& request, const Piece& piece, const std::uint8_t* values,
+           std::uint32_t* has_nan);
+  void launch_tilings(Launch& launch, const SoftBits& soft, Order order);
+
+  Gpu& gpu_;
+  Threads& threads_;
+  Downloads downloads_;
+  std::map<std::array<std::uint32_t, 3>, Tables> tables_;
+  std::vector<Piece> pieces_;
+  std::vector<Range> byte_ranges_;
+  Groups sorted_;
+  std::vector<Tiling> tilings_;
+  DeviceBuffer places_;
+  DeviceBuffer streams_;
+  DeviceBuffer heads_;
+  DeviceBuffer punctured_;
+  DeviceBuffer posteriors_;
+  PinnedBuffer has_nan_;
+};
+
+}  // namespace warpcomb::turbo::cuda

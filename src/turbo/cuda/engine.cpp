@@ -1,0 +1,119 @@
+#include "turbo/cuda/decoder.hpp"
+#include "turbo/cuda/kernels.hpp"
+
+namespace warpcomb::turbo {
+namespace {
+
+class GpuEngine final : public Engine {
+ public:
+  GpuEngine(Gpu& gpu, Threads& threads) : gpu_(gpu), decoder_(gpu, threads) {}
+
+  [[nodiscard]] int device() const override { return gpu_.index(); }
+  const std::string& name() override { return gpu_.name(); }
+
+  void zero(void* memory, std::size_t bytes) override {
+    queue(bytes,
+          [&](cudaStream_t s) { check(cudaMemsetAsync(memory, 0, bytes, s), "to clear memory"); });
+  }
+  void fetch(const void* memory, std::span<std::byte> to) override {
+    queue(to.size(), [&](cudaStream_t s) {
+      check(cudaMemcpyAsync(to.data(), memory, to.size(), cudaMemcpyDeviceToHost, s),
+            "to copy from the GPU");
+    });
+    finish();
+  }
+  void finish() override {
+    const DeviceScope scope(device());
+    gpu_.synchronize();
+  }
+
+  std::size_t find_nan(const SoftBits& soft) override {
+    return find(soft.size, [&](auto* first, cudaStream_t s) { cuda::find_nan(soft, first, s); });
+  }
+  std::size_t find_non_bit(const std::uint8_t* bits, std::size_t size) override {
+    return find(size,
+                [&](auto* first, cudaStream_t s) { cuda::find_non_bit(bits, size, first, s); });
+  }
+
+  void copy(const std::uint8_t* from, std::span<const Extent> extents, std::uint8_t* to) override {
+    queue(extents.size(), [&](cudaStream_t s) { cuda::copy(from, place(extents), to, s); });
+  }
+  void sign(const std::uint8_t* from, std::span<const Extent> extents, Crc kind,
+            std::uint8_t* to) override {
+    queue(extents.size(), [&](cudaStream_t s) { cuda::sign(from, place(extents), kind, to, s); });
+  }
+  void encode(const std::uint8_t* bits, Qpp qpp, std::size_t count, Order order,
+              std::uint8_t* frames) override {
+    queue(count, [&](cudaStream_t s) { cuda::encode(bits, qpp, count, order, frames, s); });
+  }
+  void select(const std::uint8_t* frames, std::span<const Transfer> transfers,
+              std::uint8_t* coded) override {
+    queue(transfers.size(),
+          [&](cudaStream_t s) { cuda::select(frames, place(transfers), coded, s); });
+  }
+  void combine(const SoftBits& received, std::span<const Transfer> transfers,
+               float* frames) override {
+    queue(transfers.size(),
+          [&](cudaStream_t s) { cuda::combine(received, place(transfers), frames, s); });
+  }
+  bool decode(const Request& request) override {
+    const DeviceScope scope(device());
+    return decoder_.decode(request);
+  }
+
+  void draw(const Trial& trial, std::uint8_t* bits) override {
+    queue(trial.count, [&](cudaStream_t s) { cuda::draw(trial, bits, s); });
+  }
+  void transmit(const Trial& trial, const std::uint8_t* coded, float* soft) override {
+    queue(trial.count, [&](cudaStream_t s) { cuda::transmit(trial, coded, soft, s); });
+  }
+  void compare(const Trial& trial, const std::uint8_t* sent, const std::uint8_t* decided,
+               std::uint16_t* errors) override {
+    queue(trial.count, [&](cudaStream_t s) { cuda::compare(trial, sent, decided, errors, s); });
+  }
+
+ private:
+  void* reserve(Slot slot, std::size_t bytes) override {
+    const DeviceScope scope(device());
+    return slots_[static_cast<std::size_t>(slot)].reserve<std::byte>(bytes);
+  }
+
+  /// CUDA refuses a launch over no items.
+  template <class Start>
+  void queue(std::size_t items, const Start& start) {
+    if (items == 0) return;
+    const DeviceScope scope(device());
+    start(gpu_.stream());
+  }
+
+  template <class T>
+  std::span<const T> place(std::span<const T> list) {
+    return {gpu_.place(list, list_), list.size()};
+  }
+
+  template <class Start>
+  std::size_t find(std::size_t size, const Start& start) {
+    unsigned long long index = size;
+    auto* first = memory<unsigned long long>(Slot::checks, 1);
+    queue(1, [&](cudaStream_t s) {
+      check(cudaMemsetAsync(first, 0xFF, sizeof index, s), "to clear memory");
+      start(first, s);
+    });
+    fetch(first, std::as_writable_bytes(std::span(&index, 1)));
+    return std::min<std::size_t>(index, size);
+  }
+
+  Gpu& gpu_;
+  cuda::Decoder decoder_;
+  std::array<DeviceBuffer, static_cast<std::size_t>(Slot::count)> slots_;
+  DeviceBuffer list_;
+};
+
+}  // namespace
+
+Engine& gpu_engine(Gpu& gpu, Threads& threads) {
+  const DeviceScope scope(gpu.index());
+  return gpu.scratch<GpuEngine>(gpu, threads);
+}
+
+}  // namespace warpcomb::turbo

@@ -1,0 +1,36 @@
+// The kernels' launchers. They queue on `stream` the steps that Engine describes.
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include "turbo/cuda/tiles.hpp"
+#include "turbo/engine.hpp"
+
+namespace warpcomb::turbo::cuda {
+
+void prepare(const Launch& launch, const SoftBits& soft, Order order, cudaStream_t stream);
+void decode(const Launch& launch, cudaStream_t stream);
+
+/// These lower *first to the index of the first fault.
+void find_nan(const SoftBits& soft, unsigned long long* first, cudaStream_t stream);
+void find_non_bit(const std::uint8_t* bits, std::size_t size, unsigned long long* first,
+                  cudaStream_t stream);
+
+// Here the lists are in the GPU's memory too.
+void copy(const std::uint8_t* from, std::span<const Extent> extents, std::uint8_t* to,
+          cudaStream_t stream);
+void sign(const std::uint8_t* from, std::span<const Extent> extents, Crc kind, std::uint8_t* to,
+          cudaStream_t stream);
+void encode(const std::uint8_t* bits, Qpp qpp, std::size_t count, Order order, std::uint8_t* frames,
+            cudaStream_t stream);
+void select(const std::uint8_t* frames, std::span<const Transfer> transfers, std::uint8_t* coded,
+            cudaStream_t stream);
+void combine(const SoftBits& received, std::span<const Transfer> transfers, float* frames,
+             cudaStream_t stream);
+
+void draw(const Trial& trial, std::uint8_t* bits, cudaStream_t stream);
+void transmit(const Trial& trial, const std::uint8_t* coded, float* soft, cudaStream_t stream);
+void compare(const Trial& trial, const std::uint8_t* sent, const std::uint8_t* decided,
+             std::uint16_t* errors, cudaStream_t stream);
+
+}  // namespace warpcomb::turbo::cuda

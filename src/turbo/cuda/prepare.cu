@@ -1,0 +1,10 @@
+#include "turbo/cuda/kernels.hpp"
+#include "turbo/cuda/prepare.cuh"
+
+namespace warpcomb::turbo::cuda {
+
+void prepare(const Launch& launch, const SoftBits& soft, Order order, cudaStream_t stream) {
+  launch_prepare<Coalesced>(launch, soft, order, stream);
+}
+
+}  // namespace warpcomb::turbo::cuda

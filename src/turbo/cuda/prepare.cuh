@@ -1,0 +1,246 @@
+// Quantises frames as soft.hpp defines it, a warp to each, and lays them out in tiles.
+#pragma once
+
+#include <algorithm>
+
+#include "core/cuda_handles.hpp"
+#include "turbo/cuda/tiles.hpp"
+#include "turbo/cuda/warp.cuh"
+#include "turbo/trellis.hpp"
+
+namespace warpcomb::turbo::cuda {
+
+template <class T>
+struct alignas(4 * sizeof(T) < 16 ? 4 * sizeof(T) : 16) Four {
+  T values[4];
+};
+
+/// A frame, read four values at a time in Order::streams. `kDirect` is for one that is stored so,
+/// and aligned.
+template <class T, bool kDirect>
+struct Source {
+  __device__ Four<T> operator[](std::uint32_t quad) const {
+    if constexpr (kDirect) {
+      return reinterpret_cast<const Four<T>*>(values)[quad];
+    } else {
+      const auto at = [&](std::uint32_t i) { return values[reorder(k, order, 4 * quad + i)]; };
+      return {{at(0), at(1), at(2), at(3)}};
+    }
+  }
+
+  /// Calls use(quad, values) on this lane's share, with many loads under way at once.
+  template <class Use>
+  __device__ void for_each(const Use& use) const {
+    constexpr std::uint32_t kAhead = kDirect ? (sizeof(T) <= 2 ? 16 : 8) : 1;
+    const std::uint32_t quads = 3 * (k + 4) / 4;
+    std::uint32_t quad = threadIdx.x % kWarp;
+    for (; quad + (kAhead - 1) * kWarp < quads; quad += kAhead * kWarp) {
+      Four<T> loaded[kAhead];
+#pragma unroll
+      for (std::uint32_t i = 0; i < kAhead; ++i) loaded[i] = (*this)[quad + i * kWarp];
+#pragma unroll
+      for (std::uint32_t i = 0; i < kAhead; ++i) use(quad + i * kWarp, loaded[i]);
+    }
+    for (; quad < quads; quad += kWarp) use(quad, (*this)[quad]);
+  }
+
+  const T* values;
+  std::uint32_t k;
+  Order order;
+};
+
+/// Integers take a way round the conversion unit, which is eight times slower than the adder.
+template <class T>
+__device__ float to_float(T value) {
+  if constexpr (sizeof(T) <= 2) return __int_as_float(__float_as_int(kRounder) + value) - kRounder;
+  return static_cast<float>(value);
+}
+
+/// Bit 7 of each byte that is at least `least` in magnitude.
+__device__ inline std::uint32_t bytes_at_least(std::uint32_t magnitudes, std::uint32_t least) {
+  return (magnitudes + (0x80 - least) * 0x01010101) & 0x80808080;
+}
+
+__device__ inline std::uint32_t byte_magnitudes(std::uint32_t bytes) {
+  return __vabsdiffu4(bytes ^ 0x80808080, 0x80808080);
+}
+
+template <class T, bool kDirect>
+__device__ Census take_census(const Source<T, kDirect>& source) {
+  if constexpr (sizeof(T) == 1) {  // These sums are exact in any order.
+    std::uint32_t sum = 0;
+    std::uint32_t count = 0;
+    source.for_each([&](std::uint32_t, Four<T> four) {
+      const std::uint32_t magnitudes = byte_magnitudes(same_bits<std::uint32_t>(four));
+      sum = __dp4a(magnitudes, 0x01010101U, sum);
+      count = __dp4a(bytes_at_least(magnitudes, 1), 0x01010101U, count);
+    });
+    return {static_cast<float>(sum_over_warp(sum)), sum_over_warp(count) / 0x80};
+  } else {
+    static_assert(kSumColumns == 4 * kWarp);
+    float sums[4]{};
+    std::uint32_t ordinary = 0;
+    std::uint32_t largest = 0;
+    source.for_each([&](std::uint32_t, Four<T> four) {
+      for (std::uint32_t i = 0; i < 4; ++i) {
+        const std::uint32_t magnitude = magnitude_bits(to_float(four.values[i]));
+        largest = max(largest, magnitude);
+        if (!is_ordinary(magnitude)) continue;
+        sums[i] += __uint_as_float(magnitude);
+        ++ordinary;
+      }
+    });
+    for (float& sum : sums) sum = sum_over_warp(sum);
+    Census census{(sums[0] + sums[2]) + (sums[1] + sums[3]), sum_over_warp(ordinary)};
+    census.has_nan = __any_sync(kAllLanes, largest > kInfinityBits) != 0;
+    if (__any_sync(kAllLanes, largest == kInfinityBits) == 0) return census;
+    source.for_each([&](std::uint32_t, Four<T> four) {
+      for (const T value : four.values)
+        census.infinite += magnitude_bits(to_float(value)) == kInfinityBits ? 1 : 0;
+    });
+    census.infinite = sum_over_warp(census.infinite);
+    return census;
+  }
+}
+
+/// A frame's levels in shared memory. Each stream starts at a multiple of 16 bytes.
+struct Levels {
+  WARPCOMB_HOST_DEVICE static std::uint32_t stream_bytes(std::uint32_t k) {
+    return round_up(k + 4, 16U) + 16;
+  }
+
+  /// Stores level_of(value) for each value, and returns how many kept their precision.
+  template <class Values, class LevelOf>
+  __device__ std::uint32_t fill(const Values& source, const LevelOf& level_of) const {
+    const std::uint32_t quads = (k + 4) / 4;
+    const std::uint32_t padding = stream_bytes(k) / 4 - quads;
+    std::uint32_t useful = 0;
+    source.for_each([&](std::uint32_t quad, auto four) {
+      const std::uint32_t packed = __byte_perm(
+          __byte_perm(level_of(four.values[0]), level_of(four.values[1]), 0x40),
+          __byte_perm(level_of(four.values[2]), level_of(four.values[3]), 0x40), 0x5410);
+      words[quad + (quad >= quads ? padding : 0) + (quad >= 2 * quads ? padding : 0)] = packed;
+      useful =
+          __dp4a(bytes_at_least(byte_magnitudes(packed), kSmallestUseful), 0x01010101U, useful);
+    });
+    return sum_over_warp(useful) / 0x80;
+  }
+
+  [[nodiscard]] __device__ Packet packet(std::uint32_t stream, std::uint32_t bit) const {
+    const std::uint32_t* from = words + (stream * stream_bytes(k) + bit) / 4;
+    if (bit % 16 == 0) return *reinterpret_cast<const Packet*>(from);
+    Packet packet;
+    for (std::uint32_t i = 0; i < 4; ++i)
+      packet.words[i] = __funnelshift_r(from[i], from[i + 1], bit % 4 * 8);
+    return packet;
+  }
+
+  [[nodiscard]] __device__ std::int8_t at(std::uint32_t index) const {
+    return reinterpret_cast<const std::int8_t*>(
+        words)[index / (k + 4) * stream_bytes(k) + index % (k + 4)];
+  }
+
+  std::uint32_t* words;
+  std::uint32_t k;
+};
+
+template <class T>
+__device__ __noinline__ Scaling quantise_by_rank(const Source<T, false> source, float sign,
+                                                 const Levels levels) {
+  constexpr std::uint64_t kInfinity = std::uint64_t{0x7FF} << 52;
+  const auto count_from = [&](std::uint64_t least) {
+    std::uint32_t count = 0;
+    source.for_each([&](std::uint32_t, Four<T> four) {
+      for (const T value : four.values) {
+        const auto magnitude = same_bits<std::uint64_t>(fabs(static_cast<double>(value)));
+        count += magnitude >= least && magnitude < kInfinity ? 1 : 0;
+      }
+    });
+    return sum_over_warp(count);
+  };
+  const std::uint32_t count = count_from(1);
+  // Only a double has a significand that reaches into the lowest 29 bits.
+  std::uint64_t ranked = 0;
+  for (int bit = 62; count != 0 && bit >= (sizeof(T) == 8 ? 0 : 29); --bit) {
+    if (count_from(ranked | std::uint64_t{1} << bit) >= needed_rank(source.k, count))
+      ranked |= std::uint64_t{1} << bit;
+  }
+  const double pivot = count == 0 ? sign : sign * same_bits<double>(ranked);
+  const float level = mean_level(is_punctured(source.k, count));
+  levels.fill(source,
+              [&](T value) { return level_by_rank(static_cast<double>(value), pivot, level); });
+  return {pivot / level, is_punctured(source.k, count)};
+}
+
+template <class T, bool kDirect>
+__device__ Scaling quantise(const Source<T, kDirect>& source, float sign, const Levels& levels) {
+  const Census census = take_census(source);
+  const float scale = sign * scale_by_mean(source.k, census);
+  const std::uint32_t useful =
+      levels.fill(source, [&](T value) { return to_level(to_float(value) * scale); });
+  if (census.has_nan) return {.has_nan = true};
+  if (scale != 0 && useful >= census.infinite + needed_rank(source.k, census.ordinary)) {
+    return {1 / scale, is_punctured(source.k, census.ordinary)};
+  }
+  return quantise_by_rank<T>({source.values, source.k, source.order}, sign, levels);
+}
+
+/// Each tile has gridDim.y thread blocks of one warp, which take its frames in turn.
+template <class T, bool kDirect, class Layout>
+__global__ void __launch_bounds__(kWarp)
+    prepare_tiles(const __grid_constant__ Launch launch, const T* soft, float sign, Order order) {
+  extern __shared__ Packet staged[];
+  const Tiling& tiling = launch.tiling_of(blockIdx.x);
+  const Geometry& g = tiling.group.geometry;
+  const std::uint32_t tile = blockIdx.x - tiling.first_tile;
+  const Levels levels{staged->words, g.k};
+  for (std::uint32_t frame = blockIdx.y; frame < 2 * tiling.pairs; frame += gridDim.y) {
+    const std::uint64_t member = std::uint64_t{tile} * 2 * tiling.pairs + frame;
+    if (member >= tiling.group.count) return;
+    const Source<T, kDirect> source{soft + tiling.group.place(launch.places, member).frame(), g.k,
+                                    order};
+    __syncwarp();
+    const Scaling scaling = quantise(source, sign, levels);
+    __syncwarp();
+    FrameHead& head = launch.heads[tiling.group.first + member];
+    const std::uint32_t lane = threadIdx.x;
+    if (lane < 12) head.tails[lane / 6][lane % 6] = levels.at(tail_index(g.k, lane / 6, lane % 6));
+    if (lane == 0) {
+      head.unit = static_cast<float>(scaling.unit);
+      launch.punctured[tiling.group.first + member] = scaling.punctured ? 1 : 0;
+      if (scaling.has_nan) *launch.has_nan = 1;
+    }
+    Packet* streams = tiling.streams + std::size_t{tile} * kStreams * tiling.stream_size() +
+                      frame % 2 * Layout::gap(tiling);
+    for (std::uint32_t i = lane; i < g.sub_blocks * g.segments; i += kWarp) {
+      const std::uint32_t sub_block = i % g.sub_blocks;
+      const std::uint32_t segment = i / g.sub_blocks;
+      Packet* to = streams + Layout::packet(tiling, frame / 2 * g.sub_blocks + sub_block, segment);
+      for (std::uint32_t stream = 0; stream < 3; ++stream) {
+        to[stream * tiling.stream_size()] =
+            levels.packet(stream, sub_block * g.length + segment * kSegment);
+      }
+    }
+  }
+}
+
+template <class Layout>
+void launch_prepare(const Launch& launch, const SoftBits& soft, Order order, cudaStream_t stream) {
+  constexpr std::uint32_t kMostWarps = 16;
+  std::uint32_t k = 0;
+  std::uint32_t warps = 0;
+  for (const Tiling& tiling : std::span(launch.tilings, launch.count)) {
+    k = std::max(k, tiling.group.geometry.k);
+    warps = std::max(warps, std::min(kMostWarps, 2 * tiling.pairs));
+  }
+  with_values(soft, [&]<class T>(const T* values) {
+    const bool direct =
+        order == Order::streams && reinterpret_cast<std::uintptr_t>(values) % alignof(Four<T>) == 0;
+    const auto kernel = direct ? prepare_tiles<T, true, Layout> : prepare_tiles<T, false, Layout>;
+    kernel<<<dim3(launch.tiles, warps), kWarp, 3 * Levels::stream_bytes(k), stream>>>(
+        launch, values, soft.positive_is_one ? -1 : 1, order);
+  });
+  check_launch();
+}
+
+}  // namespace warpcomb::turbo::cuda

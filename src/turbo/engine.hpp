@@ -1,0 +1,92 @@
+// The steps of the chain that each device supplies. Pointers are into that device's memory, and
+// spans into the host's. Steps may be queued; those that return something wait for the rest.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "core/threads.hpp"
+#include "turbo/channel.hpp"
+#include "turbo/qpp.hpp"
+#include "turbo/request.hpp"
+
+namespace warpcomb {
+class Gpu;
+}
+
+namespace warpcomb::turbo {
+
+/// How one block's frame meets its coded bits: coded bit e is the frame's value at
+/// ring[(start + e) % ring_size].
+struct Transfer {
+  const std::uint16_t* ring;
+  std::uint64_t frame;  ///< Offsets in the two arrays.
+  std::uint64_t coded;
+  std::uint32_t coded_bits;
+  std::uint16_t ring_size;
+  std::uint16_t start;
+  std::uint16_t k;
+  std::uint16_t filler;
+};
+
+/// A stretch of bits in one array, and a place in another.
+struct Extent {
+  std::uint64_t from;
+  std::uint64_t size;
+  std::uint64_t to;
+};
+
+/// The engine's working arrays. Two that are in use together must differ.
+enum class Slot { message, blocks, frames, coded, received, soft, decided, checks, count };
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Bytes::kHost, or a CUDA ordinal.
+  [[nodiscard]] virtual int device() const = 0;
+  [[nodiscard]] virtual const std::string& name() = 0;
+
+  /// Memory that lasts until the slot is asked for again.
+  template <class T>
+  T* memory(Slot slot, std::size_t count) {
+    return static_cast<T*>(reserve(slot, count * sizeof(T)));
+  }
+  virtual void zero(void* memory, std::size_t bytes) = 0;
+  virtual void fetch(const void* memory, std::span<std::byte> to) = 0;
+  virtual void finish() = 0;
+
+  /// These give the index of the first fault, or the size if there is none.
+  virtual std::size_t find_nan(const SoftBits& soft) = 0;
+  virtual std::size_t find_non_bit(const std::uint8_t* bits, std::size_t size) = 0;
+
+  virtual void copy(const std::uint8_t* from, std::span<const Extent> extents,
+                    std::uint8_t* to) = 0;
+  /// Writes the 24 bits of each extent's CRC at its place.
+  virtual void sign(const std::uint8_t* from, std::span<const Extent> extents, Crc kind,
+                    std::uint8_t* to) = 0;
+  virtual void encode(const std::uint8_t* bits, Qpp qpp, std::size_t count, Order order,
+                      std::uint8_t* frames) = 0;
+  virtual void select(const std::uint8_t* frames, std::span<const Transfer> transfers,
+                      std::uint8_t* coded) = 0;
+  /// Repeats of a bit are added in the order of their arrival. Filler becomes infinite.
+  virtual void combine(const SoftBits& received, std::span<const Transfer> transfers,
+                       float* frames) = 0;
+  /// Returns false if a frame holds a NaN. A GPU also takes a request in host memory.
+  virtual bool decode(const Request& request) = 0;
+
+  virtual void draw(const Trial& trial, std::uint8_t* bits) = 0;
+  virtual void transmit(const Trial& trial, const std::uint8_t* coded, float* soft) = 0;
+  /// Writes the number of differences in each of the trial's blocks.
+  virtual void compare(const Trial& trial, const std::uint8_t* sent, const std::uint8_t* decided,
+                       std::uint16_t* errors) = 0;
+
+ private:
+  virtual void* reserve(Slot slot, std::size_t bytes) = 0;
+};
+
+Engine& cpu_engine(Context::State& context);
+Engine& gpu_engine(Gpu& gpu, Threads& threads);
+
+}  // namespace warpcomb::turbo

@@ -1,0 +1,56 @@
+// The integer decoder that every engine computes, bit for bit. plain.cpp spells it out.
+//
+// Everything fits a byte. A metric is a cost: a branch pays the magnitude of each value whose sign
+// it contradicts, and sums stop at 255. The best path contradicts little, so subtracting the least
+// metric once in a segment keeps room for all that could still compete with it.
+#pragma once
+
+#include <cstdint>
+
+#include "core/host_device.hpp"
+#include "warpcomb/turbo.hpp"
+
+namespace warpcomb::turbo {
+
+inline constexpr int kCostLimit = 255;
+inline constexpr std::uint32_t kSegment = 16;  ///< Steps between normalisations.
+inline constexpr int kScaleShift = 5;          ///< Extrinsic values are scaled by 32nds.
+inline constexpr std::uint32_t kMostIterations = 64;
+inline constexpr std::uint32_t kMostSubBlocks = 256;
+
+/// The settings of a call that do not depend on K. An iteration runs the decoder of the
+/// interleaved bits first, so that it ends with decisions in their own order.
+struct Schedule {
+  explicit Schedule(const DecoderOptions& options);
+
+  std::uint32_t iterations;
+  bool early_stop;
+  std::uint8_t scale[2 * kMostIterations];  ///< For each half-iteration, in 32nds.
+};
+
+/// How a block is cut. The metrics at a sub-block's edge come from a warm-up through its neighbour,
+/// which starts from those that the last iteration had at a mark inside the neighbour.
+struct Geometry {
+  Geometry() = default;
+  /// Throws if `options` do not suit `size`.
+  Geometry(std::uint32_t size, const DecoderOptions& options);
+
+  /// The step at which `segment` begins, or the sub-block's end.
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t begin(std::uint32_t segment) const {
+    return segment * kSegment < length ? segment * kSegment : length;
+  }
+
+  [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t steps_in(std::uint32_t segment) const {
+    return begin(segment + 1) - segment * kSegment;
+  }
+
+  std::uint32_t k = 0;
+  std::uint32_t sub_blocks = 0;
+  std::uint32_t length = 0;  ///< Of a sub-block.
+  std::uint32_t segments = 0;
+  /// The marks, in segments: [0] for most frames, and [1], no nearer, for punctured ones.
+  std::uint32_t forward_mark[2]{};
+  std::uint32_t backward_mark[2]{};
+};
+
+}  // namespace warpcomb::turbo

@@ -1,0 +1,167 @@
+#include "turbo/plain.hpp"
+
+#include <cmath>
+#include <limits>
+
+#include "turbo/bcjr.hpp"
+#include "turbo/crc.hpp"
+#include "turbo/quantise.hpp"
+
+namespace warpcomb::turbo {
+namespace {
+
+/// Writes a block's results after each call of iterate(n), which returns the a-posteriori values.
+template <class Unit, class Iterate>
+void iterate_until_done(const Request& request, const Group& group, Place place, Unit unit,
+                        const Iterate& iterate) {
+  const std::span bits(request.out.bits.data + place.bits, group.geometry.k);
+  Status status;
+  while (status.iterations < request.schedule.iterations &&
+         !(status.passed && request.schedule.early_stop)) {
+    const auto& posterior = iterate(status.iterations++);
+    for (std::size_t i = 0; i < bits.size(); ++i) {
+      bits[i] = is_one(posterior[i]) ? 1 : 0;
+      if (request.out.soft.size == 0) continue;
+      request.out.soft.data[place.bits + i] =
+          static_cast<float>(static_cast<Unit>(posterior[i]) * unit);
+    }
+    status.passed = group.crc != Crc::none && crc_on_host(bits, group.crc) == 0;
+  }
+  if (!request.out.status.empty()) request.out.status[place.index] = status;
+}
+
+int to_byte(int value) { return std::clamp(value, INT8_MIN, INT8_MAX); }
+
+/// A constituent decoder whose sub-blocks do not wait for one another.
+class SubBlockDecoder {
+ public:
+  SubBlockDecoder(const std::int8_t* levels, const Geometry& geometry, std::uint32_t which,
+                  bool punctured)
+      : levels_(levels),
+        g_(geometry),
+        forward_mark_(geometry.forward_mark[punctured ? 1 : 0]),
+        backward_mark_(geometry.backward_mark[punctured ? 1 : 0]),
+        code_(levels, geometry.k, which, kCostLimit),
+        marked_alpha_(geometry.sub_blocks),
+        marked_beta_(geometry.sub_blocks) {}
+
+  /// Replaces `input` with that of the other decoder.
+  void run(std::vector<int>& input, int scale, std::vector<int>& posterior) {
+    std::vector<Metrics> first(g_.sub_blocks, code_.first);
+    std::vector<Metrics> last(g_.sub_blocks, code_.last);
+    for (std::uint32_t sub = 1; sub < g_.sub_blocks; ++sub) {
+      first[sub] = forward(input, sub - 1, forward_mark_, marked_alpha_[sub - 1]);
+      last[sub - 1] = backward(input, sub, backward_mark_, marked_beta_[sub]);
+    }
+    for (std::uint32_t sub = 0; sub < g_.sub_blocks; ++sub) {
+      forward(input, sub, 0, first[sub]);
+      backward(input, sub, g_.segments, last[sub]);
+      marked_alpha_[sub] = code_.alpha[step(sub, forward_mark_)];
+      marked_beta_[sub] = code_.beta[step(sub, backward_mark_)];
+      for (std::uint32_t i = step(sub, 0); i < step(sub + 1, 0); ++i) {
+        const std::uint32_t bit = code_.bit[i];
+        const int extrinsic = code_.extrinsic(i, input[bit]);
+        posterior[bit] = to_byte(input[bit] + extrinsic);
+        input[bit] = to_byte(
+            levels_[bit] + to_byte((extrinsic * scale + (1 << (kScaleShift - 1))) >> kScaleShift));
+      }
+    }
+  }
+
+ private:
+  using Metrics = Constituent<int>::Metrics;
+
+  [[nodiscard]] std::uint32_t step(std::uint32_t sub, std::uint32_t segment) const {
+    return sub * g_.length + g_.begin(segment);
+  }
+
+  /// These run from the start of `segment`, with `metrics`, and return those at the sub-block's
+  /// edge.
+  Metrics forward(std::span<const int> input, std::uint32_t sub, std::uint32_t segment,
+                  const Metrics& metrics) {
+    code_.alpha[step(sub, segment)] = metrics;
+    for (; segment < g_.segments; ++segment)
+      code_.run_forward(input, step(sub, segment), step(sub, segment + 1));
+    return code_.alpha[step(sub + 1, 0)];
+  }
+  Metrics backward(std::span<const int> input, std::uint32_t sub, std::uint32_t segment,
+                   const Metrics& metrics) {
+    code_.beta[step(sub, segment)] = metrics;
+    while (segment-- > 0) code_.run_backward(input, step(sub, segment), step(sub, segment + 1));
+    return code_.beta[step(sub, 0)];
+  }
+
+  const std::int8_t* levels_;
+  const Geometry& g_;
+  std::uint32_t forward_mark_;
+  std::uint32_t backward_mark_;
+  Constituent<int> code_;
+  std::vector<Metrics> marked_alpha_;
+  std::vector<Metrics> marked_beta_;
+};
+
+}  // namespace
+
+bool decode_by_reference(const Request& request, const Group& group, Place place) {
+  constexpr double kCertain = 1e6;  // In levels: as good as infinite, and yet sums stay precise.
+  constexpr double kUsualScale = 0.75;
+  const std::uint32_t k = group.geometry.k;
+  std::vector<std::int8_t> levels(frame_size(k));
+  std::vector<double> frame;
+  const Scaling scaling =
+      quantise({request.soft, place.frame(), k, request.order}, levels.data(), frame);
+  if (scaling.has_nan) return false;
+  // A power of two changes no rounding, and no ties.
+  const double unit = std::copysign(std::exp2(std::logb(scaling.unit)), scaling.unit);
+  with_values(request.soft, [&](const auto* values) {
+    for (std::uint32_t i = 0; i < frame_size(k); ++i) {
+      const auto value = static_cast<double>(values[place.frame() + reorder(k, request.order, i)]);
+      frame[i] = std::clamp(value / unit, -kCertain, kCertain);
+    }
+  });
+
+  constexpr double kNever = std::numeric_limits<double>::infinity();
+  std::array codes{Constituent<double>(frame.data(), k, 0, kNever),
+                   Constituent<double>(frame.data(), k, 1, kNever)};
+  std::vector<double> input(frame.begin(), frame.begin() + k);
+  std::vector<double> posterior(k);
+  const double scale = request.options.extrinsic_scale.value_or(kUsualScale);
+  iterate_until_done(request, group, place, unit, [&](std::uint32_t) -> const auto& {
+    for (Constituent<double>& code : codes) {
+      code.alpha.front() = code.first;
+      code.beta.back() = code.last;
+      code.run_forward(input, 0, k);
+      code.run_backward(input, 0, k);
+      for (std::uint32_t i = 0; i < k; ++i) {
+        const std::uint32_t bit = code.bit[i];
+        const double value = code.extrinsic(i, input[bit]);
+        posterior[bit] = input[bit] + value;
+        input[bit] = frame[bit] + scale * value;
+      }
+    }
+    return posterior;
+  });
+  return true;
+}
+
+bool decode_by_scalars(const Request& request, const Group& group, Place place) {
+  const std::uint32_t k = group.geometry.k;
+  std::vector<std::int8_t> levels(frame_size(k));
+  std::vector<double> spare;
+  const Scaling scaling =
+      quantise({request.soft, place.frame(), k, request.order}, levels.data(), spare);
+  if (scaling.has_nan) return false;
+  SubBlockDecoder natural(levels.data(), group.geometry, 0, scaling.punctured);
+  SubBlockDecoder interleaved(levels.data(), group.geometry, 1, scaling.punctured);
+  std::vector<int> input(levels.begin(), levels.begin() + k);
+  std::vector<int> posterior(k);
+  iterate_until_done(request, group, place, static_cast<float>(scaling.unit),
+                     [&](std::uint32_t iteration) -> const auto& {
+                       interleaved.run(input, request.schedule.scale[2 * iteration], posterior);
+                       natural.run(input, request.schedule.scale[2 * iteration + 1], posterior);
+                       return posterior;
+                     });
+  return true;
+}
+
+}  // namespace warpcomb::turbo

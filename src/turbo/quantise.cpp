@@ -1,0 +1,153 @@
+#include "turbo/quantise.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "turbo/quantise.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+
+#include <hwy/highway.h>
+
+#include "turbo/vector_soft-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace warpcomb::turbo::HWY_NAMESPACE {
+
+/// The sum of the part of each byte's magnitude that lies between `low` and `high`.
+HWY_INLINE std::uint32_t sum_between(const std::int8_t* bytes, std::size_t size, std::uint8_t low,
+                                     std::uint8_t high) {
+  std::uint32_t sum = 0;
+  for (std::size_t i = sum_byte_vectors(bytes, size, low, high, sum); i < size; ++i) {
+    sum += std::clamp<int>(std::abs(bytes[i]), low, high) - low;
+  }
+  return sum;
+}
+
+HWY_INLINE float add_columns(std::array<float, kSumColumns>& sums) {
+#pragma GCC unroll 7
+  for (std::size_t half = kSumColumns / 2; half != 0; half /= 2) {
+    for (std::size_t i = 0; i < half; ++i) sums[i] += sums[i + half];
+  }
+  return sums[0];
+}
+
+/// For a frame that may hold infinities or NaN.
+template <class T>
+Census take_careful_census(const T* values, std::size_t size) {
+  Census census;
+  std::array<float, kSumColumns> sums{};
+  std::uint32_t largest = 0;
+  for (std::size_t row = 0; row < size; row += kSumColumns) {
+    const std::size_t width = std::min<std::size_t>(kSumColumns, size - row);
+    for (std::size_t i = 0; i < width; ++i) {
+      const std::uint32_t magnitude = magnitude_bits(static_cast<float>(values[row + i]));
+      const std::uint32_t mask = is_ordinary(magnitude) ? ~0U : 0;
+      sums[i] += same_bits<float>(magnitude & mask);
+      census.ordinary -= mask;
+      census.infinite += magnitude == kInfinityBits ? 1 : 0;
+      largest = std::max(largest, magnitude);
+    }
+  }
+  census.sum = add_columns(sums);
+  census.has_nan = largest > kInfinityBits;
+  return census;
+}
+
+template <class T>
+Census take_census(const T* values, std::size_t size) {
+  if constexpr (sizeof(T) == 1) {  // These sums are exact in any order.
+    return {static_cast<float>(sum_between(values, size, 0, UINT8_MAX)),
+            sum_between(values, size, 0, 1)};
+  }
+  std::array<float, kSumColumns> sums{};
+  std::uint32_t zeros = 0;
+  for (std::size_t i = sum_vectors(values, size, sums.data(), zeros); i < size; ++i) {
+    const std::uint32_t magnitude = magnitude_bits(static_cast<float>(values[i]));
+    sums[i % kSumColumns] += same_bits<float>(magnitude);
+    zeros += magnitude == 0 ? 1 : 0;
+  }
+  const float sum = add_columns(sums);
+  return std::isfinite(sum) ? Census{sum, static_cast<std::uint32_t>(size) - zeros}
+                            : take_careful_census(values, size);
+}
+
+/// Returns how many levels kept their precision.
+template <class T>
+std::uint32_t scale_values(const T* values, std::size_t size, float scale, bool has_infinity,
+                           std::int8_t* levels) {
+  for (std::size_t i = has_infinity ? scale_vectors<true>(values, size, scale, levels)
+                                    : scale_vectors<false>(values, size, scale, levels);
+       i < size; ++i) {
+    levels[i] = static_cast<std::int8_t>(to_level(static_cast<float>(values[i]) * scale));
+  }
+  return sum_between(levels, size, kSmallestUseful - 1, kSmallestUseful);
+}
+
+template <class T>
+Scaling quantise_by_rank(const T* values, std::uint32_t k, float sign, std::int8_t* levels,
+                         double* magnitudes) {
+  std::uint32_t count = 0;
+  for (std::size_t i = 0; i < frame_size(k); ++i) {
+    const auto value = static_cast<double>(values[i]);
+    if (value != 0 && std::isfinite(value)) magnitudes[count++] = std::abs(value);
+  }
+  const float level = mean_level(is_punctured(k, count));
+  double pivot = sign;
+  if (count != 0) {
+    double* ranked = magnitudes + count - needed_rank(k, count);
+    std::nth_element(magnitudes, ranked, magnitudes + count);
+    pivot *= *ranked;
+  }
+  for (std::size_t i = 0; i < frame_size(k); ++i) {
+    levels[i] =
+        static_cast<std::int8_t>(level_by_rank(static_cast<double>(values[i]), pivot, level));
+  }
+  return {pivot / level, is_punctured(k, count)};
+}
+
+template <class T>
+Scaling quantise_values(const T* values, const Frame& frame, std::int8_t* levels, double* spare) {
+  const std::size_t size = frame_size(frame.k);
+  if (frame.order == Order::triplets) {
+    T* HWY_RESTRICT streams = reinterpret_cast<T*>(spare + size);
+    for (std::size_t i = 0; i < size / 3; ++i) {
+      for (std::size_t stream = 0; stream < 3; ++stream) {
+        streams[stream * (size / 3) + i] = values[3 * i + stream];
+      }
+    }
+    values = streams;
+  }
+  const Census census = take_census(values, size);
+  if (census.has_nan) return {.has_nan = true};
+  const float sign = frame.soft.positive_is_one ? -1 : 1;
+  const float scale = sign * scale_by_mean(frame.k, census);
+  if (scale != 0 && scale_values(values, size, scale, census.infinite != 0, levels) >=
+                        census.infinite + needed_rank(frame.k, census.ordinary)) {
+    return {1 / scale, is_punctured(frame.k, census.ordinary)};
+  }
+  return quantise_by_rank(values, frame.k, sign, levels, spare);
+}
+
+Scaling quantise_frame(const Frame& frame, std::int8_t* levels, double* spare) {
+  return with_values(frame.soft, [&](const auto* values) {
+    return quantise_values(values + frame.offset, frame, levels, spare);
+  });
+}
+
+}  // namespace warpcomb::turbo::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpcomb::turbo {
+
+HWY_EXPORT(quantise_frame);
+
+Scaling quantise(const Frame& frame, std::int8_t* levels, std::vector<double>& spare) {
+  spare.resize(std::max(spare.size(), 2 * frame_size(frame.k)));
+  return HWY_DYNAMIC_DISPATCH(quantise_frame)(frame, levels, spare.data());
+}
+
+}  // namespace warpcomb::turbo
+#endif

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "turbo/soft.hpp"
+
+namespace warpcomb::turbo {
+
+/// One frame among the soft bits of a call.
+struct Frame {
+  const SoftBits& soft;
+  std::size_t offset;
+  std::uint32_t k;
+  Order order;
+};
+
+/// Writes the frame's levels in Order::streams, positive meaning 0. `spare` is working memory.
+Scaling quantise(const Frame& frame, std::int8_t* levels, std::vector<double>& spare);
+
+}  // namespace warpcomb::turbo

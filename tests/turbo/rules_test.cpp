@@ -1,0 +1,228 @@
+// What the manual promises, and the faults that users of other decoders have reported.
+#include <cmath>
+
+#include "support/allocations.hpp"
+#include "turbo/cases.hpp"
+
+namespace warpcomb::test {
+namespace {
+
+using namespace turbo;
+
+const Bits kX = from_hex("c0ffee1234");
+
+std::string error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+template <class T = float>
+std::vector<T> scaled(const Floats& values, double factor) {
+  std::vector<T> result(values.size());
+  std::ranges::transform(values, result.begin(),
+                         [&](float value) { return static_cast<T>(value * factor); });
+  return result;
+}
+
+class TurboRules : public TurboTest {};
+
+TEST_P(TurboRules, TailsAreInTheStandardsOrder) {
+  EXPECT_EQ(encode(kX, 40), from_hex("c0ffee1234b"
+                                     "8b3477d6258"
+                                     "8731faff1f2"));
+  const Bits triplets = encode(kX, 40, Order::triplets);
+  EXPECT_EQ(Bits(triplets.end() - 12, triplets.end()), (Bits{1, 1, 0, 0, 0, 0, 1, 0, 1, 1, 0, 0}));
+  EXPECT_EQ(decode(modulate(triplets), {{40}}, {}, Order::triplets).bits, kX);
+}
+
+TEST_P(TurboRules, FlippedBitsAreCorrectedAndNoStateLeaks) {
+  Floats frame = modulate(encode(kX, 40));
+  for (const int i : {3, 17, 44 + 9}) frame[i] = -frame[i];
+  const Outcome first = decode(frame, {{40}});
+  EXPECT_EQ(first.bits, kX);
+  decode(modulate(Bits(132), 5), {{40}});
+  EXPECT_EQ(decode(frame, {{40}}).soft, first.soft);
+  EXPECT_EQ(decode(scaled(frame, 1000), {{40}}).bits, kX);
+}
+
+TEST_P(TurboRules, RatesMatchForEveryVersion) {
+  const Bits frame = encode(kX, 40);
+  for (std::uint32_t rv = 0; const char* hex : {"99f2bae503c4d632", "0789ac64f6e6e5ef",
+                                                "edcdcbdf0d59d63c", "0d59d63ca67caeb9"}) {
+    EXPECT_EQ(rate_match(frame, {40, 64, rv++}), from_hex(hex));
+  }
+  EXPECT_EQ(rate_match(frame, {40, 200}),
+            from_hex("99f2bae503c4d6327b7372f7c356758f299f2bae503c4d6327"));
+  EXPECT_EQ(crc(context(), place(from_hex("beef")).span(), Crc::crc24a), 0xe1ac6e);
+  EXPECT_EQ(crc(context(), place(from_hex("313233343536373839")).span(), Crc::crc24b), 0x23ef52);
+  EXPECT_EQ(encode(from_hex("beef"), Transmission{{16}, 96}), from_hex("7b4ffdd74432ba7e8fe5d686"));
+}
+
+TEST_P(TurboRules, ACleanBlockStopsAfterOneIteration) {
+  Random random(1);
+  const Floats frame = modulate(encode(with_crc(random_bits(random, 1000), Crc::crc24b), 1024));
+  EXPECT_EQ(decode(frame, {{1024, Crc::crc24b}}).status[0], (Status{1, true}));
+  EXPECT_EQ(decode(frame, {{1024, Crc::crc24b}}, {.early_stop = false}).status[0],
+            (Status{6, true}));
+  EXPECT_EQ(decode(frame, {{1024, Crc::crc24a}}).status[0], (Status{6, false}));
+  EXPECT_EQ(decode(frame, {{1024}}).status[0], (Status{6, false}));
+}
+
+TEST_P(TurboRules, ZerosPassOnlyIfTheyWereReceived) {
+  for (const std::uint32_t payload_bits : {1U, 1001U, 6121U}) {
+    const Transmission transmission{{payload_bits}, 4 * payload_bits + 100};
+    Floats soft(transmission.coded_bits);
+    Floats buffer;
+    EXPECT_FALSE(receive(soft, {transmission}, buffer).status[0].passed);
+    std::fill_n(soft.begin(), payload_bits / 2 + 5, 1);
+    EXPECT_FALSE(receive(soft, {transmission}, buffer).status[0].passed);
+    const Outcome outcome = receive(modulate(Bits(soft.size()), 0.5F), {transmission}, buffer);
+    EXPECT_TRUE(outcome.status[0].passed);
+    EXPECT_EQ(outcome.bits, Bits(payload_bits));
+  }
+}
+
+TEST_P(TurboRules, AnyScaleDecodesAlike) {
+  Random random(2);
+  const Bits bits = random_bits(random, 2048);
+  const Bits coded = encode(bits, 2048);
+  const Floats frame = modulate(coded, 1.05F);
+  const Outcome plain = decode(frame, {{2048}});
+  ASSERT_EQ(plain.bits, bits);
+  EXPECT_EQ(decode(scaled(frame, 0x1p20), {{2048}}).soft, scaled(plain.soft, 0x1p20));
+  EXPECT_EQ(decode(scaled(frame, -1), {{2048}}, {}, Order::streams, true).soft,
+            scaled(plain.soft, -1));
+  for (const double factor : {1e-40, 1e-9, 3.0, 1000.0, 3e37})
+    EXPECT_EQ(decode(scaled(frame, factor), {{2048}}).bits, bits) << factor;
+  for (const double factor : {1e-300, 1e300})
+    EXPECT_EQ(decode(scaled<double>(frame, factor), {{2048}}).bits, bits) << factor;
+  for (const float certain : {INFINITY, 3e38F, 32767.F}) {
+    for (const std::size_t step : {4, 50, 6000}) {
+      Floats known = frame;
+      for (std::size_t i = 0; i < known.size(); i += step)
+        known[i] = coded[i] == 0 ? certain : -certain;
+      EXPECT_EQ(decode(known, {{2048}}).bits, bits) << certain << " " << step;
+    }
+  }
+  EXPECT_EQ(decode(scaled(modulate(coded), INFINITY), {{2048}}).bits, bits);
+}
+
+TEST_P(TurboRules, AWeakTransmissionDoesNotSpoilAStrongOne) {
+  Random random(3);
+  const Bits payload = random_bits(random, 3000);
+  const Transmission weak{{3000}, 9000, 2, 1, 2};
+  const Transmission strong{{3000}, 4000};
+  Floats buffer;
+  EXPECT_FALSE(
+      receive(scaled(modulate(encode(payload, weak), 50), 1e-4), {weak}, buffer).status[0].passed);
+  EXPECT_EQ(receive(modulate(encode(payload, strong), 0.5F), {strong}, buffer).bits, payload);
+}
+
+TEST_P(TurboRules, TransportBlocksShareABatch) {
+  Random random(4);
+  const std::vector<Transmission> transmissions{
+      {{13000}, 30000, 4}, {{16}, 96}, {{500}, 300}, {{6121, 15000}, 12000, 6, 2}};
+  Bits payloads;
+  Floats soft;
+  for (const Transmission& transmission : transmissions) {
+    const Bits payload = random_bits(random, transmission.block.payload_bits);
+    std::ranges::copy(payload, std::back_inserter(payloads));
+    std::ranges::copy(modulate(encode(payload, transmission), 0.5F), std::back_inserter(soft));
+  }
+  Floats buffers;
+  const Outcome outcome = receive(soft, transmissions, buffers);
+  for (std::size_t i = 0; i < 4; ++i) EXPECT_EQ(outcome.status[i].passed, i != 2);
+  EXPECT_TRUE(std::equal(payloads.begin(), payloads.begin() + 13016, outcome.bits.begin()));
+  EXPECT_TRUE(std::equal(payloads.rbegin(), payloads.rbegin() + 6121, outcome.bits.rbegin()));
+}
+
+TEST_P(TurboRules, BlocksOfAnotherPayloadFailTheOuterCrc) {
+  Random random(5);
+  const Transmission transmission{{6200}, 13800};
+  Bits coded = encode(random_bits(random, 6200), transmission);
+  std::copy_n(encode(random_bits(random, 6200), transmission).begin(), 6900, coded.begin());
+  Floats buffer;
+  EXPECT_EQ(receive(modulate(coded), {transmission}, buffer).status[0], (Status{1, false}));
+}
+
+TEST_P(TurboRules, BadValuesAreNamedAndChangeNoBuffer) {
+  Floats soft(std::size_t{132} * 70, 1);
+  soft[9000] = soft[5000] = NAN;
+  EXPECT_EQ(error_of([&] { decode(soft, {{40}}); }), "soft bit 5000 is NaN");
+  const auto buffer = place(Floats(132, 2));
+  EXPECT_EQ(error_of([&] {
+              combine(context(), place(soft).span(), RateMatching{40, 132 * 70}, buffer.span());
+            }),
+            "soft bit 5000 is NaN");
+  EXPECT_EQ(buffer.values(), Floats(132, 2));
+  Bits bits(4000);
+  bits[3000] = '1';
+  EXPECT_EQ(error_of([&] { encode(bits, 40); }), "bit 3000 is 49: a bit is a byte that is 0 or 1");
+  EXPECT_EQ(decode(modulate(encode(kX, 40)), {{40}}).bits, kX);
+  EXPECT_TRUE(decode(Floats{}, {{40}}).bits.empty());
+}
+
+INSTANTIATE_TEST_SUITE_P(, TurboRules, testing::ValuesIn(turbo_engines()),
+                         testing::PrintToStringParamName());
+
+TEST(Turbo, NamesTheNeighboursOfAnIllegalSize) {
+  EXPECT_NE(error_of([] { check_block_size(1723); }).find("1696 and 1728"), std::string::npos);
+  const Segmentation cut(1723);
+  EXPECT_EQ(std::pair(cut.long_k, cut.filler), std::pair(1760U, 13U));
+}
+
+TEST(Turbo, AllocatesNothingOnceWarm) {
+  Context context({.device = {Device::Kind::cpu}, .threads = 1});
+  const Transmission transmission{{13000}, 30000, 4};
+  Bits payload(13000, 1);
+  Bits coded(30000);
+  const Floats soft = modulate(coded, 1);
+  Floats buffer(Segmentation(13000).buffer_size());
+  Status status;
+  std::size_t before = 0;
+  for (int round = 0; round < 2; ++round) {
+    before = allocations_of_this_thread();
+    encode(context, payload, transmission, coded);
+    combine(context, soft, {&transmission, 1}, buffer);
+    decode(context, buffer, {&transmission.block, 1}, payload, {&status, 1});
+    decode(context, std::span(soft).first(1320), Block{40}, {std::span(coded).first(400)});
+    EXPECT_EQ(allocations_of_this_thread() == before, round == 1);
+  }
+}
+
+TEST(Turbo, SimulatesRatesWithinTheirIntervals) {
+  // AFF3CT's float decoder measured 5.54e-2 and 1.067e-2 here.
+  const ErrorRates awgn = simulate(on_cpu(), {.k = 40, .frames = 20000, .frame_errors = 0}, 2);
+  EXPECT_NEAR(awgn.fer.value, 5.54e-2, 6e-3);
+  EXPECT_NEAR(awgn.ber.value, 1.067e-2, 1.5e-3);
+  int covered = 0;
+  for (std::uint64_t seed = 1; seed <= 40; ++seed) {
+    const ErrorRates few = simulate(on_cpu(), {.k = 40, .frames = 500, .seed = seed}, 2);
+    covered += few.fer.low < awgn.fer.value && awgn.fer.value < few.fer.high ? 1 : 0;
+    covered += few.ber.low < awgn.ber.value && awgn.ber.value < few.ber.high ? 1 : 0;
+  }
+  EXPECT_GE(covered, 70);
+}
+
+TEST(Turbo, ChannelsHaveTheirTextbookErrorRates) {
+  // These 1,024 coded bits are nearly all the systematic ones, and the rest can correct nothing.
+  Simulation simulation{.k = 1024,
+                        .coded_bits = 1024,
+                        .frames = 300,
+                        .frame_errors = 0,
+                        .decoder = {.iterations = 1, .extrinsic_scale = 1.0 / 32}};
+  const double sent = 962.0 / 1024;
+  const auto with_guesses = [&](double ber) { return sent * ber + (1 - sent) / 2; };
+  EXPECT_NEAR(simulate(on_cpu(), simulation, -3).ber.value,
+              with_guesses(std::erfc(std::sqrt(0.5012)) / 2), 0.004);
+  simulation.channel = Channel::rayleigh;
+  EXPECT_NEAR(simulate(on_cpu(), simulation, 0).ber.value, with_guesses((1 - std::sqrt(0.5)) / 2),
+              0.004);
+}
+
+}  // namespace
+}  // namespace warpcomb::test
