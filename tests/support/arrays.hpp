@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstring>
+#include <span>
 #include <vector>
 
 #include "support/engines.hpp"
@@ -18,7 +19,7 @@ class PlacedArray {
     host_.reserve(skew_ + values.size());  // Exactly, so that the sanitizer sees a read past it.
     host_.resize(skew_);
     host_.insert(host_.end(), values.begin(), values.end());
-    span_ = host_;
+    span_ = std::span(host_).subspan(skew_);
     if (route == Route::host || values.empty()) return;
     const Bytes bytes{reinterpret_cast<const std::uint8_t*>(host_.data()),
                       host_.size() * sizeof(T)};
