@@ -64,22 +64,18 @@ class Results {
   std::optional<io::Table> table_;
 };
 
-/// An array can have the right size in the wrong order.
+/// Frames may also lie in an array's last two axes.
 void check_shape(const io::NumberReader& reader, const CodeOptions& code, std::uint64_t row) {
-  const auto shape = reader.shape();
-  if (shape.size() < 2 || shape.back() % row == 0 ||
-      std::ranges::count(shape, 1) + 1 == std::ssize(shape))
-    return;
   const std::array<std::uint64_t, 2> streams{3, code.block_size() + 4};
   const std::array<std::uint64_t, 2> triplets{streams[1], 3};
-  const bool whole = code.coded_bits.empty();
-  if (whole && std::ranges::equal(shape.last(2), code.triplets ? triplets : streams)) return;
-  const bool other_order =
-      whole && std::ranges::equal(shape.last(2), code.triplets ? streams : triplets);
+  const auto ends_in = [&](const auto& axes) {
+    return code.coded_bits.empty() && reader.shape().size() >= 2 &&
+           std::ranges::equal(reader.shape().last(2), axes);
+  };
+  if (ends_in(code.triplets ? triplets : streams)) return;
   const char* remedy = code.triplets ? "; its frames are streams, so leave out --triplets"
                                      : "; its frames are triplets, so add --triplets";
-  throw Error(fmt::format("{}: the array's shape is {}, but expected a row of {} for each block{}",
-                          reader.name(), io::shape_text(shape), row, other_order ? remedy : ""));
+  check_rows(reader, row, ends_in(code.triplets ? streams : triplets) ? remedy : "");
 }
 
 /// The frames of code blocks: as one file has them, or combined from rate-matched transmissions.
@@ -168,6 +164,7 @@ int decode_blocks(const Arguments& a, Context& context, BitRate& rate) {
 void add_transmission(const Arguments& a, std::size_t index, Context& context,
                       std::vector<float>& buffer) {
   SoftFile file(a.files[index], a.format, {1, ""}, a.positive_is_one);
+  check_rows(file.reader(), file.reader().size().value_or(1));
   const turbo::SoftBits received = file.read(turbo::kMostCodedBits + 1);
   const turbo::Transmission transmission =
       a.code.transmission(index, static_cast<std::uint32_t>(received.size));

@@ -47,9 +47,20 @@ Raw choose_format(const std::string& path, const std::string& format) {
 
 std::size_t units_in_batch(std::size_t values) { return ceil_div(std::size_t{1} << 23, values); }
 
+void check_rows(const io::NumberReader& reader, std::uint64_t values, std::string_view remedy) {
+  const auto shape = reader.shape();
+  if (std::ssize(shape) - std::ranges::count(shape, 1) < 2 || values == 0 ||
+      shape.back() % values == 0)
+    return;
+  throw Error(fmt::format("{}: the array's shape is {}, but expected it flat, or in rows of {}{}",
+                          reader.name(), io::shape_text(shape), values, remedy));
+}
+
 BitFile::BitFile(const std::string& path, Unit unit)
     : reader_(path, io::extension_of(path) == "npy" ? std::nullopt : Raw(io::NumberType{})),
-      unit_(std::move(unit)) {}
+      unit_(std::move(unit)) {
+  check_rows(reader_, unit_.values);
+}
 
 void BitFile::read_values(std::size_t count) {
   const auto check = [&](const auto& values) {

@@ -17,6 +17,10 @@ struct Unit {
 /// How many units of so many values to read at a time.
 std::size_t units_in_batch(std::size_t values);
 
+/// An array can have the right size in the wrong order. Throws unless it is flat, or its rows are
+/// whole units of `values`.
+void check_rows(const io::NumberReader& reader, std::uint64_t values, std::string_view remedy = "");
+
 class BitFile {
  public:
   BitFile(const std::string& path, Unit unit);
@@ -51,8 +55,9 @@ class SoftFile {
     try {
       use();
     } catch (const Error& error) {
-      if (error.kind() == Error::Kind::input) refuse_nan();
-      throw;
+      if (error.kind() != Error::Kind::input) throw;
+      refuse_nan();
+      throw Error(reader_.name() + ": " + error.what());
     }
   }
 

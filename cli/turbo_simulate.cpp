@@ -70,6 +70,7 @@ void complete(Arguments& a) {
   if (!a.code.k || a.ebn0.empty()) throw Error("turbo simulate needs -K and --ebn0");
   a.code.check(1);
   io::refuse_same_output(a.common.output.empty() ? "-" : a.common.output, a.plot);
+  io::check_chart_name(a.plot);
   turbo::Simulation& simulation = a.simulation;
   const turbo::RateMatching matching = a.code.matching(0);
   simulation.k = matching.k;
@@ -92,6 +93,7 @@ std::string title_of(const Arguments& a) {
 int run(Arguments& a) {
   complete(a);
   const std::vector<double> points = parse_points(a.ebn0);
+  for (const double ebn0 : points) turbo::check_simulation(a.simulation, ebn0);
   Context context = a.common.make_context();
   io::Output output(a.common.output, {});
   std::optional<io::Output> plot;

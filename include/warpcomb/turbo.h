@@ -43,7 +43,7 @@ typedef struct {
   uint32_t payload_bits; /* A. */
   uint32_t coded_bits;   /* G. */
   uint32_t qm;
-  uint32_t layers;
+  uint32_t layers; /* 0 is 1. */
   uint32_t rv;
   uint32_t soft_buffer; /* NIR; 0 is unlimited. */
 } warpcomb_turbo_transmission;

@@ -90,7 +90,7 @@ struct DecoderOptions {
   /// A divisor of K, at most 256 and K / 16. The default, 0, gives sub-blocks of up to 128 bits.
   std::uint32_t sub_blocks = 0;
   /// Steps run on either side of a sub-block, rounded up to a multiple of 16 and ending at the far
-  /// side of its neighbour. By default few, or many for a heavily punctured block.
+  /// side of its neighbour. By default few, or many for a heavily punctured one.
   std::optional<std::uint32_t> warm_up{};
   /// From 1/32 to 1; integer methods round it to 32nds. By default it rises with the iterations,
   /// and is 0.75 for the reference.
@@ -227,6 +227,9 @@ struct ErrorRates {
   Rate fer;
   Rate ber;
 };
+
+/// Throws as simulate() would, without running.
+void check_simulation(const Simulation& simulation, double ebn0);
 
 /// Measures one point, `ebn0` being in dB. It runs wholly on a GPU if the context may use one, and
 /// a seed gives the same counts on every device. `progress` sees the counts so far.

@@ -6,6 +6,9 @@
 #include <array>
 #include <cmath>
 
+#include "io/numbers.hpp"
+#include "warpcomb/error.hpp"
+
 namespace warpcomb::io {
 namespace {
 
@@ -132,6 +135,13 @@ std::string draw_curve(const Plane& plane, const Curve& curve, std::string_view 
 }
 
 }  // namespace
+
+void check_chart_name(const std::string& path) {
+  for (const std::string_view other : {"png", "jpg", "jpeg", "gif", "pdf", "eps"}) {
+    if (extension_of(path) == other)
+      throw Error("cannot write " + path + ": a plot is SVG, so name it .svg");
+  }
+}
 
 std::string draw_log_chart(const Chart& chart) {
   const Plane plane = fit(chart);

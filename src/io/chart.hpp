@@ -25,6 +25,9 @@ struct Chart {
   std::vector<Curve> curves;
 };
 
+/// Throws if `path` promises another kind of picture.
+void check_chart_name(const std::string& path);
+
 /// With a logarithmic y axis. A point at 0 shows as a triangle at the top of its error bar.
 std::string draw_log_chart(const Chart& chart);
 

@@ -82,7 +82,7 @@ Input::Input(const std::string& path, bool (*interrupted)(), bool unzip)
       interrupted_(interrupted),
       block_(kBlockBytes) {
   if (file_.number < 0) throw_errno("cannot open " + name_);
-  if (peek().starts_with("\x1f\x8b") && unzip) {
+  if (unzip && starts_as_gzip()) {
     gunzip_ = std::make_unique<Gunzip>(*this, unread_);
     unread_ = {};
   }
@@ -103,6 +103,11 @@ std::size_t Input::read(char* to, std::size_t size) {
     skip(got);
   }
   return filled;
+}
+
+// The magic number, the one method, and no reserved flag.
+bool Input::starts_as_gzip() {
+  return peek().starts_with("\x1f\x8b\x08") && (peek().size() == 3 || (peek()[3] & 0xE0) == 0);
 }
 
 void Input::skip_byte_order_mark() {

@@ -35,6 +35,8 @@ class Input {
   /// Fills `to` and returns `size`, or less at the end.
   std::size_t read(char* to, std::size_t size);
 
+  [[nodiscard]] bool starts_as_gzip();
+
   /// Drops a UTF-8 byte-order mark. Call it before reading.
   void skip_byte_order_mark();
 

@@ -82,8 +82,7 @@ NumberReader::NumberReader(const std::string& path, std::optional<NumberType> ra
     return;
   }
   header_.type = raw.value_or(NumberType{});
-  if (input_.peek().starts_with("\x1f\x8b\x08"))
-    hint_ = "; it looks gzipped, and if it is, its name must end in .gz";
+  if (input_.starts_as_gzip()) hint_ = "; it looks gzipped, and if it is, its name must end in .gz";
   if (may_be_zipped(path)) return;
   const std::uint64_t bytes = std::filesystem::file_size(path);
   if (bytes != 0 && bytes % header_.type.bytes == 0) size_ = bytes / header_.type.bytes;
@@ -155,7 +154,14 @@ NumberWriter::NumberWriter(const std::string& path, std::span<const std::string>
     throw Error("the result is binary: name a file for it with -o, or use a pipe");
   if (last_extension(path) == "gz")
     throw Error("cannot write " + path + ": results are not compressed, so pipe them through gzip");
-  if (last_extension(path) == "npy") spool_.emplace();
+  const std::string extension = last_extension(path);
+  const std::string own =
+      type.kind == 'u' ? "bits" : fmt::format("{}{}", type.kind, 8 * type.bytes);
+  for (const std::string_view known : {"bits", "f32", "f64", "i16", "i8"}) {
+    if (extension == known && own != known)
+      throw Error(fmt::format("cannot write {}: this result is .{} or .npy", path, own));
+  }
+  if (extension == "npy") spool_.emplace();
 }
 
 void NumberWriter::write_bytes(std::string_view bytes) {

@@ -15,6 +15,8 @@ void decode_blocks(Context& context, const Request& request, std::size_t bits) {
   check_size("the decoded bits", out.bits.size, bits);
   if (out.soft.size != 0) check_size("the soft output", out.soft.size, bits);
   if (!out.status.empty()) check_size("the status", out.status.size(), request.count);
+  // Frames from combine() are floats, and for a payload of zeros may well be all 0 and 1.
+  if (request.soft.type != SoftBits::Type::float32) call.check_not_bits(request.soft);
   call.decode(request);
   call.finish(request.soft.size * value_bytes(request.soft));
 }

@@ -16,6 +16,7 @@ struct warpcomb_turbo {
         holder(options.arrays_on_gpu != 0 ? device.index : warpcomb::Bytes::kHost),
         positive_is_one(options.positive_is_one != 0),
         order(options.triplets != 0 ? lte::Order::triplets : lte::Order::streams) {
+    if (holder != warpcomb::Bytes::kHost) static_cast<void>(context.cuda_stream(holder));
     if (options.iterations != 0) decoder.iterations = options.iterations;
     // A bad setting must not come to light after a HARQ buffer has changed.
     lte::decode(context, std::span<const float>(), std::span<const lte::Block>(), {}, decoder);
@@ -70,7 +71,7 @@ warpcomb_result with_handle(warpcomb_turbo* turbo, const Work& work) noexcept {
 
 lte::Transmission from_c(const warpcomb_turbo_transmission* t) {
   if (t == nullptr) throw Error("the transmission is NULL");
-  return {{t->payload_bits, t->soft_buffer}, t->coded_bits, t->qm, t->layers, t->rv};
+  return {{t->payload_bits, t->soft_buffer}, t->coded_bits, t->qm, std::max(t->layers, 1U), t->rv};
 }
 
 warpcomb_turbo_status to_c(lte::Status status) {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+
 namespace warpcomb::turbo {
 namespace {
 
@@ -40,6 +43,19 @@ void Call::check_no_nan(const SoftBits& soft) const {
   if (soft.type == SoftBits::Type::int8 || soft.type == SoftBits::Type::int16) return;
   const std::size_t index = engine_->find_nan(soft);
   if (index != soft.size) throw Error(fmt::format("soft bit {} is NaN", index));
+}
+
+void Call::check_not_bits(const SoftBits& soft) const {
+  with_values(soft, [&]<class T>(const T* values) {
+    std::array<T, 512> fetched;
+    const auto first = std::span(fetched).first(std::min(fetched.size(), soft.size));
+    if (first.empty()) return;
+    engine_->fetch(values, std::as_writable_bytes(first));
+    if (!std::ranges::all_of(first, [](T value) { return value == 0 || value == 1; })) return;
+    const auto ones = std::ranges::count(first, T{1});
+    if (std::min(ones, std::ssize(first) - ones) <= std::ssize(first) / 16) return;
+    throw Error("these are plain bits, 0 and 1, but soft bits have a sign: give 1 - 2 * bits");
+  });
 }
 
 bool Call::decode_on_gpu_if_quicker(const Request& request, bool& clean) {

@@ -23,6 +23,9 @@ class Call {
   void check_bits(Span<const std::uint8_t> bits) const;
   void check_no_nan(const SoftBits& soft) const;
 
+  /// Throws if `soft` begins as plain bits do, which would decode to zeros and pass any CRC.
+  void check_not_bits(const SoftBits& soft) const;
+
   /// Runs the decoder, on the GPU too if the data is on the host and that is quicker.
   void decode(const Request& request);
 

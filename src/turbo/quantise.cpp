@@ -73,16 +73,15 @@ Census take_census(const T* values, std::size_t size) {
                             : take_careful_census(values, size);
 }
 
-/// Returns how many levels kept their precision.
 template <class T>
-std::uint32_t scale_values(const T* values, std::size_t size, float scale, bool has_infinity,
-                           std::int8_t* levels) {
+Spread scale_values(const T* values, std::size_t size, float scale, bool has_infinity,
+                    std::int8_t* levels) {
   for (std::size_t i = has_infinity ? scale_vectors<true>(values, size, scale, levels)
                                     : scale_vectors<false>(values, size, scale, levels);
        i < size; ++i) {
     levels[i] = static_cast<std::int8_t>(to_level(static_cast<float>(values[i]) * scale));
   }
-  return sum_between(levels, size, kSmallestUseful - 1, kSmallestUseful);
+  return {sum_between(levels, size, 1, 2), sum_between(levels, size, 3, 4)};
 }
 
 template <class T>
@@ -93,18 +92,19 @@ Scaling quantise_by_rank(const T* values, std::uint32_t k, float sign, std::int8
     const auto value = static_cast<double>(values[i]);
     if (value != 0 && std::isfinite(value)) magnitudes[count++] = std::abs(value);
   }
-  const float level = mean_level(is_punctured(k, count));
-  double pivot = sign;
-  if (count != 0) {
-    double* ranked = magnitudes + count - needed_rank(k, count);
-    std::nth_element(magnitudes, ranked, magnitudes + count);
-    pivot *= *ranked;
-  }
-  for (std::size_t i = 0; i < frame_size(k); ++i) {
-    levels[i] =
-        static_cast<std::int8_t>(level_by_rank(static_cast<double>(values[i]), pivot, level));
-  }
-  return {pivot / level, is_punctured(k, count)};
+  const auto count_from = [&](double least) {
+    return static_cast<std::uint32_t>(std::count_if(
+        magnitudes, magnitudes + count, [least](double magnitude) { return magnitude >= least; }));
+  };
+  const auto ranked = [&](std::uint32_t rank) {
+    if (rank == 1) return *std::max_element(magnitudes, magnitudes + count);
+    std::nth_element(magnitudes, magnitudes + count - rank, magnitudes + count);
+    return magnitudes[count - rank];
+  };
+  const double pivot = sign * choose_pivot(k, count_from, ranked);
+  for (std::size_t i = 0; i < frame_size(k); ++i)
+    levels[i] = static_cast<std::int8_t>(level_by_rank(static_cast<double>(values[i]), pivot));
+  return {pivot / kUsualLevel, true};
 }
 
 template <class T>
@@ -123,9 +123,9 @@ Scaling quantise_values(const T* values, const Frame& frame, std::int8_t* levels
   if (census.has_nan) return {.has_nan = true};
   const float sign = frame.soft.positive_is_one ? -1 : 1;
   const float scale = sign * scale_by_mean(frame.k, census);
-  if (scale != 0 && scale_values(values, size, scale, census.infinite != 0, levels) >=
-                        census.infinite + needed_rank(frame.k, census.ordinary)) {
-    return {1 / scale, is_punctured(frame.k, census.ordinary)};
+  if (scale != 0 && mean_serves(frame.k, census,
+                                scale_values(values, size, scale, census.infinite != 0, levels))) {
+    return {1 / scale, is_punctured(frame.k, census, sum_between(levels, frame.k, 0, 1))};
   }
   return quantise_by_rank(values, frame.k, sign, levels, spare);
 }

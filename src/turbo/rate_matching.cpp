@@ -88,6 +88,7 @@ void combine_checked(const Call& call, const SoftBits& received, const Transfers
                      Span<float> frames) {
   check_size("the received soft bits", received.size, transfers.coded_size());
   check_size("the buffer", frames.size, transfers.frames_size());
+  call.check_not_bits(received);
   call.check_no_nan(received);
   call.engine().combine(received, transfers.list(), frames.data);
 }

@@ -62,23 +62,6 @@ class Tally {
   std::uint64_t squares_ = 0;
 };
 
-void check(const Simulation& simulation, double ebn0) {
-  check_block_size(simulation.k);
-  if (!(std::abs(ebn0) <= kLargestEbn0)) {
-    throw Error(fmt::format("Eb/N0 must be from -{0} to {0} dB, not {1}", kLargestEbn0, ebn0));
-  }
-  if (simulation.frames == 0 || simulation.frames > std::uint64_t{1} << kFrameNumberBits) {
-    throw Error(fmt::format("the frames must be from 1 to 2^{}, not {}", kFrameNumberBits,
-                            simulation.frames));
-  }
-  if (simulation.coded_bits > 1U << kPositionBits) {
-    throw Error(fmt::format("the coded bits must be at most 2^{}, not {}", kPositionBits,
-                            simulation.coded_bits));
-  }
-  if (simulation.coded_bits == 0 && simulation.rv != 0)
-    throw Error("a redundancy version needs a number of coded bits");
-}
-
 /// The memory in which to simulate.
 int choose_holder(Context::State& context, const Simulation& simulation) {
   if (simulation.decoder.method != Method::automatic) return Bytes::kHost;
@@ -156,6 +139,23 @@ ErrorRates simulate_in(Context& context, int holder, const Simulation& simulatio
 
 }  // namespace
 
+void check_simulation(const Simulation& simulation, double ebn0) {
+  check_block_size(simulation.k);
+  if (!(std::abs(ebn0) <= kLargestEbn0)) {
+    throw Error(fmt::format("Eb/N0 must be from -{0} to {0} dB, not {1}", kLargestEbn0, ebn0));
+  }
+  if (simulation.frames == 0 || simulation.frames > std::uint64_t{1} << kFrameNumberBits) {
+    throw Error(fmt::format("the frames must be from 1 to 2^{}, not {}", kFrameNumberBits,
+                            simulation.frames));
+  }
+  if (simulation.coded_bits > 1U << kPositionBits) {
+    throw Error(fmt::format("the coded bits must be at most 2^{}, not {}", kPositionBits,
+                            simulation.coded_bits));
+  }
+  if (simulation.coded_bits == 0 && simulation.rv != 0)
+    throw Error("a redundancy version needs a number of coded bits");
+}
+
 Channel parse_channel(std::string_view name) {
   return parse_choice<Channel>("channel", name,
                                {{"awgn", Channel::awgn}, {"rayleigh", Channel::rayleigh}});
@@ -163,7 +163,7 @@ Channel parse_channel(std::string_view name) {
 
 ErrorRates simulate(Context& context, const Simulation& simulation, double ebn0,
                     const std::function<void(const ErrorRates&)>& progress) {
-  check(simulation, ebn0);
+  check_simulation(simulation, ebn0);
   const int holder = choose_holder(context.state(), simulation);
   try {
     return simulate_in(context, holder, simulation, ebn0, progress);

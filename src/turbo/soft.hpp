@@ -1,8 +1,7 @@
 // Soft bits of any type and scale become the decoder's eight bits, the same on every device.
 //
-// A frame is scaled by the mean magnitude of its finite values that are not zero. If a few huge
-// ones, such as stand-ins for infinity, would round the rest away, it is scaled by rank instead:
-// no decoding rests on fewer than K values, so the K-th largest must keep its precision.
+// A frame is scaled by the mean magnitude of its finite values that are not zero. If huge ones
+// would round too many of the rest away, it is scaled by rank instead.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +13,6 @@
 namespace warpcomb::turbo {
 
 inline constexpr int kChannelLimit = 127;
-inline constexpr int kSmallestUseful = 2;
 /// Magnitudes are summed in this many columns, and those by halves, so that rounding is the same.
 inline constexpr std::uint32_t kSumColumns = 128;
 /// Adding this leaves a small number, rounded, in the lowest bits of a float.
@@ -56,30 +54,78 @@ struct Census {
   bool has_nan = false;
 };
 
-/// Whether a frame with `count` ordinary values is above rate 2/3.
-WARPCOMB_HOST_DEVICE bool is_punctured(std::uint32_t k, std::uint32_t count) {
-  return count < k + k / 2;
-}
-
 /// What the mean magnitude becomes. More would saturate the metrics and raise the error floor,
-/// which a punctured frame, with little parity to contradict, risks less than coarse steps.
-WARPCOMB_HOST_DEVICE float mean_level(bool punctured) { return punctured ? 20 : 12; }
+/// which a frame above rate 2/3, with little parity to contradict, risks less than coarse steps.
+inline constexpr float kUsualLevel = 12;
+inline constexpr float kHighRateLevel = 20;
+
+WARPCOMB_HOST_DEVICE bool is_high_rate(std::uint32_t k, const Census& census) {
+  return census.ordinary < k + k / 2;
+}
 
 /// The factor that brings a frame to that; 0 if floats have none.
 WARPCOMB_HOST_DEVICE float scale_by_mean(std::uint32_t k, const Census& census) {
   if (!(census.sum > 1e-30F && census.sum < 1e30F)) return 0;
-  return mean_level(is_punctured(k, census.ordinary)) * static_cast<float>(census.ordinary) /
-         census.sum;
+  return (is_high_rate(k, census) ? kHighRateLevel : kUsualLevel) *
+         static_cast<float>(census.ordinary) / census.sum;
 }
 
-/// How many of a frame's `count` ordinary values must keep their precision.
+/// How many of `count` values must keep their precision: no decoding rests on fewer than K.
 WARPCOMB_HOST_DEVICE std::uint32_t needed_rank(std::uint32_t k, std::uint32_t count) {
   return k < count - count / 4 ? k : count - count / 4;
 }
 
-/// `pivot` is the magnitude of that rank, with the sign that means 0.
-WARPCOMB_HOST_DEVICE int level_by_rank(double value, double pivot, float level) {
-  return to_level(static_cast<float>(value / pivot) * level);
+/// Fewer small values than this are not worth a scale of their own.
+inline constexpr std::uint32_t kFewestApart = 12;
+
+/// How many of a frame's levels are at least 2 in magnitude, and at least 4.
+struct Spread {
+  std::uint32_t from_two;
+  std::uint32_t from_four;
+};
+
+/// Whether scaling by the mean has kept enough, and has left no crowd of values apart near zero.
+WARPCOMB_HOST_DEVICE bool mean_serves(std::uint32_t k, const Census& census, Spread spread) {
+  const std::uint32_t lost = census.ordinary + census.infinite - spread.from_two;
+  return census.ordinary - lost >= needed_rank(k, census.ordinary) &&
+         (lost < kFewestApart || 4 * (spread.from_two - spread.from_four) >= lost);
+}
+
+/// The magnitude that becomes kUsualLevel when the mean does not serve. Of the ordinary magnitudes,
+/// count_from(x) counts those from x up, and ranked(n) gives the n-th largest.
+///
+/// Large values with a gap below them are stand-ins for certain bits, or a very clean transmission.
+/// They have no errors, so they may saturate, and the rest set the scale. Without a gap they are a
+/// noisy transmission, beside which the rest are worthless.
+template <class CountFrom, class Ranked>
+WARPCOMB_HOST_DEVICE double choose_pivot(std::uint32_t k, const CountFrom& count_from,
+                                         const Ranked& ranked) {
+  constexpr int kMostGaps = 3;
+  const std::uint32_t count = count_from(0.0);
+  if (count == 0) return 1;
+  std::uint32_t certain = 0;
+  for (int gap = 0; gap < kMostGaps; ++gap) {
+    const double largest = ranked(certain + 1);
+    const std::uint32_t above = count_from(largest / 4);
+    const std::uint32_t through = count_from(largest / 8);
+    if (1024 * (through - above) > above - certain || count - through < kFewestApart) break;
+    certain = through;
+  }
+  // So many may decode alone, and then the rest could be mere noise: that must not outweigh them.
+  const double damping = certain >= k ? 3 : 1;
+  return damping * ranked(certain + needed_rank(k, count - certain));
+}
+
+/// `pivot` has the sign that means 0.
+WARPCOMB_HOST_DEVICE int level_by_rank(double value, double pivot) {
+  return to_level(static_cast<float>(value / pivot) * kUsualLevel);
+}
+
+/// Whether the long warm-up is needed, given how many systematic levels are not 0. A frame scaled
+/// by rank always has it.
+WARPCOMB_HOST_DEVICE bool is_punctured(std::uint32_t k, const Census& census,
+                                       std::uint32_t systematic) {
+  return is_high_rate(k, census) || systematic < k / 2;
 }
 
 /// What the decoder needs to know of a frame, besides its levels.

@@ -24,7 +24,7 @@ def test_the_whole_chain():
     assert np.array_equal(coded, from_hex("7b4ffdd74432ba7e8fe5d686"))
     result = block.decode(block.combine(1 - 2.0 * coded))
     assert np.array_equal(result.bits, payload)
-    assert (result.passed.tolist(), result.iterations.tolist()) == ([True], [1])
+    assert (result.passed.tolist(), result.iterations.tolist()) == (True, 1)
 
 
 def test_harq_on_rows_of_transport_blocks():
@@ -56,6 +56,8 @@ def test_shapes_types_and_strides():
         soft.tolist(),
     ):
         assert np.array_equal(turbo.decode(form, 104).bits, bits)
+    assert turbo.decode(soft, 104).passed.shape == (2, 3)
+    assert turbo.combine(np.ones(384), 40, coded_bits=64).shape == (6 * 132,)
     out = np.empty(624, np.uint8)
     result = turbo.decode(soft.ravel(), np.int64(104), out=out, soft_output=True, iterations=2)
     assert result.bits is out

@@ -78,7 +78,7 @@ TEST_P(TurboRules, ZerosPassOnlyIfTheyWereReceived) {
     Floats soft(transmission.coded_bits);
     Floats buffer;
     EXPECT_FALSE(receive(soft, {transmission}, buffer).status[0].passed);
-    std::fill_n(soft.begin(), payload_bits / 2 + 5, 1);
+    std::fill_n(soft.begin(), payload_bits / 2 + 5, 2);
     EXPECT_FALSE(receive(soft, {transmission}, buffer).status[0].passed);
     const Outcome outcome = receive(modulate(Bits(soft.size()), 0.5F), {transmission}, buffer);
     EXPECT_TRUE(outcome.status[0].passed);
@@ -120,6 +120,53 @@ TEST_P(TurboRules, AWeakTransmissionDoesNotSpoilAStrongOne) {
   EXPECT_FALSE(
       receive(scaled(modulate(encode(payload, weak), 50), 1e-4), {weak}, buffer).status[0].passed);
   EXPECT_EQ(receive(modulate(encode(payload, strong), 0.5F), {strong}, buffer).bits, payload);
+}
+
+TEST_P(TurboRules, ACleanTransmissionDoesNotSpoilANoisyOne) {
+  Random random(6);
+  const Bits payload = random_bits(random, 6120);
+  const Transmission noisy{{6120}, 18444};
+  const Transmission clean{{6120}, 8000, 2, 1, 1};
+  for (const double gain : {10.0, 30.0, 100.0, 300.0, 1e6}) {
+    Floats buffer;
+    receive(modulate(encode(payload, noisy), 1.3F), {noisy}, buffer);
+    const Floats soft = modulate(encode(payload, clean), static_cast<float>(1.3 / std::sqrt(gain)));
+    EXPECT_EQ(receive(scaled(soft, gain), {clean}, buffer).bits, payload) << gain;
+  }
+  Floats buffer;
+  const Transmission enough{{6120}, 8000};
+  receive(scaled(modulate(encode(payload, noisy), 50), 1e-5), {noisy}, buffer);
+  EXPECT_EQ(receive(modulate(encode(payload, enough), 0.05F), {enough}, buffer).bits, payload);
+}
+
+TEST_P(TurboRules, ManyKnownBitsLeaveTheRestTheirPrecision) {
+  Random random(7);
+  const Bits bits = random_bits(random, 1024);
+  const Bits coded = encode(bits, 1024);
+  Floats frame = modulate(coded, 1);
+  for (std::size_t i = 0; i < 600; ++i) {
+    for (const std::size_t at : {i, i + 1028}) frame[at] = coded[at] == 0 ? 1000 : -1000;
+  }
+  EXPECT_EQ(decode(frame, {{1024}}).bits, bits);
+}
+
+TEST_P(TurboRules, AVersionWithoutSystematicBitsDecodes) {
+  EXPECT_EQ(
+      simulate(context(), {.k = 5888, .coded_bits = 8988, .rv = 1, .frames = 4}, 12).frame_errors,
+      0);
+}
+
+TEST_P(TurboRules, PlainBitsAreNotTakenForSoftOnes) {
+  const Transmission transmission{{40}, 200};
+  const Bits coded = encode(kX, transmission);
+  const Bits frame = encode(kX, 40);
+  Floats buffer;
+  EXPECT_TRUE(error_of([&] {
+                receive(Floats(coded.begin(), coded.end()), {transmission}, buffer);
+              }).ends_with("1 - 2 * bits"));
+  EXPECT_TRUE(error_of([&] {
+                decode(std::vector<std::int8_t>(frame.begin(), frame.end()), {{40}});
+              }).ends_with("1 - 2 * bits"));
 }
 
 TEST_P(TurboRules, TransportBlocksShareABatch) {

@@ -1,6 +1,5 @@
 """Code blocks: the encoder, the decoder and rate matching."""
 
-import math
 from collections.abc import Sequence
 from typing import Any, Unpack
 
@@ -52,20 +51,22 @@ def encode(bits: Any, k: int | None = None, *, triplets: bool = False, threads: 
 
 def _plan_blocks(
     shape: Shape, k: int | Sequence[int], triplets: bool
-) -> tuple[list[int], Shape, int]:
-    """Return the sizes for the extension, the shape of the bits, and the number of blocks."""
+) -> tuple[list[int], Shape, Shape]:
+    """Return the sizes for the extension, and the shapes of the bits and of the status."""
     if np.ndim(k) != 0:
         sizes = [count("k", size) for size in np.asarray(k)]
         wanted = (sum(map(_frame_size, sizes)),)
         if shape != wanted:
             raise ValueError(f"frames of these sizes have the shape {wanted}, not {shape}")
-        return sizes, (sum(sizes),), len(sizes)
+        return sizes, (sum(sizes),), (len(sizes),)
     size = count("k", k)  # type: ignore[arg-type]
     frame = _frame_size(size)
     if shape[-2:] == ((size + 4, 3) if triplets else (3, size + 4)):
         shape = (*shape[:-2], frame)
-    shape = reshaped(shape, frame, size, f"a frame of K = {size}")
-    return [size], shape, math.prod(shape) // size
+    elif shape[-2:] in ((size + 4, 3), (3, size + 4)):
+        raise ValueError(f"frames of the shape {shape[-2:]} need triplets={not triplets}")
+    blocks = reshaped(shape, frame, 1, f"a frame of K = {size}")
+    return [size], (*blocks[:-1], blocks[-1] * size), blocks[:-1] if blocks[-1] == 1 else blocks
 
 
 def decode(
@@ -129,17 +130,20 @@ def combine(
     rv: int = 0,
     buffer: Any = None,
     *,
+    coded_bits: int | None = None,
     soft_buffer: int = 0,
     positive_is_one: bool = False,
     threads: int = 0,
 ) -> Any:
-    """Undo rate matching: add each row of soft bits to its frame in `buffer`, and return that.
+    """Undo rate matching: add soft bits to the frames in `buffer`, and return that.
 
+    A block is `coded_bits` long, by default a row.
     Without a buffer, the frames start as zeros. In them, positive always means 0.
     """
     array, context = as_soft(received), shared_context("auto", threads)
-    matching = _matching(k, array.shape[-1], rv, soft_buffer)
-    shape = (*array.shape[:-1], _frame_size(k))
+    coded_bits = array.shape[-1] if coded_bits is None else coded_bits
+    matching = _matching(k, coded_bits, rv, soft_buffer)
+    shape = reshaped(array.shape, coded_bits, _frame_size(k), "a block")
     if buffer is None:
         buffer = in_kind_of(received, new_array(array, shape, "float32", zeroed=True))
     frames = borrow_result(buffer, "buffer", "float32", shape)

@@ -41,25 +41,25 @@ class Decoded(NamedTuple):
 def native_options(options: Options) -> _core.TurboOptions:
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
-    warm_up = options.get("warm_up")
+    warm_up, scale = options.get("warm_up"), options.get("extrinsic_scale")
     return _core.TurboOptions(
         count("iterations", options.get("iterations", 6)),
         bool(options.get("early_stop", True)),
         count("sub_blocks", options.get("sub_blocks", 0)),
         None if warm_up is None else count("warm_up", warm_up),
-        options.get("extrinsic_scale"),
-        options.get("method", "auto"),
+        None if scale is None else float(scale),
+        str(options.get("method", "auto")),
     )
 
 
-def new_status(blocks: int) -> NDArray[np.uint8]:
-    return np.empty((blocks, 2), np.uint8)
+def new_status(shape: tuple[int, ...]) -> NDArray[np.uint8]:
+    return np.empty((*shape, 2), np.uint8)
 
 
 def gather(model: Any, bits: Any, status: NDArray[np.uint8], soft: Any = None) -> Decoded:
     return Decoded(
         in_kind_of(model, bits),
-        in_kind_of(model, status[:, 1] != 0),
-        in_kind_of(model, status[:, 0].astype(np.int64)),
+        in_kind_of(model, np.asarray(status[..., 1] != 0)),
+        in_kind_of(model, status[..., 0].astype(np.int64)),
         None if soft is None else in_kind_of(model, soft),
     )

@@ -1,6 +1,5 @@
 """Transport blocks: the whole chain, with HARQ."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -104,7 +103,7 @@ class TransportBlock:
                 f"a buffer from combine() has {self.buffer_size} values, not {array.shape[-1]}"
             )
         payload = new_array(array, (*array.shape[:-1], self.payload_bits), "uint8")
-        status = new_status(math.prod(array.shape[:-1]))
+        status = new_status(tuple(array.shape[:-1]))
         _core.turbo_decode_payloads(
             context,
             export(array, context),

@@ -109,21 +109,32 @@ struct Levels {
     return round_up(k + 4, 16U) + 16;
   }
 
-  /// Stores level_of(value) for each value, and returns how many kept their precision.
+  /// Stores level_of(value) for each value.
   template <class Values, class LevelOf>
-  __device__ std::uint32_t fill(const Values& source, const LevelOf& level_of) const {
+  __device__ Spread fill(const Values& source, const LevelOf& level_of) const {
     const std::uint32_t quads = (k + 4) / 4;
     const std::uint32_t padding = stream_bytes(k) / 4 - quads;
-    std::uint32_t useful = 0;
+    Spread spread{};
     source.for_each([&](std::uint32_t quad, auto four) {
       const std::uint32_t packed = __byte_perm(
           __byte_perm(level_of(four.values[0]), level_of(four.values[1]), 0x40),
           __byte_perm(level_of(four.values[2]), level_of(four.values[3]), 0x40), 0x5410);
       words[quad + (quad >= quads ? padding : 0) + (quad >= 2 * quads ? padding : 0)] = packed;
-      useful =
-          __dp4a(bytes_at_least(byte_magnitudes(packed), kSmallestUseful), 0x01010101U, useful);
+      spread.from_two =
+          __dp4a(bytes_at_least(byte_magnitudes(packed), 2), 0x01010101U, spread.from_two);
+      spread.from_four =
+          __dp4a(bytes_at_least(byte_magnitudes(packed), 4), 0x01010101U, spread.from_four);
     });
-    return sum_over_warp(useful) / 0x80;
+    return {sum_over_warp(spread.from_two) / 0x80, sum_over_warp(spread.from_four) / 0x80};
+  }
+
+  /// How many of the first stream's are not 0.
+  [[nodiscard]] __device__ std::uint32_t count_systematic() const {
+    std::uint32_t count = 0;
+    __syncwarp();
+    for (std::uint32_t quad = threadIdx.x; quad < k / 4; quad += kWarp)
+      count = __dp4a(bytes_at_least(byte_magnitudes(words[quad]), 1), 0x01010101U, count);
+    return sum_over_warp(count) / 0x80;
   }
 
   [[nodiscard]] __device__ Packet packet(std::uint32_t stream, std::uint32_t bit) const {
@@ -147,40 +158,39 @@ struct Levels {
 template <class T>
 __device__ __noinline__ Scaling quantise_by_rank(const Source<T, false> source, float sign,
                                                  const Levels levels) {
-  constexpr std::uint64_t kInfinity = std::uint64_t{0x7FF} << 52;
-  const auto count_from = [&](std::uint64_t least) {
+  const auto count_from = [&](double least) {
     std::uint32_t count = 0;
     source.for_each([&](std::uint32_t, Four<T> four) {
       for (const T value : four.values) {
-        const auto magnitude = same_bits<std::uint64_t>(fabs(static_cast<double>(value)));
-        count += magnitude >= least && magnitude < kInfinity ? 1 : 0;
+        const double magnitude = fabs(static_cast<double>(value));
+        count += magnitude >= least && magnitude != 0 && magnitude != INFINITY ? 1 : 0;
       }
     });
     return sum_over_warp(count);
   };
-  const std::uint32_t count = count_from(1);
-  // Only a double has a significand that reaches into the lowest 29 bits.
-  std::uint64_t ranked = 0;
-  for (int bit = 62; count != 0 && bit >= (sizeof(T) == 8 ? 0 : 29); --bit) {
-    if (count_from(ranked | std::uint64_t{1} << bit) >= needed_rank(source.k, count))
-      ranked |= std::uint64_t{1} << bit;
-  }
-  const double pivot = count == 0 ? sign : sign * same_bits<double>(ranked);
-  const float level = mean_level(is_punctured(source.k, count));
-  levels.fill(source,
-              [&](T value) { return level_by_rank(static_cast<double>(value), pivot, level); });
-  return {pivot / level, is_punctured(source.k, count)};
+  // Bit by bit. Only a double has a significand that reaches into the lowest 29.
+  const auto ranked = [&](std::uint32_t rank) {
+    std::uint64_t bits = 0;
+    for (int bit = 62; bit >= (sizeof(T) == 8 ? 0 : 29); --bit) {
+      if (count_from(same_bits<double>(bits | std::uint64_t{1} << bit)) >= rank)
+        bits |= std::uint64_t{1} << bit;
+    }
+    return same_bits<double>(bits);
+  };
+  const double pivot = sign * choose_pivot(source.k, count_from, ranked);
+  levels.fill(source, [&](T value) { return level_by_rank(static_cast<double>(value), pivot); });
+  return {pivot / kUsualLevel, true};
 }
 
 template <class T, bool kDirect>
 __device__ Scaling quantise(const Source<T, kDirect>& source, float sign, const Levels& levels) {
   const Census census = take_census(source);
   const float scale = sign * scale_by_mean(source.k, census);
-  const std::uint32_t useful =
+  const Spread spread =
       levels.fill(source, [&](T value) { return to_level(to_float(value) * scale); });
   if (census.has_nan) return {.has_nan = true};
-  if (scale != 0 && useful >= census.infinite + needed_rank(source.k, census.ordinary)) {
-    return {1 / scale, is_punctured(source.k, census.ordinary)};
+  if (scale != 0 && mean_serves(source.k, census, spread)) {
+    return {1 / scale, is_punctured(source.k, census, levels.count_systematic())};
   }
   return quantise_by_rank<T>({source.values, source.k, source.order}, sign, levels);
 }
@@ -210,6 +220,7 @@ __global__ void __launch_bounds__(kWarp)
       launch.punctured[tiling.group.first + member] = scaling.punctured ? 1 : 0;
       if (scaling.has_nan) *launch.has_nan = 1;
     }
+    const bool is_unpaired = frame % 2 == 0 && member + 1 == tiling.group.count;
     Packet* streams = tiling.streams + std::size_t{tile} * kStreams * tiling.stream_size() +
                       frame % 2 * Layout::gap(tiling);
     for (std::uint32_t i = lane; i < g.sub_blocks * g.segments; i += kWarp) {
@@ -217,8 +228,9 @@ __global__ void __launch_bounds__(kWarp)
       const std::uint32_t segment = i / g.sub_blocks;
       Packet* to = streams + Layout::packet(tiling, frame / 2 * g.sub_blocks + sub_block, segment);
       for (std::uint32_t stream = 0; stream < 3; ++stream) {
-        to[stream * tiling.stream_size()] =
-            levels.packet(stream, sub_block * g.length + segment * kSegment);
+        const Packet packet = levels.packet(stream, sub_block * g.length + segment * kSegment);
+        to[stream * tiling.stream_size()] = packet;
+        if (is_unpaired) to[stream * tiling.stream_size() + Layout::gap(tiling)] = packet;
       }
     }
   }
