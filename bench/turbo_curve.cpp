@@ -20,7 +20,8 @@ void compare(const char* published, const char* plot) {
                   {{"warpcomb, FER", {}},
                    {"published (float), FER", {}},
                    {"warpcomb, BER", {}},
-                   {"published (float), BER", {}}}};
+                   {"published (float), BER", {}}},
+                  true};
   Context context;
   for (std::string line; std::getline(table, line);) {
     std::ranges::replace(line, ',', ' ');
@@ -38,14 +39,14 @@ void compare(const char* published, const char* plot) {
     chart.curves[2].points.push_back({ebn0, ours.ber.value, ours.ber.low, ours.ber.high});
     chart.curves[3].points.push_back({ebn0, ber});
   }
-  std::ofstream(plot) << io::draw_log_chart(chart);
+  std::ofstream(plot) << io::draw_charts({chart});
 }
 
 }  // namespace
 }  // namespace warpcomb::turbo
 
 int main(int argc, char** argv) {
-  return warpcomb::turbo::run_benchmark(argc, argv, [&](bool) {
+  return warpcomb::run_benchmark(argc, argv, [&](bool) {
     if (argc != 3) throw warpcomb::Error("usage: bench_turbo_curve PUBLISHED.csv OUT.svg");
     warpcomb::turbo::compare(argv[1], argv[2]);
   });

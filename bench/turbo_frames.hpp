@@ -1,8 +1,6 @@
 // The input of the turbo benchmarks, and how their rows are printed.
 #pragma once
 
-#include <cstdio>
-
 #include "timing.hpp"
 #include "warpcomb/turbo.hpp"
 
@@ -29,17 +27,5 @@ struct Frames {
   std::vector<float> floats;
   std::vector<std::int8_t> bytes;
 };
-
-/// Runs bench(quick), and turns an error into the exit status.
-template <class Bench>
-int run_benchmark(int argc, char** argv, const Bench& bench) noexcept {
-  try {
-    bench(argc > 1 && std::string_view(argv[1]) == "--quick");
-    return 0;
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    return 1;
-  }
-}
 
 }  // namespace warpcomb::turbo

@@ -137,5 +137,5 @@ void bench(bool quick) {
 }  // namespace warpcomb::turbo
 
 int main(int argc, char** argv) {
-  return warpcomb::turbo::run_benchmark(argc, argv, warpcomb::turbo::bench);
+  return warpcomb::run_benchmark(argc, argv, warpcomb::turbo::bench);
 }

@@ -89,5 +89,5 @@ void bench(bool quick) {
 }  // namespace warpcomb::turbo::cuda
 
 int main(int argc, char** argv) {
-  return warpcomb::turbo::run_benchmark(argc, argv, warpcomb::turbo::cuda::bench);
+  return warpcomb::run_benchmark(argc, argv, warpcomb::turbo::cuda::bench);
 }

@@ -20,6 +20,8 @@ struct Command {
 Command add_approx(CLI::App& app);
 Command add_match(CLI::App& app);
 Command add_turbo(CLI::App& app);
+Command add_svd(CLI::App& app);
+Command add_pca(CLI::App& app);
 Command add_devices(CLI::App& app);
 
 /// Runs the one of `commands` that the user chose after `parent`.

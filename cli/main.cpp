@@ -31,7 +31,7 @@ int run(int argc, char** argv) {
   app.formatter(std::make_shared<HelpFormat>());
   app.require_subcommand(0, 1);
   const std::vector<Command> commands{add_approx(app), add_match(app), add_turbo(app),
-                                      add_devices(app)};
+                                      add_svd(app),    add_pca(app),   add_devices(app)};
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {

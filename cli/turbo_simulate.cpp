@@ -102,8 +102,11 @@ int run(Arguments& a) {
                   {"ebn0", "frames", "frame_errors", "bit_errors", "fer", "fer_low", "fer_high",
                    "ber", "ber_low", "ber_high"},
                   a.common.json);
-  io::Chart chart{
-      title_of(a), "Eb/N0 (dB)", "error rate, with its 95% interval", {{"FER", {}}, {"BER", {}}}};
+  io::Chart chart{title_of(a),
+                  "Eb/N0 (dB)",
+                  "error rate, with its 95% interval",
+                  {{"FER", {}}, {"BER", {}}},
+                  true};
   BitRate rate;
   for (const double ebn0 : points) {
     const turbo::ErrorRates rates = turbo::simulate(
@@ -120,7 +123,7 @@ int run(Arguments& a) {
   table.finish();
   output.commit();
   if (plot) {
-    plot->buffer() = io::draw_log_chart(chart);
+    plot->buffer() = io::draw_charts({chart});
     plot->commit();
   }
   if (a.common.verbose) rate.print();

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "warpcomb/span.hpp"
 #include "warpcomb/text.hpp"
 
 namespace warpcomb::python {
@@ -14,6 +15,8 @@ namespace nb = nanobind;
 
 using Letters = nb::ndarray<const std::uint8_t, nb::ndim<1>, nb::c_contig>;
 using Offsets = nb::ndarray<const std::uint64_t, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+using In = nb::ndarray<nb::ro>;
+using Out = nb::ndarray<>;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
 
 template <class Call>
@@ -25,6 +28,11 @@ auto without_gil(const Call& call) {
 /// Bytes::kHost, or a CUDA ordinal.
 int holder_of(const auto& array) {
   return array.device_type() == nb::device::cuda::value ? array.device_id() : Bytes::kHost;
+}
+
+template <class T, class Array>
+Span<T> span_of(const Array& array) {
+  return {static_cast<T*>(array.data()), array.size(), holder_of(array)};
 }
 
 inline Text text_of(const Letters& letters, const Offsets& offsets) {
@@ -53,6 +61,7 @@ bool signal_raised();
 
 void bind_approx(nb::module_& module);
 void bind_match(nb::module_& module);
+void bind_svd(nb::module_& module);
 void bind_turbo(nb::module_& module);
 
 }  // namespace warpcomb::python

@@ -11,16 +11,9 @@ namespace warpcomb::python {
 namespace {
 
 using namespace turbo;
-using In = nb::ndarray<nb::ro>;
-using Out = nb::ndarray<>;
 
 // Python sees a Status as two bytes.
 static_assert(sizeof(Status) == 2);
-
-template <class T, class Array>
-Span<T> span_of(const Array& array) {
-  return {static_cast<T*>(array.data()), array.size(), holder_of(array)};
-}
 
 std::span<Status> status_of(const Out& array) {
   return {static_cast<Status*>(array.data()), array.size() / sizeof(Status)};

@@ -16,8 +16,8 @@ find "$bundle" -name __pycache__ -prune -exec rm -r {} +
 binaries=("$bundle"/bin/* "$bundle"/python/warpcomb/*.so)
 strip "${binaries[@]}"
 
-# The C and C++ runtimes are the host's own.
-ldd "${binaries[@]}" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)\.so/ { print $3 }' |
+# The C and C++ runtimes are the host's own, and so are CUDA's libraries.
+ldd "${binaries[@]}" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|cublas.*|cusolver|cusparse|nvJitLink)\.so/ { print $3 }' |
   sort -u | xargs cp -L -t "$bundle/lib"
 
 cat >"$bundle/run" <<'END'

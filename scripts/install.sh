@@ -2,7 +2,7 @@
 # Installs what ./dev needs and does not find. Sourced from the project's root.
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev libcli11-dev
-  nlohmann-json3-dev libisal-dev)
+  nlohmann-json3-dev libisal-dev libopenblas-dev libcsv-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libhyperscan-dev libitpp-dev samtools)
 # shellcheck disable=SC2034

@@ -1,6 +1,7 @@
 add_library(warpcomb STATIC
   core/batch_stream.cpp
   core/context.cpp
+  core/memory.cpp
   core/messages.cpp
   core/spool.cpp
   core/text.cpp
@@ -33,6 +34,17 @@ add_library(warpcomb STATIC
   match/trie.cpp
   match/walk.cpp
   match/words.cpp
+  svd/checks.cpp
+  svd/cpu_dense.cpp
+  svd/cpu_sweeps.cpp
+  svd/decompose.cpp
+  svd/lapack.cpp
+  svd/large.cpp
+  svd/pca.cpp
+  svd/precondition.cpp
+  svd/randomised.cpp
+  svd/reference.cpp
+  svd/vectors.cpp
   turbo/blocks.cpp
   turbo/c_interface.cpp
   turbo/call.cpp
@@ -52,12 +64,18 @@ add_library(warpcomb STATIC
 add_library(warpcomb::warpcomb ALIAS warpcomb)
 target_include_directories(warpcomb PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
 target_compile_features(warpcomb INTERFACE cxx_std_20)
-target_link_libraries(warpcomb PRIVATE hwy::hwy TBB::tbb fmt::fmt Threads::Threads)
+target_link_libraries(warpcomb PRIVATE hwy::hwy TBB::tbb fmt::fmt Threads::Threads
+  ${CMAKE_DL_LIBS})
 set_source_files_properties(core/context.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPCOMB_VERSION="${PROJECT_VERSION}")
 # These must round as the GPU does, and their loops must become vectors.
 set_source_files_properties(turbo/channel.cpp turbo/quantise.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12's vectoriser miscompiles the rotation of complex numbers.
+  set_source_files_properties(svd/cpu_dense.cpp svd/large.cpp svd/reference.cpp svd/vectors.cpp
+    PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+endif()
 
 if(WARPCOMB_HAS_CUDA)
   target_sources(warpcomb PRIVATE
@@ -74,6 +92,13 @@ if(WARPCOMB_HAS_CUDA)
     match/cuda/engine.cpp
     match/cuda/walk.cu
     match/cuda/write.cu
+    svd/cuda/dense.cpp
+    svd/cuda/elementwise.cu
+    svd/cuda/engine.cpp
+    svd/cuda/householder.cu
+    svd/cuda/libraries.cpp
+    svd/cuda/rotations.cu
+    svd/cuda/teams.cu
     turbo/cuda/chain.cu
     turbo/cuda/channel.cu
     turbo/cuda/decode.cu
@@ -81,27 +106,36 @@ if(WARPCOMB_HAS_CUDA)
     turbo/cuda/engine.cpp
     turbo/cuda/prepare.cu)
   set_source_files_properties(turbo/cuda/channel.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+  set_source_files_properties(svd/cuda/libraries.cpp PROPERTIES
+    COMPILE_DEFINITIONS WARPCOMB_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(warpcomb PRIVATE CUDA::cudart_static)
   set_source_files_properties(core/gpu.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
 else()
   target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp match/no_cuda.cpp
-    turbo/no_cuda.cpp)
+    svd/no_cuda.cpp turbo/no_cuda.cpp)
 endif()
 
 # File formats, for the command and the Python package.
 add_library(warpcomb_io STATIC
+  io/cell_value.cpp
+  io/cells.cpp
   io/chart.cpp
+  io/data_table.cpp
   io/folders.cpp
   io/input.cpp
   io/lines.cpp
+  io/matrices.cpp
+  io/matrix_market.cpp
   io/npy.cpp
   io/numbers.cpp
   io/output.cpp
   io/patterns.cpp
+  io/pca_model.cpp
   io/records.cpp
-  io/table.cpp)
+  io/table.cpp
+  io/table_header.cpp)
 target_include_directories(warpcomb_io PUBLIC .)
 target_link_libraries(warpcomb_io
   PUBLIC warpcomb fmt::fmt
-  PRIVATE warpcomb::isal nlohmann_json::nlohmann_json)
+  PRIVATE warpcomb::csv warpcomb::isal nlohmann_json::nlohmann_json)

@@ -15,10 +15,14 @@ add_executable(warpcomb_tests
   support/allocations.cpp
   support/engines.cpp
   support/environment.cpp
+  svd/cases.cpp
+  svd/conformance_test.cpp
+  svd/property_test.cpp
   turbo/cases.cpp
   turbo/conformance_test.cpp
   turbo/property_test.cpp
   turbo/rules_test.cpp)
 target_include_directories(warpcomb_tests PRIVATE .)
-target_link_libraries(warpcomb_tests PRIVATE warpcomb_io hwy::hwy GTest::gtest_main)
+target_link_libraries(warpcomb_tests PRIVATE warpcomb_io hwy::hwy GTest::gtest_main
+  nlohmann_json::nlohmann_json)
 add_test(NAME warpcomb_tests COMMAND warpcomb_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

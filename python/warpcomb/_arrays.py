@@ -94,19 +94,29 @@ def type_name(array: Any) -> str:
     return str(array.dtype).removeprefix("torch.")
 
 
-def contiguous(value: Any) -> Any:
-    """Return an array of at least one dimension in C order: NumPy's, unless it is on a GPU."""
+def strided(value: Any) -> Any:
+    """Return an array that the extension can read in place: NumPy's, unless it is on a GPU."""
     if _is(value, "torch", "Tensor"):
         value = value.detach().resolve_conj().resolve_neg()
-        if on_gpu_like(value):
-            return sys.modules["torch"].atleast_1d(value).contiguous()
         if type_name(value) == "bfloat16":  # NumPy has none.
             value = value.float()
-    elif _is(value, "cupy", "ndarray"):
-        with value.device:
-            return sys.modules["cupy"].ascontiguousarray(value)
+    if on_gpu_like(value):
+        return value
     array = to_numpy(memoryview(value) if isinstance(value, bytes) else value)
-    return np.require(np.atleast_1d(array), array.dtype.newbyteorder("="), ["C", "A"])
+    has_whole_strides = all(stride % array.itemsize == 0 for stride in array.strides)
+    return np.require(
+        array, array.dtype.newbyteorder("="), ["A"] if has_whole_strides else ["A", "C"]
+    )
+
+
+def contiguous(value: Any) -> Any:
+    """The same, with at least one dimension and in C order."""
+    array = strided(value)
+    library = _library(array)
+    if library.__name__ == "torch":
+        return library.atleast_1d(array).contiguous()
+    with contextlib.nullcontext() if library is np else array.device:
+        return library.ascontiguousarray(array)
 
 
 def is_writable(value: Any) -> bool:
@@ -126,7 +136,7 @@ def as_type(array: Any, dtype: str) -> Any:
 
 
 def new_array(model: Any, shape: tuple[int, ...], dtype: str, zeroed: bool = False) -> Any:
-    """Allocate in the library, and on the device, of an array from contiguous()."""
+    """Allocate in the library, and on the device, of an array from strided()."""
     library = _library(model)
     make = library.zeros if zeroed else library.empty
     if library.__name__ == "torch":
@@ -136,6 +146,6 @@ def new_array(model: Any, shape: tuple[int, ...], dtype: str, zeroed: bool = Fal
 
 
 def export(array: Any, context: _core.Context) -> Any:
-    """Hand an array in C order to the extension. Work queued on the caller's stream comes first."""
+    """Hand an array to the extension. Work queued on the caller's stream comes first."""
     gpu = gpu_of(array)
     return array if gpu is None else array.__dlpack__(stream=context.cuda_stream(gpu))

@@ -38,6 +38,11 @@ inline int current_device() {
   return index;
 }
 
+/// The dynamic shared memory that a thread block can have on the current GPU.
+std::size_t most_shared_memory();
+/// Call it before launching `kernel` with so much.
+void allow_shared_memory(const void* kernel, std::size_t bytes);
+
 /// Releases on the GPU that was current when the resource was made.
 template <auto Release>
 struct Releaser {

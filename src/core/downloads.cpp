@@ -41,6 +41,7 @@ void Downloads::finish() {
   for (std::size_t i = 1; i < pieces_.size(); ++i)
     collect(pieces_[(current_ + i) % pieces_.size()]);
   current_ = 0;  // The next call then finds its memory where the last one left it.
+  gpu_.synchronize();
 }
 
 void Downloads::abandon() noexcept {

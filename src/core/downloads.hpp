@@ -20,10 +20,19 @@ class Downloads {
   }
   /// Ends the piece, whose kernels have been queued.
   void send();
-  /// Waits until everything has arrived.
-  void finish();
-  /// After a failure: waits until nothing touches the caller's memory any more.
-  void abandon() noexcept;
+
+  /// Runs `pieces`, and waits until everything has arrived. Even after a failure, nothing touches
+  /// the caller's memory any more.
+  template <class Pieces>
+  void during(const Pieces& pieces) {
+    try {
+      pieces();
+      finish();
+    } catch (...) {
+      abandon();
+      throw;
+    }
+  }
 
  private:
   struct Array {
@@ -42,6 +51,8 @@ class Downloads {
 
   void* stand_in_bytes(void* host, std::size_t size);
   void collect(Piece& piece);
+  void finish();
+  void abandon() noexcept;
 
   Gpu& gpu_;
   Threads& threads_;

@@ -93,6 +93,34 @@ std::shared_ptr<Gpu> start_gpu(int index, void* stream) {
   return std::make_shared<Gpu>(index, static_cast<cudaStream_t>(stream));
 }
 
+std::size_t gpu_memory(int index) {
+  const DeviceScope scope(index);
+  std::size_t unused = 0;
+  std::size_t all = 0;
+  check(cudaMemGetInfo(&unused, &all), "to describe the GPU");
+  return all;
+}
+
+std::size_t most_shared_memory() {
+  constexpr int kForStaticArrays = 2048;
+  int most = 0;
+  check(cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device()),
+        "to describe the GPU");
+  return static_cast<std::size_t>(most - kForStaticArrays);
+}
+
+void allow_shared_memory(const void* kernel, std::size_t bytes) {
+  constexpr std::size_t kAlwaysAllowed = 46 << 10;
+  if (bytes <= kAlwaysAllowed) return;
+  // The most, not what is needed now: another thread may be about to launch with more.
+  const std::size_t most = most_shared_memory();
+  if (bytes > most)
+    throw Error("this GPU's shared memory is too small for these settings", Error::Kind::device);
+  check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             static_cast<int>(most)),
+        "to allow shared memory");
+}
+
 void* stream_of(Gpu& gpu) { return gpu.stream(); }
 std::string name_of(const Gpu& gpu) { return gpu.name(); }
 

@@ -36,6 +36,12 @@ class Gpu {
   /// read in place, so it must last until then.
   void upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to);
 
+  /// Copies either way, after the work queued so far, and waits.
+  void transfer(const void* from, std::size_t bytes, void* to) const {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "to copy");
+    synchronize();
+  }
+
   /// Queues a copy of a small table into `buffer`. The table may go as soon as this returns.
   template <class T>
   const T* place(std::span<const T> table, DeviceBuffer& buffer) const {

@@ -18,6 +18,9 @@ std::vector<DeviceInfo> list_gpus();
 /// Throws, with the cause and the remedy, if GPU `index` cannot be used.
 std::shared_ptr<Gpu> start_gpu(int index, void* stream);
 
+/// All that GPU `index` has, in bytes.
+std::size_t gpu_memory(int index);
+
 void* stream_of(Gpu& gpu);
 /// For example "cuda:0 (NVIDIA H100)".
 std::string name_of(const Gpu& gpu);

@@ -4,13 +4,17 @@ namespace warpcomb {
 namespace {
 constexpr const char* kReason =
     "warpcomb was built without nvcc: install the CUDA toolkit (12 or later) and build again";
+
+[[noreturn]] void refuse(int index) {
+  throw Error("cannot use cuda:" + std::to_string(index) + ": " + kReason, Error::Kind::device);
 }
+}  // namespace
 
 std::vector<DeviceInfo> list_gpus() { return {{"cuda", false, kReason}}; }
 
-std::shared_ptr<Gpu> start_gpu(int index, void* /*stream*/) {
-  throw Error("cannot use cuda:" + std::to_string(index) + ": " + kReason, Error::Kind::device);
-}
+std::shared_ptr<Gpu> start_gpu(int index, void* /*stream*/) { refuse(index); }
+
+std::size_t gpu_memory(int index) { refuse(index); }
 
 void* stream_of(Gpu&) { built_without_cuda(); }
 std::string name_of(const Gpu&) { built_without_cuda(); }

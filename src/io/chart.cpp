@@ -48,7 +48,10 @@ std::string line(double x1, double y1, double x2, double y2, std::string_view co
 struct Axis {
   Axis(double low, double high, double least_step) {
     constexpr double kMostTicks = 12;
-    const double rough = std::max(least_step, (high - low) / kMostTicks);
+    const double span = high - low > 1e-9 * std::abs(high) && high - low > 1e-290
+                            ? high - low
+                            : std::max(1.0, std::abs(high));
+    const double rough = std::max(least_step, span / kMostTicks);
     const double decade = std::pow(10, std::floor(std::log10(rough)));
     for (const double factor : {10, 5, 2, 1}) {
       if (factor * decade >= rough * 0.999) step = factor * decade;
@@ -70,28 +73,33 @@ struct Axis {
 
 struct Plane {
   [[nodiscard]] double across(double value) const { return x.place(value, kLeft, kRight); }
-  [[nodiscard]] double up(double value) const { return y.place(std::log10(value), kBottom, kTop); }
+  [[nodiscard]] double up(double value) const {
+    return y.place(is_logarithmic ? std::log10(value) : value, kBottom, kTop);
+  }
 
   Axis x;
   Axis y;
+  bool is_logarithmic;
 };
 
 Plane fit(const Chart& chart) {
+  const bool logarithmic = chart.y_is_logarithmic;
   std::vector<double> xs;
   std::vector<double> ys;
   for (const Curve& curve : chart.curves) {
     for (const ChartPoint& point : curve.points) {
       xs.push_back(point.x);
       for (const double y : {point.y, point.high}) {
-        if (y > 0) ys.push_back(std::log10(y));
+        if (y > 0 || !logarithmic) ys.push_back(logarithmic ? std::log10(y) : y);
       }
     }
   }
-  if (ys.empty()) return {{0, 1, 0}, {0, 1, 1}};
+  if (ys.empty()) return {{0, 1, 0}, {0, 1, 1}, logarithmic};
   const auto [left, right] = std::ranges::minmax(xs);
   const auto [low, high] = std::ranges::minmax(ys);
-  const double margin = left == right ? 0.5 : 0;
-  return {{left - margin, right + margin, 1e-9}, {low, high, 1}};
+  return {{left, right, chart.x_is_whole ? 1.0 : 0.0},
+          {low, high, logarithmic ? 1.0 : 0.0},
+          logarithmic};
 }
 
 std::string draw_grid(const Plane& plane) {
@@ -103,11 +111,11 @@ std::string draw_grid(const Plane& plane) {
            text(x, kBottom + 18, "middle", fmt::format("{:g}", value));
   }
   for (long tick = plane.y.first; tick <= plane.y.last; ++tick) {
-    const double power = static_cast<double>(tick) * plane.y.step;
-    const double y = plane.up(std::pow(10, power));
-    svg +=
-        line(kLeft, y, kRight, y, "#ddd") +
-        text(kLeft - 8, y + 4, "end", power == 0 ? "1" : fmt::format("1e{}", std::lround(power)));
+    const double value = static_cast<double>(tick) * plane.y.step;
+    const double y = plane.y.place(value, kBottom, kTop);
+    const std::string power = tick == 0 ? "1" : fmt::format("1e{}", std::lround(value));
+    svg += line(kLeft, y, kRight, y, "#ddd") +
+           text(kLeft - 8, y + 4, "end", plane.is_logarithmic ? power : fmt::format("{:g}", value));
   }
   return svg;
 }
@@ -119,7 +127,11 @@ std::string draw_curve(const Plane& plane, const Curve& curve, std::string_view 
   std::string corners;
   for (const ChartPoint& point : points) {
     const double x = plane.across(point.x);
-    if (point.y > 0) {
+    if (!curve.is_joined) {
+      svg += fmt::format(
+          "<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\" opacity=\"0.55\"/>\n", x,
+          plane.up(point.y), colour);
+    } else if (point.y > 0 || !plane.is_logarithmic) {
       corners += fmt::format("{:.1f},{:.1f} ", x, plane.up(point.y));
       svg += line(x, plane.up(point.low), x, plane.up(point.high), colour);
       svg += fmt::format("<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"3\" fill=\"{}\"/>\n", x,
@@ -134,6 +146,24 @@ std::string draw_curve(const Plane& plane, const Curve& curve, std::string_view 
                      corners, colour);
 }
 
+std::string draw_chart(const Chart& chart) {
+  const Plane plane = fit(chart);
+  std::string svg;
+  svg += text(kWidth / 2, 26, "middle", chart.title, " font-size=\"15\"");
+  svg += text((kLeft + kRight) / 2, kHeight - 14, "middle", chart.x_label);
+  svg += text(-(kTop + kBottom) / 2, 20, "middle", chart.y_label, " transform=\"rotate(-90)\"");
+  svg += draw_grid(plane);
+  for (std::size_t i = 0; i < chart.curves.size(); ++i) {
+    const std::string_view colour = kColours[i % kColours.size()];
+    const double y = kBottom - 18 * static_cast<double>(chart.curves.size() - i);
+    svg += draw_curve(plane, chart.curves[i], colour);
+    if (chart.curves[i].name.empty()) continue;
+    svg += line(kLeft + 12, y, kLeft + 36, y, colour) +
+           text(kLeft + 42, y + 4, "start", chart.curves[i].name);
+  }
+  return svg;
+}
+
 }  // namespace
 
 void check_chart_name(const std::string& path) {
@@ -143,24 +173,17 @@ void check_chart_name(const std::string& path) {
   }
 }
 
-std::string draw_log_chart(const Chart& chart) {
-  const Plane plane = fit(chart);
+std::string draw_charts(const std::vector<Chart>& charts) {
+  const std::size_t height = static_cast<std::size_t>(kHeight) * charts.size();
   std::string svg = fmt::format(
       "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0} {1}\" width=\"{0}\" "
       "height=\"{1}\" "
       "font-family=\"sans-serif\" font-size=\"13\">\n<rect width=\"{0}\" height=\"{1}\" "
       "fill=\"white\"/>\n",
-      static_cast<int>(kWidth), static_cast<int>(kHeight));
-  svg += text(kWidth / 2, 26, "middle", chart.title, " font-size=\"15\"");
-  svg += text((kLeft + kRight) / 2, kHeight - 14, "middle", chart.x_label);
-  svg += text(-(kTop + kBottom) / 2, 20, "middle", chart.y_label, " transform=\"rotate(-90)\"");
-  svg += draw_grid(plane);
-  for (std::size_t i = 0; i < chart.curves.size(); ++i) {
-    const std::string_view colour = kColours[i % kColours.size()];
-    const double y = kBottom - 18 * static_cast<double>(chart.curves.size() - i);
-    svg += draw_curve(plane, chart.curves[i], colour);
-    svg += line(kLeft + 12, y, kLeft + 36, y, colour) +
-           text(kLeft + 42, y + 4, "start", chart.curves[i].name);
+      static_cast<int>(kWidth), height);
+  for (std::size_t i = 0; i < charts.size(); ++i) {
+    svg += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", i * height / charts.size(),
+                       draw_chart(charts[i]));
   }
   return svg + "</svg>\n";
 }

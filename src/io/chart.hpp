@@ -16,6 +16,7 @@ struct ChartPoint {
 struct Curve {
   std::string name;
   std::vector<ChartPoint> points;
+  bool is_joined = true;
 };
 
 struct Chart {
@@ -23,12 +24,15 @@ struct Chart {
   std::string x_label;
   std::string y_label;
   std::vector<Curve> curves;
+  /// Then a point at 0 shows as a triangle at the top of its error bar.
+  bool y_is_logarithmic = false;
+  bool x_is_whole = false;
 };
 
 /// Throws if `path` promises another kind of picture.
 void check_chart_name(const std::string& path);
 
-/// With a logarithmic y axis. A point at 0 shows as a triangle at the top of its error bar.
-std::string draw_log_chart(const Chart& chart);
+/// One below another.
+std::string draw_charts(const std::vector<Chart>& charts);
 
 }  // namespace warpcomb::io

@@ -71,18 +71,28 @@ std::string extension_of(std::string_view path) {
   return last == "gz" ? last_extension(std::filesystem::path(path).stem()) : last;
 }
 
+NumberReader::NumberReader(std::unique_ptr<Input> npy) : input_(std::move(npy)), is_npy_(true) {
+  start_npy();
+}
+
+void NumberReader::start_npy() {
+  header_ = read_npy_header(*input_);
+  size_ = header_.count;
+  if (header_.fortran_order && header_.shape.size() > 1) load_and_transpose();
+}
+
 NumberReader::NumberReader(const std::string& path, std::optional<NumberType> raw)
-    : input_(path, nullptr, !raw || may_be_zipped(path)), is_npy_(!raw || starts_as_npy(input_)) {
+    : input_(std::make_unique<Input>(path, nullptr, !raw || may_be_zipped(path))),
+      is_npy_(!raw || starts_as_npy(*input_)) {
   if (is_npy_) {
-    header_ = read_npy_header(input_);
+    start_npy();
     if (header_.type.kind == 'c')
       throw Error(name() + ": the array is complex, and real numbers are needed");
-    size_ = header_.count;
-    if (header_.fortran_order && header_.shape.size() > 1) load_and_transpose();
     return;
   }
   header_.type = raw.value_or(NumberType{});
-  if (input_.starts_as_gzip()) hint_ = "; it looks gzipped, and if it is, its name must end in .gz";
+  if (input_->starts_as_gzip())
+    hint_ = "; it looks gzipped, and if it is, its name must end in .gz";
   if (may_be_zipped(path)) return;
   const std::uint64_t bytes = std::filesystem::file_size(path);
   if (bytes != 0 && bytes % header_.type.bytes == 0) size_ = bytes / header_.type.bytes;
@@ -91,7 +101,7 @@ NumberReader::NumberReader(const std::string& path, std::optional<NumberType> ra
 std::size_t NumberReader::read_stored(char* to, std::size_t count) {
   const std::size_t each = header_.type.bytes;
   if (is_npy_) count = std::min<std::uint64_t>(count, header_.count - taken_);
-  const std::size_t got = input_.read(to, count * each);
+  const std::size_t got = input_->read(to, count * each);
   if (is_npy_ && got != count * each) {
     throw Error(fmt::format("{}: the array is cut off: its shape is {}, but there are {} values",
                             name(), shape_text(shape()), taken_ + got / each));
@@ -101,11 +111,12 @@ std::size_t NumberReader::read_stored(char* to, std::size_t count) {
                             taken_ * each + got, each, hint_));
   }
   taken_ += got / each;
-  if (is_npy_ && taken_ == header_.count && !input_.peek().empty()) {
+  if (is_npy_ && taken_ == header_.count && !input_->peek().empty()) {
     throw Error(name() + ": more data follows the array; a .npy file must hold just one");
   }
-  for (std::size_t at = 0; at < got && header_.type.big_endian; at += each)
-    std::reverse(to + at, to + at + each);
+  const std::size_t part = header_.type.kind == 'c' ? each / 2 : each;
+  for (std::size_t at = 0; at < got && header_.type.big_endian; at += part)
+    std::reverse(to + at, to + at + part);
   return got / each;
 }
 
@@ -167,8 +178,7 @@ NumberWriter::NumberWriter(const std::string& path, std::span<const std::string>
 void NumberWriter::write_bytes(std::string_view bytes) {
   bytes_ += bytes.size();
   if (spool_) return spool_->write(bytes);
-  output_.buffer() += bytes;
-  output_.flush_if_full();
+  output_.write(bytes);
 }
 
 void NumberWriter::commit() {
@@ -178,8 +188,7 @@ void NumberWriter::commit() {
     output_.buffer() += npy_header(type_, shape);
     std::string block(kBlockBytes, '\0');
     while (const std::size_t got = spool_->read(block.data(), block.size())) {
-      output_.buffer().append(block, 0, got);
-      output_.flush_if_full();
+      output_.write({block.data(), got});
     }
   }
   output_.commit();

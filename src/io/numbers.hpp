@@ -13,14 +13,16 @@ namespace warpcomb::io {
 /// The extension without its dot, in lower case, looking past ".gz".
 std::string extension_of(std::string_view path);
 
-/// Reads real values in C order, converting them to the caller's type.
+/// Reads values in C order, converting them to the caller's type.
 class NumberReader {
  public:
   /// `raw` is the type of the values, unless the file begins as .npy does; none demands that it
   /// does. Raw values may begin as gzip does, so such a file is unzipped only if its name says so.
   NumberReader(const std::string& path, std::optional<NumberType> raw);
+  /// Only this one takes complex numbers.
+  explicit NumberReader(std::unique_ptr<Input> npy);
 
-  [[nodiscard]] const std::string& name() const { return input_.name(); }
+  [[nodiscard]] const std::string& name() const { return input_->name(); }
   [[nodiscard]] NumberType type() const { return header_.type; }
   /// Empty for raw values.
   [[nodiscard]] std::span<const std::uint64_t> shape() const { return header_.shape; }
@@ -55,9 +57,10 @@ class NumberReader {
   std::size_t read_own(void* to, std::size_t count);
   std::size_t read_doubles(double* to, std::size_t count);
   std::size_t read_stored(char* to, std::size_t count);
+  void start_npy();
   void load_and_transpose();
 
-  Input input_;
+  std::unique_ptr<Input> input_;
   NpyHeader header_;
   bool is_npy_;
   std::optional<std::uint64_t> size_;

@@ -90,11 +90,15 @@ void Output::discard_unfinished() noexcept {
 
 bool Output::is_terminal() const { return isatty(descriptor_) != 0; }
 
-void Output::flush() {
-  for (std::string_view rest = buffer_; !rest.empty();) {
-    const ssize_t written = write(descriptor_, rest.data(), rest.size());
-    if (written < 0 && errno != EINTR) throw_errno("cannot write " + name_);
-    if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
+void Output::flush() { write({}); }
+
+void Output::write(std::string_view bytes) {
+  for (std::string_view rest : {std::string_view(buffer_), bytes}) {
+    while (!rest.empty()) {
+      const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
+      if (written < 0 && errno != EINTR) throw_errno("cannot write " + name_);
+      if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
+    }
   }
   buffer_.clear();
 }

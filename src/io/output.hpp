@@ -21,6 +21,8 @@ class Output {
     if (buffer_.size() >= kBufferBytes) flush();
   }
   void flush();
+  /// After what is in the buffer, and without a copy.
+  void write(std::string_view bytes);
   void commit();
 
   [[nodiscard]] bool is_terminal() const;

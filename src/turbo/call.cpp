@@ -13,19 +13,10 @@ constexpr double kCpuSeconds = 1e-9;
 constexpr double kGpuSeconds = 7e-12;
 constexpr double kGpuIterationSeconds = 2e-5;
 
-std::string name_of_memory(int holder) {
-  return holder == Bytes::kHost ? "host memory" : fmt::format("the memory of cuda:{}", holder);
-}
-
 }  // namespace
 
 Call::Call(Context& context, std::initializer_list<int> holders) : context_(context.state()) {
-  const int holder = *holders.begin();
-  for (const int other : holders) {
-    if (other == holder) continue;
-    throw Error(fmt::format("one array is in {} and another in {}", name_of_memory(holder),
-                            name_of_memory(other)));
-  }
+  const int holder = common_holder(holders);
   engine_ = holder == Bytes::kHost ? &cpu_engine(context_)
                                    : &gpu_engine(context_.gpu(holder), context_.threads);
   decoder_ = engine_;
@@ -101,11 +92,6 @@ void Call::finish(std::uint64_t bytes) {
   if (method_ != Method::automatic) run.engine = method_ == Method::scalar ? "scalar" : "reference";
   run.bytes = bytes;
   run.seconds = seconds_since(start_);
-}
-
-void check_size(std::string_view what, std::size_t size, std::size_t wanted) {
-  if (size != wanted)
-    throw Error(fmt::format("{} must have {} values, not {}", what, wanted, size));
 }
 
 std::size_t count_units(std::string_view what, std::size_t size, std::string_view units,

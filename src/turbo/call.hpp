@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/clock.hpp"
+#include "core/memory.hpp"
 #include "core/state.hpp"
 #include "turbo/engine.hpp"
 
@@ -41,9 +42,6 @@ class Call {
   Engine* decoder_;
   Method method_ = Method::automatic;
 };
-
-/// Throws unless the array called `what` has `wanted` elements.
-void check_size(std::string_view what, std::size_t size, std::size_t wanted);
 
 /// How many `units` of `each` elements the array called `what` holds. Throws if some are left over.
 std::size_t count_units(std::string_view what, std::size_t size, std::string_view units,

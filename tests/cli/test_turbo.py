@@ -219,7 +219,7 @@ def test_simulate_is_seeded_and_plots(cli):
     assert rows[0]["fer"] > 0.3
     assert rows[-1]["fer"] == 0
     assert table != cli.out(*arguments, "--seed", "1")
-    assert len(ET.parse(cli.folder / "c.svg").findall("{*}circle")) == 8
+    assert len(ET.parse(cli.folder / "c.svg").findall(".//{*}circle")) == 8
     assert "FIRST:LAST:STEP" in cli.error("turbo", "simulate", "-K", "40", "--ebn0", "0:1")
 
 

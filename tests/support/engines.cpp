@@ -19,6 +19,15 @@ std::vector<Engine> tuned_engines() {
   return engines;
 }
 
+std::string error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
 void EngineTest::SetUp() {
   if (GetParam().device == Device::Kind::cuda) need_gpu();
   if (IsSkipped() || HasFatalFailure()) return;

@@ -66,6 +66,9 @@ void stream_in_pieces(const std::vector<std::string>& records, const Open& open)
   stream.finish();
 }
 
+/// The message of the Error that `call` throws.
+std::string error_of(const std::function<void()>& call);
+
 /// Reports only the first difference, since the lists are long.
 template <class T>
 testing::AssertionResult same_lists(const std::vector<T>& got, const std::vector<T>& wanted) {

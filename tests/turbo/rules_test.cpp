@@ -11,15 +11,6 @@ using namespace turbo;
 
 const Bits kX = from_hex("c0ffee1234");
 
-std::string error_of(const std::function<void()>& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
 template <class T = float>
 std::vector<T> scaled(const Floats& values, double factor) {
   std::vector<T> result(values.size());

@@ -174,7 +174,8 @@ class TileDecoder {
         beta = store_.load(kBackwardMarks + which, 1);
       __syncthreads();
     }
-    const Decisions decisions{signs_ + threadIdx.x, posteriors(), open_};
+    const Two absent = 2 * pair_ + 1 == frames_ ? 0xFFFF0000 : 0;
+    const Decisions decisions{signs_ + threadIdx.x, posteriors(), open_ | absent};
     if (open_ != 0) own.run(alpha, beta, scaler, decide, decisions);
   }
 
@@ -269,17 +270,7 @@ void launch_decode(const Launch& launch, Two* global_inputs, cudaStream_t stream
     bytes = std::max(bytes, SharedPlan(tiling, kInShared).size * sizeof(Packet));
   }
   const auto kernel = decode_tiles<Layout, kInShared>;
-  constexpr std::size_t kAlwaysAllowed = 48 << 10;
-  if (bytes > kAlwaysAllowed) {
-    // The most, not what is needed now: another thread may be about to launch with more.
-    int most = 0;
-    cudaDeviceGetAttribute(&most, cudaDevAttrMaxSharedMemoryPerBlockOptin, current_device());
-    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
-          "to allow shared memory");
-    if (bytes > static_cast<std::size_t>(most))
-      throw Error("this GPU's shared memory is too small for so many sub-blocks",
-                  Error::Kind::device);
-  }
+  allow_shared_memory(reinterpret_cast<const void*>(kernel), bytes);
   kernel<<<launch.tiles, threads, bytes, stream>>>(launch, global_inputs);
   check_launch();
 }

@@ -124,16 +124,10 @@ bool Decoder::decode(const Request& request) {
   const auto run_piece = [&](std::size_t i, const std::uint8_t* values) {
     run(request, pieces_[i], values, has_nan);
   };
-  try {
-    const Bytes all{static_cast<const std::uint8_t*>(request.soft.data), request.soft.size * each,
-                    request.soft.device};
-    gpu_.for_each_piece(threads_, all, byte_ranges_, std::cref(run_piece));
-    downloads_.finish();
-    gpu_.synchronize();
-  } catch (...) {
-    downloads_.abandon();
-    throw;
-  }
+  const Bytes all{static_cast<const std::uint8_t*>(request.soft.data), request.soft.size * each,
+                  request.soft.device};
+  downloads_.during(
+      [&] { gpu_.for_each_piece(threads_, all, byte_ranges_, std::cref(run_piece)); });
   return *has_nan == 0;
 }
 

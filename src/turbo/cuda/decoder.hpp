@@ -13,7 +13,8 @@ namespace warpcomb::turbo::cuda {
 /// overlap the kernels. Its methods expect a DeviceScope.
 class Decoder {
  public:
-  Decoder(Gpu& gpu, Threads& threads) : gpu_(gpu), threads_(threads), downloads_(gpu, threads) {}
+  Decoder(Gpu& gpu, Threads& threads)
+      : gpu_(gpu), threads_(threads), downloads_(gpu.scratch<Downloads>(gpu, threads)) {}
 
   /// Returns false if a frame holds a NaN.
   bool decode(const Request& request);
@@ -37,7 +38,7 @@ class Decoder {
 
   Gpu& gpu_;
   Threads& threads_;
-  Downloads downloads_;
+  Downloads& downloads_;
   std::map<std::array<std::uint32_t, 3>, Tables> tables_;
   std::vector<Piece> pieces_;
   std::vector<Range> byte_ranges_;

@@ -16,11 +16,8 @@ class GpuEngine final : public Engine {
           [&](cudaStream_t s) { check(cudaMemsetAsync(memory, 0, bytes, s), "to clear memory"); });
   }
   void fetch(const void* memory, std::span<std::byte> to) override {
-    queue(to.size(), [&](cudaStream_t s) {
-      check(cudaMemcpyAsync(to.data(), memory, to.size(), cudaMemcpyDeviceToHost, s),
-            "to copy from the GPU");
-    });
-    finish();
+    const DeviceScope scope(device());
+    gpu_.transfer(memory, to.size(), to.data());
   }
   void finish() override {
     const DeviceScope scope(device());

@@ -1,0 +1,72 @@
+"""SVDs with vectors, beside LAPACK on one thread and beside cuSOLVER."""
+
+import subprocess
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import warpcomb
+from common import make_parser, median_seconds, require, wants_gpu
+from scipy.linalg import lapack
+from threadpoolctl import threadpool_limits
+
+Factors = tuple[Any, Any, Any]
+
+
+def errors(a: Any, factors: Factors) -> tuple[float, float]:
+    """The worst relative residual, and entry of U* U - I and V* V - I, among the first matrices."""
+    a, u, s, vh = (np.asarray(x[:1000] if a.ndim == 3 else x, float) for x in (a, *factors))
+    residual = np.linalg.norm(a - u * s[..., None, :] @ vh, axis=(-2, -1)) / np.linalg.norm(
+        a, axis=(-2, -1)
+    )
+    grams = (u.swapaxes(-1, -2) @ u, vh @ vh.swapaxes(-1, -2))
+    return float(residual.max()), max(float(abs(g - np.eye(s.shape[-1])).max()) for g in grams)
+
+
+def gesdd(a: Any) -> Factors:
+    return lapack.get_lapack_funcs("gesdd", (a,))(a, full_matrices=0)[:3]
+
+
+def gejsv(a: Any) -> Factors:
+    s, u, v, work, *_ = lapack.dgejsv(a, joba=2, jobr=0)
+    return u, s * (work[0] / work[1]), v.T
+
+
+def compare(
+    a: Any, runs: int, peers: dict[str, Callable[[Any], Factors]], method: str = "auto"
+) -> None:
+    def ours(threads: int) -> Factors:
+        return warpcomb.svd(a, False, method=method, device="cpu", threads=threads)
+
+    seconds = median_seconds(lambda: ours(1), runs)
+    residual, departure = errors(a, ours(1))
+    bounds = np.maximum(errors(a, gesdd(a)), np.finfo(a.dtype).eps) * 10
+    require(residual <= bounds[0] and departure <= bounds[1], f"errors of {a.shape}")
+    line = f"{a.shape} {a.dtype} {method}: {seconds * 1e3:.1f} ms (all threads {median_seconds(lambda: ours(0), runs) * 1e3:.1f}), errors {residual:.0e} {departure:.0e}"
+    for name, peer in peers.items():
+        theirs = median_seconds(lambda peer=peer: peer(a), runs)
+        line += "; {} {:.1f} ms, errors {:.0e} {:.0e}, ratio {:.2f}".format(
+            name, theirs * 1e3, *errors(a, peer(a)), theirs / seconds
+        )
+    print(line, flush=True)
+
+
+def main() -> None:
+    arguments = make_parser(__doc__).parse_args()
+    flags = ["--quick"] * arguments.quick
+    runs, divisor = (1, 8) if arguments.quick else (5, 1)
+    if arguments.only != "gpu":
+        subprocess.run(["env", "OPENBLAS_NUM_THREADS=1", "bench_svd_cpu", *flags], check=True)
+        random = np.random.default_rng(1)
+        square = random.normal(size=(512 // divisor,) * 2)
+        with threadpool_limits(1):
+            compare(square, runs, {"gejsv": gejsv, "gesdd": gesdd})
+            for method in ("block", "jacobi"):
+                compare(square, runs, {}, method)
+            compare(random.normal(size=(20000 // divisor, 128)), runs, {"gesdd": gesdd})
+    if wants_gpu(arguments):
+        subprocess.run(["bench_svd_gpu", *flags], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,70 @@
+#include "matrix_input.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "core/messages.hpp"
+
+namespace warpcomb::cli {
+
+void MatrixInput::add_to(CLI::App& parser) {
+  add_files(parser, files, "A table, .npy or Matrix Market; - is standard input");
+  const auto add_names = [&](const std::string& option, std::vector<std::string>& names,
+                             const std::string& help) {
+    const auto store = [&names](const std::string& text) {
+      for (const std::string_view name : split(text, ',')) names.emplace_back(name);
+    };
+    parser.add_option_function<std::string>(option, store, help)
+        ->type_name("A,B")
+        ->trigger_on_parse();
+  };
+  add_names("--columns", table.columns, "Use these columns of a table (default: all of numbers)");
+  add_names("--ignore", table.ignore, "Leave these out");
+  const auto store_header = [this](const std::string& text) {
+    table.has_header = parse_choice<bool>("--header", text, {{"yes", true}, {"no", false}});
+  };
+  parser
+      .add_option_function<std::string>("--header", store_header,
+                                        "Whether a table has one (default: by its content)")
+      ->type_name("yes|no");
+}
+
+io::MatrixFile MatrixInput::read() const {
+  if (files.size() != 1)
+    throw Error(fmt::format("name one file, or - for standard input, not {}", files.size()));
+  if (!table.columns.empty() && !table.ignore.empty())
+    throw Error("give --columns or --ignore, not both");
+  io::MatrixFile file = io::read_matrices(files[0], table);
+  if (file.table) std::ranges::for_each(file.table->notes, print_note);
+  return file;
+}
+
+void blame(const std::string& path, const std::function<void()>& use) {
+  try {
+    use();
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::input) throw;
+    throw Error((path == "-" ? "standard input" : path) + ": " + error.what());
+  }
+}
+
+std::vector<double> restore_rows(std::vector<double> rows, std::size_t width,
+                                 const io::MatrixFile& file) {
+  if (!file.table || file.table->is_complete.size() * width == rows.size()) return rows;
+  std::vector<double> all(file.table->is_complete.size() * width, NAN);
+  for (std::size_t i = 0, next = 0; i < file.table->is_complete.size(); ++i) {
+    if (file.table->is_complete[i]) std::copy_n(&rows[next++ * width], width, &all[i * width]);
+  }
+  return all;
+}
+
+void print_matrix_run(const RunInfo& run, std::string_view what, double wall_seconds) {
+  fmt::print(
+      stderr,
+      "engine: {}\nthroughput: {} in {:.4f} s, {:.3g} GB/s; with reading and writing {:.4f} s\n",
+      run.engine, what, run.seconds,
+      run.seconds > 0 ? static_cast<double>(run.bytes) / run.seconds / 1e9 : 0, wall_seconds);
+}
+
+}  // namespace warpcomb::cli

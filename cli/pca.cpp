@@ -1,0 +1,204 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "core/clock.hpp"
+#include "core/messages.hpp"
+#include "io/chart.hpp"
+#include "io/numbers.hpp"
+#include "io/pca_model.hpp"
+#include "io/table.hpp"
+#include "matrix_input.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+struct Arguments {
+  CommonOptions common;
+  MatrixInput input;
+  svd::PcaOptions options;
+  std::string components;
+  std::string scores;
+  std::string plot;
+  std::string save;
+  std::string model;
+};
+
+void complete(Arguments& a) {
+  if (!a.model.empty() && (!a.components.empty() || a.options.standardize || a.options.whiten ||
+                           !a.save.empty() || !a.input.table.ignore.empty())) {
+    throw Error(
+        "--model has its settings: it goes with none of --components, --standardize, --whiten, "
+        "--ignore and --save");
+  }
+  a.options.method = svd::parse_method(a.common.method);
+  io::check_chart_name(a.plot);
+  const std::array outputs{a.common.output.empty() && a.scores != "-" ? "-" : a.common.output,
+                           a.scores, a.plot, a.save};
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) io::refuse_same_output(outputs[j], outputs[i]);
+  }
+  if (a.components.empty()) return;
+  const double value = parse_real("--components", a.components);
+  if (value > 0 && value < 1) {
+    a.options.fraction = value;
+  } else if (value >= 1 && a.components.find_first_not_of("0123456789") == std::string::npos) {
+    a.options.components = parse_count("--components", a.components);
+  } else {
+    throw Error("--components needs a whole number from 1, or a fraction below 1, not " +
+                quote(a.components));
+  }
+}
+
+/// The file's one real matrix.
+std::vector<double> take_samples(io::MatrixFile& file) {
+  if (file.shape.size() != 2)
+    throw Error("PCA takes one matrix, but the shape is " + io::shape_text(file.shape));
+  if (const auto* floats = std::get_if<std::vector<float>>(&file.values))
+    return {floats->begin(), floats->end()};
+  if (auto* doubles = std::get_if<std::vector<double>>(&file.values)) return std::move(*doubles);
+  throw Error("PCA takes real numbers, not complex ones");
+}
+
+void write_variances(io::Output& output, const svd::Pca& pca) {
+  io::Table table(
+      output, {"component", "explained_variance", "explained_variance_ratio", "cumulative_ratio"},
+      false);
+  double sum = 0;
+  for (std::size_t i = 0; const double ratio : io::variance_ratios(pca)) {
+    sum += ratio;
+    table.text(fmt::format("PC{}", i + 1))
+        .real(pca.explained_variance[i])
+        .real(ratio)
+        .real(std::min(sum, 1.0));
+    ++i;
+  }
+}
+
+void write_scores(io::Output& output, const std::string& path, const std::vector<double>& scores,
+                  std::size_t width) {
+  if (io::extension_of(path) == "npy") {
+    output.buffer() = io::npy_header({'f', sizeof(double)},
+                                     std::array<std::uint64_t, 2>{scores.size() / width, width});
+    return output.write(
+        {reinterpret_cast<const char*>(scores.data()), scores.size() * sizeof(double)});
+  }
+  const char separator = io::extension_of(path) == "csv" ? ',' : '\t';
+  const auto out = std::back_inserter(output.buffer());
+  for (std::size_t j = 1; j <= width; ++j)
+    fmt::format_to(out, "PC{}{}", j, j == width ? '\n' : separator);
+  for (std::size_t at = 0; at < scores.size(); ++at) {
+    std::isnan(scores[at]) ? fmt::format_to(out, "NA") : fmt::format_to(out, "{}", scores[at]);
+    output.buffer() += (at + 1) % width == 0 ? '\n' : separator;
+    output.flush_if_full();
+  }
+}
+
+std::string draw(const svd::Pca& pca, const std::vector<double>& scores) {
+  constexpr std::size_t kMostPoints = 10'000;
+  const std::vector<double> ratios = io::variance_ratios(pca);
+  const std::size_t width = ratios.size();
+  io::Chart scree{"Variance explained",
+                  "component",
+                  "share of the variance",
+                  {{"each", {}}, {"cumulative", {}}}};
+  scree.x_is_whole = true;
+  for (double number = 0, sum = 0; const double ratio : ratios) {
+    scree.curves[0].points.push_back({++number, ratio});
+    scree.curves[1].points.push_back({number, std::min(1.0, sum += ratio)});
+  }
+  const auto label = [&](std::size_t i) {
+    return fmt::format("PC{} ({:.1f}%)", i + 1, 100 * ratios[i]);
+  };
+  const std::size_t rows = scores.size() / width;
+  const std::size_t shown = std::min(rows, kMostPoints);
+  io::Chart cloud{
+      shown == rows ? "Scores" : fmt::format("Scores of {} of the {} rows", shown, rows),
+      label(0),
+      width > 1 ? label(1) : "row",
+      {{"", {}, false}}};
+  for (std::size_t i = 0; i < shown; ++i) {
+    const std::size_t row = i * rows / shown;
+    cloud.curves[0].points.push_back(
+        {scores[row * width], width > 1 ? scores[row * width + 1] : static_cast<double>(row)});
+  }
+  return io::draw_charts({scree, cloud});
+}
+
+int run(Arguments& a) {
+  const Clock::time_point start = Clock::now();
+  complete(a);
+  Context context = a.common.make_context();
+  std::vector<std::string> inputs = a.input.files;
+  if (!a.model.empty()) inputs.push_back(a.model);
+  inputs = all_inputs(inputs, {});
+  const auto open = [&](const std::string& path, bool wanted) {
+    return wanted ? std::make_unique<io::Output>(path, inputs) : nullptr;
+  };
+  const std::array files{open(a.scores, !a.scores.empty()), open(a.plot, !a.plot.empty()),
+                         open(a.save, !a.save.empty()),
+                         open(a.common.output, a.scores != "-" || !a.common.output.empty())};
+  const auto& [scores_file, plot, saved, output] = files;
+
+  io::PcaModel model;
+  if (!a.model.empty()) model = io::read_pca_model(a.model);
+  if (a.input.table.columns.empty()) a.input.table.expected = model.columns;
+  io::MatrixFile file = a.input.read();
+  std::vector<double> scores;
+  blame(a.input.files[0], [&] {
+    const std::vector<double> values = take_samples(file);
+    const svd::Matrices<double> samples{values.data(), file.shape[0], file.shape[1]};
+    if (a.model.empty())
+      model = {svd::fit(context, samples, a.options),
+               file.table ? file.table->names : std::vector<std::string>{}};
+    if (!scores_file && !plot && a.model.empty()) return;
+    scores.resize(samples.rows * model.pca.explained_variance.size());
+    svd::transform<double>(context, model.pca, samples, scores);
+  });
+
+  const std::size_t width = model.pca.explained_variance.size();
+  if (output && a.common.json) output->buffer() = io::to_json(model);
+  if (output && !a.common.json) write_variances(*output, model.pca);
+  if (saved) saved->buffer() = io::to_json(model);
+  if (plot) plot->buffer() = draw(model.pca, scores);
+  if (scores_file)
+    write_scores(*scores_file, a.scores, restore_rows(std::move(scores), width, file), width);
+  for (const auto step : {&io::Output::flush, &io::Output::commit}) {
+    for (const auto& result : files) {
+      if (result) (*result.*step)();
+    }
+  }
+  if (a.common.verbose)
+    print_matrix_run(context.last_run(), io::shape_text(file.shape), seconds_since(start));
+  return 0;
+}
+
+}  // namespace
+
+Command add_pca(CLI::App& app) {
+  const auto a = std::make_shared<Arguments>();
+  CLI::App* parser = app.add_subcommand("pca", "Principal components of a table");
+  a->input.add_to(*parser);
+  parser
+      ->add_option("--components", a->components,
+                   "How many, or the share of the variance to explain (default: all)")
+      ->type_name("N|FRACTION");
+  parser->add_flag("--standardize", a->options.standardize,
+                   "Divide each column by its standard deviation");
+  parser->add_flag("--whiten", a->options.whiten, "Give the scores unit variance");
+  parser->add_option("--scores", a->scores, "Write each row's scores here: TSV, .csv or .npy")
+      ->type_name("FILE");
+  parser->add_option("--plot", a->plot, "Draw the variances and the scores here, as SVG")
+      ->type_name("FILE");
+  parser->add_option("--save", a->save, "Write the model here, as JSON")->type_name("FILE");
+  parser->add_option("--model", a->model, "Apply this model in place of fitting one")
+      ->type_name("FILE");
+  a->common.add_to(*parser, kSvdMethods);
+  parser->footer(
+      "Example:\n  warpcomb pca wine.csv --standardize --components 2 --scores scores.tsv --plot "
+      "wine.svg");
+  return {parser, [a] { return run(*a); }};
+}
+
+}  // namespace warpcomb::cli

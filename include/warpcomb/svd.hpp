@@ -1,0 +1,118 @@
+// Singular value decompositions by one-sided Jacobi rotations, and principal components.
+//
+// T is float, double, std::complex<float> or std::complex<double>. All arrays of one call are in
+// the same memory: the host's, or one GPU's. Results repeat from run to run on one device.
+#pragma once
+
+#include <complex>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "warpcomb/span.hpp"
+
+namespace warpcomb::svd {
+
+template <class T>
+using RealOf = decltype(std::abs(T{}));
+
+/// Borrowed matrices of one shape. Strides count elements, and by default are those of C order.
+template <class T>
+struct Matrices {
+  const T* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::size_t batch = 1;
+  std::ptrdiff_t row_stride = static_cast<std::ptrdiff_t>(columns);
+  std::ptrdiff_t column_stride = 1;
+  std::ptrdiff_t batch_stride = static_cast<std::ptrdiff_t>(rows * columns);
+  int device = Bytes::kHost;
+};
+
+enum class Method {
+  automatic,
+  jacobi,     ///< Plain rotations, in a parallel order.
+  block,      ///< A QR preconditioner, then rotations of blocks through matrix products.
+  reference,  ///< The textbook's loop, in long double on one CPU thread.
+};
+/// Reads "auto", "jacobi", "block" or "reference".
+[[nodiscard]] Method parse_method(std::string_view name);
+
+enum class Vectors {
+  none,
+  right,  ///< Thin Vh, and no U.
+  thin,
+  full,
+};
+
+struct Options {
+  Vectors vectors = Vectors::thin;
+  /// Only so many of the largest values; 0 is all. If they are few, a randomised search finds them,
+  /// until |A v - s u| is within 1e-8 s for each (1e-5 s in single precision).
+  std::size_t rank = 0;
+  Method method = Method::automatic;
+};
+
+/// The results of one matrix: U is rows by `u_columns`, and Vh is `vh_rows` by columns.
+struct Sizes {
+  std::size_t u_columns = 0;
+  std::size_t values = 0;
+  std::size_t vh_rows = 0;
+};
+
+/// Throws if the options do not suit the shape, or if the results cannot fit in the memory that
+/// holds the matrices. It reads no entries, so call it before allocating.
+template <class T>
+[[nodiscard]] Sizes size_results(const Matrices<T>& matrices, const Options& options);
+
+/// Where the results go, each in C order, one matrix after another.
+template <class T>
+struct Factors {
+  Span<T> u;
+  Span<RealOf<T>> s;
+  Span<T> vh;
+};
+
+struct Report {
+  std::uint32_t sweeps = 0;  ///< The most that any matrix needed.
+};
+
+/// A = U diag(s) Vh, with s descending. U and V are orthonormal at any rank, and the largest entry
+/// of each v is real and positive; of several that are equal but for rounding, the first is. NaN
+/// or infinity is an error that names the entry.
+template <class T>
+Report decompose(Context& context, const Matrices<T>& matrices, const Factors<T>& out,
+                 const Options& options = {});
+
+struct PcaOptions {
+  std::size_t components = 0;  ///< 0 is all.
+  double fraction = 0;         ///< If not 0, the fewest components that explain more than this.
+  bool standardize = false;    ///< Divide by the population standard deviation, unless it is 0.
+  bool whiten = false;         ///< Scores have unit variance, or are 0 if they have none.
+  Method method = Method::automatic;
+};
+
+/// A fitted model, in host memory.
+struct Pca {
+  std::uint64_t samples = 0;
+  bool whiten = false;
+  std::vector<double> mean;
+  std::vector<double> scale;               ///< What each centred feature is divided by.
+  std::vector<double> components;          ///< A row for each. Its largest entry is positive.
+  std::vector<double> explained_variance;  ///< With the divisor samples - 1.
+  double total_variance = 0;
+};
+
+/// Fits one matrix of float or double, whose rows are samples. It is centred in double.
+template <class T>
+[[nodiscard]] Pca fit(Context& context, const Matrices<T>& samples, const PcaOptions& options = {});
+
+/// From samples to scores, and back, in C order.
+template <class T>
+void transform(Context& context, const Pca& model, const Matrices<T>& samples, Span<T> scores);
+template <class T>
+void inverse_transform(Context& context, const Pca& model, const Matrices<T>& scores,
+                       Span<T> samples);
+
+}  // namespace warpcomb::svd

@@ -1,0 +1,113 @@
+// The package checks each array's type, and makes those for the results.
+#include "warpcomb/svd.hpp"
+
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings.hpp"
+#include "core/messages.hpp"
+
+namespace warpcomb::python {
+namespace {
+
+using namespace svd;
+
+template <class Use>
+auto with_real_type(const In& array, const Use& use) {
+  return array.dtype() == nb::dtype<float>() ? use(float{}) : use(double{});
+}
+
+template <class Use>
+auto with_type(const In& array, const Use& use) {
+  if (array.dtype().code != static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex))
+    return with_real_type(array, use);
+  return array.itemsize() == sizeof(std::complex<float>) ? use(std::complex<float>{})
+                                                         : use(std::complex<double>{});
+}
+
+/// Of an array with three axes.
+template <class T>
+Matrices<T> matrices_of(const In& a) {
+  return {static_cast<const T*>(a.data()),
+          a.shape(1),
+          a.shape(2),
+          a.shape(0),
+          a.stride(1),
+          a.stride(2),
+          a.stride(0),
+          holder_of(a)};
+}
+
+void bind_pca(nb::module_& module) {
+  using Values = std::vector<double>;
+  nb::class_<Pca>(module, "Pca")
+      .def("__init__",
+           [](Pca* self, bool whiten, const In& mean, const In& scale, const In& components,
+              const In& variances) {
+             const auto copy = [](const In& array) {
+               return Values(static_cast<const double*>(array.data()),
+                             static_cast<const double*>(array.data()) + array.size());
+             };
+             new (self)
+                 Pca{0, whiten, copy(mean), copy(scale), copy(components), copy(variances), 0};
+           })
+      .def("parts", [](const Pca& self) {
+        const auto copy = [](const Values& values) {
+          return nb::bytes(values.data(), values.size() * sizeof(double));
+        };
+        return nb::make_tuple(copy(self.mean), copy(self.scale), copy(self.components),
+                              copy(self.explained_variance), self.total_variance);
+      });
+  module.def(
+      "pca_fit",
+      [](Context& context, const In& samples, std::size_t components, double fraction,
+         bool standardize, std::string_view method) {
+        const PcaOptions options{components, fraction, standardize, false, parse_method(method)};
+        return with_real_type(
+            samples, [&]<class T>(T) { return fit(context, matrices_of<T>(samples), options); });
+      },
+      WithoutGil());
+  module.def(
+      "pca_transform",
+      [](Context& context, const Pca& model, const In& in, bool inverse, const Out& out) {
+        with_real_type(in, [&]<class T>(T) {
+          (inverse ? inverse_transform<T> : transform<T>)(context, model, matrices_of<T>(in),
+                                                          span_of<T>(out));
+        });
+      },
+      WithoutGil());
+}
+
+}  // namespace
+
+void bind_svd(nb::module_& module) {
+  nb::class_<Options>(module, "SvdOptions")
+      .def("__init__",
+           [](Options* self, std::string_view vectors, std::size_t rank, std::string_view method) {
+             new (self) Options{
+                 parse_choice<Vectors>(
+                     "vectors", vectors,
+                     {{"none", Vectors::none}, {"thin", Vectors::thin}, {"full", Vectors::full}}),
+                 rank, parse_method(method)};
+           });
+  module.def("svd_sizes", [](const In& a, const Options& options) {
+    const Sizes sizes =
+        with_type(a, [&]<class T>(T) { return size_results(matrices_of<T>(a), options); });
+    return std::tuple(sizes.u_columns, sizes.values, sizes.vh_rows);
+  });
+  module.def(
+      "svd",
+      [](Context& context, const In& a, const Options& options, const Out& u, const Out& s,
+         const Out& vh) {
+        return with_type(a, [&]<class T>(T) {
+          return decompose<T>(context, matrices_of<T>(a),
+                              {span_of<T>(u), span_of<RealOf<T>>(s), span_of<T>(vh)}, options)
+              .sweeps;
+        });
+      },
+      WithoutGil());
+  bind_pca(module);
+}
+
+}  // namespace warpcomb::python

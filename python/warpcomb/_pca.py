@@ -1,0 +1,127 @@
+"""Principal components, as a scikit-learn estimator."""
+
+import numbers
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+
+from . import _core
+from ._arrays import export, in_kind_of, new_array, on_gpu_like, strided, type_name
+from ._context import count, shared_context
+from ._svd import as_floats
+
+_TYPES = [np.float64, np.float32]
+
+
+class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Principal component analysis, centred and computed in float64.
+
+    `n_components` is a count, or a fraction of the variance to explain; None keeps all. `whiten`
+    gives the scores unit variance. `standardize` divides each feature by its population standard
+    deviation, `scale_`. Samples on a GPU stay there, and so do their scores. The fitted attributes
+    are those of `sklearn.decomposition.PCA`, as NumPy arrays of float64.
+    """
+
+    def __init__(
+        self,
+        n_components: float | None = None,
+        *,
+        whiten: bool = False,
+        standardize: bool = False,
+        method: str = "auto",
+        device: str = "auto",
+        threads: int = 0,
+    ) -> None:
+        self.n_components = n_components
+        self.whiten = whiten
+        self.standardize = standardize
+        self.method = method
+        self.device = device
+        self.threads = threads
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _count_or_fraction(self) -> tuple[int, float]:
+        wanted = self.n_components
+        if wanted is None:
+            return 0, 0.0
+        if isinstance(wanted, numbers.Integral) and wanted >= 1:
+            return count("n_components", int(wanted)), 0.0
+        if isinstance(wanted, numbers.Real) and 0 < wanted < 1:
+            return 0, float(wanted)
+        raise ValueError(
+            f"n_components must be a count from 1 or a fraction below 1, not {wanted!r}"
+        )
+
+    def _on_gpu(self, X: Any) -> Any:
+        array = as_floats(X)
+        if array.ndim != 2 or type_name(array).startswith("complex"):
+            raise ValueError(
+                f"expected a real matrix, not {type_name(array)} of shape {tuple(array.shape)}"
+            )
+        return array
+
+    def _samples(self, X: Any, fitting: bool) -> Any:
+        if on_gpu_like(X):
+            return validate_data(self, self._on_gpu(X), reset=fitting, skip_check_array=True)
+        plain = strided(X) if hasattr(X, "__dlpack__") else X
+        return strided(
+            validate_data(
+                self, plain, reset=fitting, dtype=_TYPES, ensure_min_samples=2 if fitting else 1
+            )
+        )
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        components, fraction = self._count_or_fraction()
+        samples, context = self._samples(X, fitting=True), shared_context(self.device, self.threads)
+        model = _core.pca_fit(
+            context,
+            export(samples[None], context),
+            components,
+            fraction,
+            bool(self.standardize),
+            str(self.method),
+        )
+        *arrays, total = model.parts()
+        self.mean_, self.scale_, flat, self.explained_variance_ = (
+            np.frombuffer(x).copy() for x in arrays
+        )
+        self.components_ = flat.reshape(-1, samples.shape[1])
+        self.n_samples_, self.n_components_ = int(samples.shape[0]), len(self.components_)
+        self.explained_variance_ratio_ = self.explained_variance_ / (total or 1)
+        self.singular_values_ = np.sqrt(self.explained_variance_ * (self.n_samples_ - 1))
+        rest = min(samples.shape) - self.n_components_
+        self.noise_variance_ = (
+            max(total - self.explained_variance_.sum(), 0) / rest if rest else 0.0
+        )
+        return self
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    def _map(self, like: Any, rows: Any, inverse: bool) -> Any:
+        parts = (self.mean_, self.scale_, self.components_, self.explained_variance_)
+        model = _core.Pca(bool(self.whiten), *(np.ascontiguousarray(x, float) for x in parts))
+        context = shared_context(self.device, self.threads)
+        out = new_array(rows, (rows.shape[0], self.components_.shape[inverse]), type_name(rows))
+        _core.pca_transform(
+            context, model, export(rows[None], context), inverse, export(out, context)
+        )
+        return in_kind_of(like, out)
+
+    def transform(self, X: Any) -> Any:
+        """Return the scores of the rows of `X`."""
+        check_is_fitted(self)
+        return self._map(X, self._samples(X, fitting=False), inverse=False)
+
+    def inverse_transform(self, X: Any) -> Any:
+        """Return the samples that have these scores."""
+        check_is_fitted(self)
+        scores = self._on_gpu(X) if on_gpu_like(X) else strided(check_array(X, dtype=_TYPES))
+        return self._map(X, scores, inverse=True)

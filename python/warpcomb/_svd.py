@@ -1,0 +1,77 @@
+"""The singular value decomposition."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import as_type, export, in_kind_of, new_array, strided, type_name
+from ._context import count, shared_context
+
+_REAL_OF = {
+    "float32": "float32",
+    "float64": "float64",
+    "complex64": "float32",
+    "complex128": "float64",
+}
+
+
+class SVDResult(NamedTuple):
+    U: Any
+    S: Any
+    Vh: Any
+
+
+def as_floats(value: Any) -> Any:
+    """Keep any strides and the four types of LAPACK. Integers become float64, and halves float32."""
+    array = strided(value)
+    name = type_name(array)
+    if name in _REAL_OF:
+        return array
+    if not name.startswith(("int", "uint", "bool", "float16", "bfloat")):
+        raise TypeError(f"a matrix of {name} is not supported")
+    return as_type(array, "float32" if "float" in name else "float64")
+
+
+def svd(
+    a: Any,
+    full_matrices: bool = True,
+    compute_uv: bool = True,
+    hermitian: bool = False,
+    *,
+    rank: int | None = None,
+    method: str = "auto",
+    device: str = "auto",
+    threads: int = 0,
+) -> Any:
+    """Return `U, S, Vh` with `a = U @ diag(S) @ Vh`, or only `S`, as `numpy.linalg.svd` does.
+
+    The last two axes are a matrix. Results are in the library and on the device of `a`: NumPy,
+    PyTorch or CuPy. The largest entry of each row of `Vh` is positive. `rank` keeps only so many
+    of the largest values, with thin vectors. `hermitian` changes nothing: the whole matrix is read.
+    `method` is "auto", "jacobi", "block" or "reference".
+    """
+    array, context = as_floats(a), shared_context(device, threads)
+    if array.ndim < 2:
+        raise np.linalg.LinAlgError(
+            f"a matrix needs two axes, but the shape is {tuple(array.shape)}"
+        )
+    if rank is not None and count("rank", rank) == 0:
+        raise ValueError("rank must be at least 1")
+    *batch, rows, columns = array.shape
+    stack = array.reshape(math.prod(batch), rows, columns)
+    vectors = ("full" if full_matrices and rank is None else "thin") if compute_uv else "none"
+    options = _core.SvdOptions(vectors, rank or 0, str(method))
+    u_columns, values, vh_rows = _core.svd_sizes(export(stack, context), options)
+    name = type_name(array)
+    u = new_array(array, (*batch, rows, u_columns), name)
+    s = new_array(array, (*batch, values), _REAL_OF[name])
+    vh = new_array(array, (*batch, vh_rows, columns), name)
+    try:
+        _core.svd(
+            context, export(stack, context), options, *(export(x, context) for x in (u, s, vh))
+        )
+    except ValueError as error:  # NumPy's is a ValueError too.
+        raise np.linalg.LinAlgError(str(error)) from None
+    return SVDResult(*(in_kind_of(a, x) for x in (u, s, vh))) if compute_uv else in_kind_of(a, s)

@@ -1,0 +1,51 @@
+#include "io/cell_value.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+namespace warpcomb::io {
+namespace {
+
+bool parse(std::string_view text, double& number) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  const auto [end, status] = std::from_chars(text.begin(), text.end(), number);
+  if (status == std::errc::result_out_of_range) {
+    const bool is_tiny =
+        text.find("e-") != std::string_view::npos || text.find("E-") != std::string_view::npos;
+    number = is_tiny ? 0 : INFINITY;
+  }
+  return status != std::errc::invalid_argument && end == text.end();
+}
+
+bool may_group_thousands(std::string_view text, std::size_t mark) {
+  const std::size_t first = text.find_first_not_of("+-");
+  return text.size() == mark + 4 && mark > first && mark <= first + 3 && text[first] != '0' &&
+         text.find_first_of("eE") == std::string_view::npos;
+}
+
+}  // namespace
+
+CellValue CellValue::of(std::string_view cell) {
+  constexpr std::array<std::string_view, 10> kMissing{"",     "NA",   "N/A",  "n/a",  "na",
+                                                      "#N/A", "<NA>", "null", "NULL", "None"};
+  CellValue value;
+  std::size_t mark = cell.find('.');
+  if (parse(cell, value.number)) {
+    if (mark != std::string_view::npos)
+      value.mark = may_group_thousands(cell, mark) ? Mark::point_or_thousands : Mark::point;
+    value.kind = std::isnan(value.number) ? Kind::missing : Kind::number;
+    return value;
+  }
+  if (std::ranges::find(kMissing, cell) != kMissing.end()) return {Kind::missing, Mark::none, NAN};
+  mark = cell.find(',');
+  if (mark == std::string_view::npos ||
+      !parse(std::string(cell).replace(mark, 1, "."), value.number))
+    return {};
+  return {Kind::number, may_group_thousands(cell, mark) ? Mark::comma_or_thousands : Mark::comma,
+          value.number};
+}
+
+}  // namespace warpcomb::io

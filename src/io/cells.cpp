@@ -1,0 +1,114 @@
+#include "io/cells.hpp"
+
+#include <csv.h>
+
+#include <algorithm>
+#include <map>
+
+#include "warpcomb/error.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+constexpr std::size_t kEarlyLines = 200;
+constexpr std::size_t kEarlyBytes = std::size_t{4} << 20;
+
+bool is_blank(const Row& row) { return std::ranges::all_of(row.cells, &std::string::empty); }
+
+}  // namespace
+
+/// libcsv, a line at a time.
+class Cells::Splitter {
+ public:
+  explicit Splitter(char separator) : separator_(separator) {
+    csv_init(&parser_, CSV_REPALL_NL);
+    csv_set_delim(&parser_, static_cast<unsigned char>(separator));
+  }
+  ~Splitter() { csv_free(&parser_); }
+  Splitter(const Splitter&) = delete;
+  Splitter& operator=(const Splitter&) = delete;
+
+  /// Returns whether `row` is complete. It is not if a quoted cell runs on.
+  bool add(std::string_view line, Row& row) {
+    row_ = &row;
+    if (is_complete_) row.cells.clear();
+    held_ = is_complete_ ? 0 : held_ + line.size();
+    is_complete_ = false;
+    for (const std::string_view piece : {line, std::string_view("\n")}) {
+      if (csv_parse(&parser_, piece.data(), piece.size(), add_cell, end_row, this) != piece.size())
+        throw std::bad_alloc();
+    }
+    return is_complete_;
+  }
+
+  [[nodiscard]] bool is_within_row() const { return !is_complete_; }
+  [[nodiscard]] bool holds_too_much() const { return held_ > kLongestLine; }
+
+ private:
+  static void add_cell(void* text, std::size_t size, void* self) {
+    const auto& splitter = *static_cast<Splitter*>(self);
+    if (size != 0 || splitter.separator_ != ' ')
+      splitter.row_->cells.emplace_back(trim({static_cast<const char*>(text), size}));
+  }
+  static void end_row(int /*terminator*/, void* self) {
+    static_cast<Splitter*>(self)->is_complete_ = true;
+  }
+
+  char separator_;
+  csv_parser parser_{};
+  Row* row_ = nullptr;
+  bool is_complete_ = true;
+  std::size_t held_ = 0;
+};
+
+Cells::Cells(Input& input) : input_(input), lines_(input) {
+  input.refuse_unreadable();
+  for (std::size_t bytes = 0; !lines_.at_end() && early_.size() < kEarlyLines &&
+                              (bytes < kEarlyBytes || early_.size() < 8);) {
+    bytes += early_.emplace_back(lines_.read()).size();
+  }
+  for (const char separator : {'\t', ';', ',', ' '}) {
+    Splitter splitter(separator);
+    Row row;
+    std::map<std::size_t, std::size_t> rows_of_width;
+    std::size_t divided = 0;
+    std::size_t rows = 0;
+    for (const std::string& line : early_) {
+      if (!splitter.add(line, row) || is_blank(row)) continue;
+      // Titles come first and have no separators, so only the rows from the first that has count.
+      divided += row.cells.size() > 1 ? 1 : 0;
+      rows += divided != 0 ? 1 : 0;
+      if (row.cells.size() > 1) ++rows_of_width[row.cells.size()];
+    }
+    if (2 * divided <= rows) continue;
+    separator_ = separator;
+    width_ = std::ranges::max_element(rows_of_width, {}, [](const auto& entry) {
+               return entry.second;
+             })->first;
+    break;
+  }
+  splitter_ = std::make_unique<Splitter>(separator_);
+}
+
+Cells::~Cells() = default;
+
+bool Cells::read(Row& row) {
+  while (!early_.empty() || !lines_.at_end()) {
+    ++line_;
+    if (!splitter_->is_within_row()) row.line = line_;
+    const std::string_view line = early_.empty() ? lines_.read() : early_.front();
+    if (trim(line).find('\r') != std::string_view::npos)
+      throw Error(place(input_.name(), line_) + kCrAlone);
+    if (line.find('\0') != std::string_view::npos)
+      throw Error(place(input_.name(), line_) + "this is not text: it has a zero byte");
+    const bool is_complete = splitter_->add(line, row);
+    if (!early_.empty()) early_.pop_front();
+    if (is_complete && !is_blank(row)) return true;
+    if (splitter_->holds_too_much()) break;
+  }
+  if (splitter_->is_within_row())
+    throw Error(place(input_.name(), row.line) + "a quote is opened and not closed");
+  return false;
+}
+
+}  // namespace warpcomb::io

@@ -1,0 +1,238 @@
+#include "io/data_table.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <map>
+
+#include "core/messages.hpp"
+#include "io/cell_value.hpp"
+#include "io/table_header.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+using Kind = CellValue::Kind;
+using Mark = CellValue::Mark;
+
+/// The first cell of some sort.
+struct Sighting {
+  void note(const Row& row, std::size_t column) {
+    if (line == 0) *this = {row.line, row.cells[column]};
+  }
+  explicit operator bool() const { return line != 0; }
+
+  std::uint64_t line = 0;
+  std::string text;
+};
+
+struct Column {
+  void add(const Row& row, std::size_t j) {
+    const CellValue value = CellValue::of(row.cells[j]);
+    values.push_back(value.kind == Kind::number ? value.number : NAN);
+    numbers += value.kind == Kind::number ? 1 : 0;
+    words += value.kind == Kind::text ? 1 : 0;
+    if (value.kind == Kind::text) word.note(row, j);
+    if (value.kind == Kind::number && std::isinf(value.number)) infinity.note(row, j);
+    if (value.mark != Mark::none) marks[static_cast<std::size_t>(value.mark)].note(row, j);
+  }
+
+  [[nodiscard]] const Sighting& with(Mark mark) const {
+    return marks[static_cast<std::size_t>(mark)];
+  }
+  [[nodiscard]] bool is_text() const { return words > numbers; }
+
+  [[nodiscard]] bool is_row_number() const {
+    std::string lower = name;
+    for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
+    const bool is_named_so =
+        is_unnamed || lower == "id" || lower == "index" || lower == "row" || lower == "unnamed: 0";
+    return is_named_so && values[0] == std::floor(values[0]) &&
+           std::ranges::adjacent_find(values, [](double a, double b) { return b != a + 1; }) ==
+               values.end();
+  }
+
+  std::string name;
+  bool is_unnamed = false;  // In a header.
+  std::vector<double> values;
+  std::uint64_t numbers = 0;
+  std::uint64_t words = 0;
+  Sighting word;
+  Sighting infinity;
+  std::array<Sighting, 5> marks;
+};
+
+std::string list_names(const std::vector<std::string>& names) {
+  constexpr std::size_t kMostShown = 20;
+  std::string text;
+  for (std::size_t i = 0; i < std::min(kMostShown, names.size()); ++i)
+    text += (i == 0 ? "" : ", ") + quote(names[i]);
+  return names.size() > kMostShown ? fmt::format("{} and {} more", text, names.size() - kMostShown)
+                                   : text;
+}
+
+class Reader {
+ public:
+  Reader(Input& input, const TableOptions& options)
+      : file_(input.name()), options_(options), cells_(input) {
+    const TableHead head = read_head(cells_, file_, options.has_header);
+    columns_.resize(head.width);
+    for (std::size_t j = 0; j < head.width; ++j) {
+      columns_[j].is_unnamed = !head.names.empty() && head.names[j].empty();
+      columns_[j].name =
+          head.names.empty() || columns_[j].is_unnamed ? std::to_string(j + 1) : head.names[j];
+      if (columns_[j].is_unnamed) columns_[j].name = "column " + columns_[j].name;
+      named_.emplace(columns_[j].name, j);
+    }
+    for (const Row& row : head.rows) add(row);
+    for (Row row; cells_.read(row);) add(row);
+  }
+
+  DataTable table() {
+    DataTable table;
+    const std::vector<std::string>& named =
+        options_.columns.empty() ? options_.expected : options_.columns;
+    const std::vector<std::size_t> used = named.empty() ? choose(table.notes) : find_all(named);
+    if (used.empty()) throw Error(file_ + ": no column holds numbers");
+    for (const std::size_t j : used) {
+      check_values(columns_[j]);
+      table.names.push_back(columns_[j].name);
+    }
+    check_marks(used);
+    const std::size_t rows = columns_[0].values.size();
+    table.values.resize(rows * used.size());
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t k = 0; k < used.size(); ++k)
+        table.values[i * used.size() + k] = columns_[used[k]].values[i];
+    }
+    table.drop_incomplete_rows();
+    if (table.values.empty())
+      throw Error(file_ + ": every row lacks a value; leave out the columns with many gaps");
+    return table;
+  }
+
+ private:
+  /// Spreadsheets pad rows with empty cells, and may lose those at the end of the header.
+  void add(Row row) {
+    while (row.cells.size() > columns_.size() && row.cells.back().empty()) row.cells.pop_back();
+    const bool lacks_only_padding =
+        row.cells.size() < columns_.size() &&
+        std::all_of(
+            columns_.begin() + std::ssize(row.cells), columns_.end(),
+            [](const Column& c) { return c.is_unnamed && c.numbers + c.words == 0; });
+    if (lacks_only_padding) row.cells.resize(columns_.size());
+    if (row.cells.size() != columns_.size()) {
+      throw Error(fmt::format(
+          "{}expected {} cells, as in the first row, but there are {}: {}", place(file_, row.line),
+          columns_.size(), row.cells.size(),
+          quote(fmt::format("{}", fmt::join(row.cells, std::string(1, cells_.separator()))))));
+    }
+    for (std::size_t j = 0; j < columns_.size(); ++j) columns_[j].add(row, j);
+  }
+
+  [[nodiscard]] std::vector<std::size_t> find_all(const std::vector<std::string>& names) const {
+    std::vector<std::size_t> found;
+    for (const std::string& name : names) {
+      if (named_.count(name) > 1)
+        throw Error(fmt::format("{}: several columns are named {}", file_, quote(name)));
+      if (named_.contains(name)) {
+        found.push_back(named_.find(name)->second);
+        continue;
+      }
+      std::vector<std::string> all(columns_.size());
+      std::ranges::transform(columns_, all.begin(), &Column::name);
+      throw Error(fmt::format("{}: there is no column {}, but there are {}", file_, quote(name),
+                              list_names(all)));
+    }
+    return found;
+  }
+
+  std::vector<std::size_t> choose(std::vector<std::string>& notes) const {
+    const std::vector<std::size_t> ignored = find_all(options_.ignore);
+    std::map<std::string, std::vector<std::string>> left_out;
+    std::vector<std::size_t> used;
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      const Column& column = columns_[j];
+      const bool is_empty = column.numbers + column.words == 0;
+      const bool is_padding =
+          is_empty && (column.is_unnamed || column.name == std::to_string(columns_.size()));
+      if (is_padding || std::ranges::count(ignored, j) != 0) continue;
+      const char* reason = is_empty                 ? "empty"
+                           : column.is_text()       ? "text"
+                           : column.is_row_number() ? "a row number"
+                                                    : nullptr;
+      reason == nullptr ? used.push_back(j) : left_out[reason].push_back(column.name);
+    }
+    for (const auto& [reason, names] : left_out)
+      notes.push_back(fmt::format("left out as {}: {}", reason, list_names(names)));
+    return used;
+  }
+
+  [[noreturn]] void fail(const Sighting& cell, const Column& column, std::string_view cause) const {
+    throw Error(fmt::format("{}{} in column {} {}", place(file_, cell.line), quote(cell.text),
+                            quote(column.name), cause));
+  }
+
+  void check_values(const Column& column) const {
+    if (column.word) fail(column.word, column, "is not a number");
+    if (column.infinity) fail(column.infinity, column, "is not finite");
+  }
+
+  /// One file has one decimal mark, and "1,234" alone does not say which.
+  void check_marks(const std::vector<std::size_t>& used) const {
+    const auto any = [&](Mark mark) {
+      return std::ranges::any_of(used, [&](std::size_t j) { return bool{columns_[j].with(mark)}; });
+    };
+    const auto refuse = [&](Mark mark, std::string_view cause) {
+      for (const std::size_t j : used) {
+        if (columns_[j].with(mark)) fail(columns_[j].with(mark), columns_[j], cause);
+      }
+    };
+    constexpr std::string_view kMixed =
+        "differs from other numbers in its decimal mark: save them with one mark, and no separator "
+        "of thousands";
+    constexpr std::string_view kUnclear =
+        "could have a fraction or thousands: save it without a separator of thousands, and with "
+        "decimal points";
+    if (any(Mark::comma)) {
+      refuse(Mark::point_or_thousands, kMixed);
+      refuse(Mark::point, kMixed);
+    } else if (any(Mark::point) || any(Mark::point_or_thousands)) {
+      refuse(Mark::comma_or_thousands, kMixed);
+    } else if (cells_.separator() != ';') {
+      refuse(Mark::comma_or_thousands, kUnclear);
+    }
+  }
+
+  std::string file_;
+  const TableOptions& options_;
+  Cells cells_;
+  std::vector<Column> columns_;
+  std::multimap<std::string, std::size_t> named_;
+};
+
+}  // namespace
+
+void DataTable::drop_incomplete_rows() {
+  const auto width = std::ssize(names);
+  auto kept = values.begin();
+  for (auto row = values.begin(); row != values.end(); row += width) {
+    is_complete.push_back(
+        std::none_of(row, row + width, [](double value) { return std::isnan(value); }));
+    if (is_complete.back()) kept = kept == row ? kept + width : std::copy_n(row, width, kept);
+  }
+  values.erase(kept, values.end());
+  if (rows() == is_complete.size()) return;
+  notes.push_back(fmt::format("left out for a missing value: {} of {} rows",
+                              is_complete.size() - rows(), is_complete.size()));
+}
+
+DataTable read_table(Input& input, const TableOptions& options) {
+  return Reader(input, options).table();
+}
+
+}  // namespace warpcomb::io

@@ -1,0 +1,56 @@
+#include "io/matrices.hpp"
+
+#include <fmt/format.h>
+
+#include "core/memory.hpp"
+#include "io/numbers.hpp"
+#include "warpcomb/context.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+MatrixFile read_npy(std::unique_ptr<Input> input) {
+  NumberReader reader(std::move(input));
+  MatrixFile file{{reader.shape().begin(), reader.shape().end()}, {}, {}};
+  if (file.shape.size() < 2)
+    throw Error(fmt::format("{}: a matrix needs two axes, but the shape is {}", reader.name(),
+                            shape_text(file.shape)));
+  const NumberType type = reader.type();
+  if (type.kind == 'f' && type.bytes == 4) file.values.emplace<std::vector<float>>();
+  if (type.kind == 'c' && type.bytes == 8) file.values.emplace<std::vector<std::complex<float>>>();
+  if (type.kind == 'c' && type.bytes == 16)
+    file.values.emplace<std::vector<std::complex<double>>>();
+  std::visit(
+      [&](auto& values) {
+        const std::uint64_t count = reader.size().value_or(0);
+        check_fits(static_cast<double>(count) * sizeof values[0], Bytes::kHost,
+                   fmt::format("{}: the shape {}", reader.name(), shape_text(file.shape)));
+        values.reserve(count);
+        reader.read(values, count + 1);
+      },
+      file.values);
+  return file;
+}
+
+}  // namespace
+
+MatrixFile read_matrices(const std::string& path, const TableOptions& options) {
+  auto input = std::make_unique<Input>(path);
+  input->skip_byte_order_mark();
+  const std::string extension = extension_of(path);
+  const bool is_npy = starts_as_npy(*input) || extension == "npy" || extension == "npz";
+  if (is_npy || input->peek().starts_with("%%") || extension == "mtx") {
+    if (!options.columns.empty() || !options.ignore.empty() || options.has_header) {
+      throw Error(input->name() +
+                  ": this is a matrix, and only a table has a header and named columns");
+    }
+    return is_npy ? read_npy(std::move(input)) : read_matrix_market(*input);
+  }
+  DataTable table = read_table(*input, options);
+  MatrixFile file{{table.rows(), table.names.size()}, std::move(table.values), {}};
+  table.values.clear();
+  file.table = std::move(table);
+  return file;
+}
+
+}  // namespace warpcomb::io

@@ -1,0 +1,37 @@
+// What the decomposition and PCA both do with their arguments.
+#pragma once
+
+#include <string_view>
+
+#include "core/state.hpp"
+#include "svd/dense.hpp"
+#include "warpcomb/svd.hpp"
+
+namespace warpcomb::svd {
+
+/// The library's own type for one of the caller's.
+template <class T>
+using Own = std::conditional_t<std::is_floating_point_v<T>, T, Complex<RealOf<T>>>;
+
+template <class T>
+Strided<const Own<T>> first_of(const Matrices<T>& m) {
+  return {reinterpret_cast<const Own<T>*>(m.data), m.rows, m.columns, m.row_stride,
+          m.column_stride};
+}
+
+/// The steps for the memory of `holder`.
+template <class T>
+std::unique_ptr<Dense<Wide<T>>> dense_for(Context::State& context, int holder) {
+  return holder == Bytes::kHost ? dense_on_cpu<Wide<T>>(&context.threads)
+                                : dense_on_gpu<Wide<T>>(context.gpu(holder), context.threads);
+}
+
+/// Throws unless the result called `what` has `wanted` values, in the memory of `holder`.
+void check_result(std::string_view what, std::size_t size, int device, std::size_t wanted,
+                  int holder);
+
+/// Throws, naming the entry, unless `a` is finite. `prefix` begins the message.
+template <class T>
+void check_finite(Dense<Wide<T>>& dense, const Strided<const T>& a, std::string_view prefix);
+
+}  // namespace warpcomb::svd

@@ -1,0 +1,183 @@
+#include <utility>
+
+#include "svd/cuda/kernels.hpp"
+#include "svd/cuda/libraries.hpp"
+
+namespace warpcomb::svd {
+namespace {
+
+template <class W>
+class GpuDense final : public Dense<W> {
+  using Elementwise = cuda::Elementwise<W>;
+  using typename Dense<W>::In;
+  using typename Dense<W>::Out;
+
+ public:
+  GpuDense(Gpu& gpu, Threads& threads)
+      : scope_(gpu.index()),
+        gpu_(gpu),
+        threads_(threads),
+        libraries_(gpu.scratch<cuda::Libraries>(gpu)) {}
+  ~GpuDense() override { cudaStreamSynchronize(gpu_.stream()); }
+
+  void poll() override { threads_.poll(); }
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return libraries_.allocate(bytes); }
+  void transfer(const void* from, std::size_t bytes, void* to) override {
+    gpu_.transfer(from, bytes, to);
+  }
+
+  void copy(const In& from, const Out& to, const Mapping& mapping) override {
+    std::vector<std::shared_ptr<void>> lists;
+    const auto place = [&]<class T>(std::span<const T> list) {
+      void* placed = lists.emplace_back(allocate(list.size_bytes())).get();
+      if (!list.empty())
+        check(cudaMemcpyAsync(placed, list.data(), list.size_bytes(), cudaMemcpyHostToDevice,
+                              gpu_.stream()),
+              "to copy to the GPU");
+      return static_cast<const T*>(placed);
+    };
+    Elementwise::copy(from, to, mapping.view(place), gpu_.stream());
+  }
+
+  void fill(const Strided<W>& matrix, double diagonal, double elsewhere) override {
+    Elementwise::fill(matrix, diagonal, elsewhere, gpu_.stream());
+  }
+
+  std::vector<int> exponents(const In& matrix) override {
+    return compute<int>(std::visit([](const auto& m) { return m.columns; }, matrix),
+                        [&](int* to) { Elementwise::exponents(matrix, to, gpu_.stream()); });
+  }
+
+  std::vector<double> squared_norms(const Strided<W>& matrix) override {
+    return compute<double>(
+        matrix.columns, [&](double* to) { Elementwise::squared_norms(matrix, to, gpu_.stream()); });
+  }
+
+  void fix_signs(const Strided<W>& v, const Strided<W>& u, double tie) override {
+    Elementwise::fix_signs(v, u, tie, gpu_.stream());
+  }
+
+  void multiply(const Strided<W>& a, const Strided<W>& b, const Strided<W>& c,
+                double keep) override {
+    libraries_.multiply<W>({a}, {b}, {c}, 1, keep);
+  }
+
+  /// cuBLAS shares a long, narrow product among the multiprocessors, but not its symmetric half.
+  bool factor_gram(const Strided<W>& a, const Strided<W>& r) override {
+    multiply(a.adjoint(), a, r, 0);
+    return libraries_.cholesky(r);
+  }
+
+  void divide(Side side, const Strided<W>& triangle, const Strided<W>& b) override {
+    libraries_.divide(side, triangle, b);
+  }
+
+  std::vector<std::uint32_t> factor_qr(const Strided<W>& a, W* tau) override {
+    const std::shared_ptr<void> norms = allocate(a.columns * sizeof(double));
+    return compute<std::uint32_t>(a.columns, [&](std::uint32_t* order) {
+      cuda::factor_qr(a, tau, static_cast<double*>(norms.get()), order, gpu_.stream());
+    });
+  }
+
+  void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau) override {
+    libraries_.expand_q(a, count, tau);
+  }
+
+  [[nodiscard]] std::uint64_t column_multiple(std::uint64_t columns) const override {
+    const bool fits = !kIsComplex<W> && most_shared_memory() > std::size_t{3} * cuda::kWidePair *
+                                                                   cuda::kWidePair * sizeof(W);
+    return fits && columns > 1536 ? cuda::kWidePair : cuda::kNarrowPair;
+  }
+  [[nodiscard]] bool prefers_blocks(std::uint64_t /*columns*/) const override { return true; }
+
+  Progress<double> sweep_pairs(Rotated<W>& x) override {
+    return sweep([&](Progress<float>* progress) {
+      for (std::uint32_t step = 0; step + 1 < round_up<std::uint64_t>(x.columns, 2); ++step)
+        cuda::Rotations<W>::rotate_pairs(x, step, progress, gpu_.stream());
+    });
+  }
+
+  /// Neighbouring blocks are rotated and swapped, starting in turn from the first and from the
+  /// second, so each step is one strided batch of products. That reverses their order, which a
+  /// copy restores.
+  Progress<double> sweep_blocks(Rotated<W>& x) override {
+    const std::uint64_t width = column_multiple(x.columns);
+    const std::uint64_t rows = x.matrix.rows;
+    const std::uint64_t pairs = x.matrix.columns / width;
+    Matrix<W> next = this->make(rows, x.matrix.columns);
+    const Matrix<W> small = this->make(width, 2 * width * pairs);
+    const auto stack = [width](const Strided<W>& first) {
+      return Stack<W>{first, static_cast<std::int64_t>(width) * first.column_stride};
+    };
+    const Stack<W> grams = stack(small.first_columns(width));
+    const Stack<W> products = stack(small.block(0, width * pairs, width, width));
+    const Progress<double> seen = sweep([&](Progress<float>* progress) {
+      for (std::uint64_t step = 0; step < 2 * pairs; ++step) {
+        const std::uint64_t skip = step % 2 * width / 2;
+        const auto count = static_cast<std::uint32_t>(pairs - step % 2);
+        if (count == 0) continue;
+        const Stack<W> measured = stack(x.matrix.block(0, skip, x.measured, width));
+        libraries_.multiply<W>({measured.first.adjoint(), measured.stride}, measured, grams, count,
+                               0);
+        cuda::Rotations<W>::find_products(grams.first.data, static_cast<std::uint32_t>(width),
+                                          count, step == 0, x.zero, products.first.data, progress,
+                                          gpu_.stream());
+        libraries_.multiply<W>(stack(x.matrix.block(0, skip, rows, width)), products,
+                               stack(next.block(0, skip, rows, width)), count, 0);
+        if (skip != 0) copy_end_blocks(x.matrix, next, skip);
+        std::swap(x.matrix, next);
+      }
+    });
+    std::vector<std::uint32_t> order(x.matrix.columns);
+    for (std::uint64_t j = 0, half = width / 2; j < order.size(); ++j)
+      order[j] = static_cast<std::uint32_t>(order.size() - (j / half + 1) * half + j % half);
+    copy(x.matrix.read_only(), next, {.columns = order});
+    std::swap(x.matrix, next);
+    return seen;
+  }
+
+ private:
+  /// Runs fill(memory for `count` values), and fetches them.
+  template <class T, class Fill>
+  std::vector<T> compute(std::size_t count, const Fill& fill) {
+    const std::shared_ptr<void> placed = allocate(count * sizeof(T));
+    fill(static_cast<T*>(placed.get()));
+    std::vector<T> values(count);
+    transfer(placed.get(), count * sizeof(T), values.data());
+    return values;
+  }
+
+  template <class Steps>
+  Progress<double> sweep(const Steps& steps) {
+    const Progress<float> seen = compute<Progress<float>>(1, [&](Progress<float>* progress) {
+      check(cudaMemsetAsync(progress, 0, sizeof *progress, gpu_.stream()), "to clear memory");
+      steps(progress);
+    })[0];
+    return {seen.cosine, seen.sine};
+  }
+
+  void copy_end_blocks(const Strided<W>& from, const Strided<W>& to, std::uint64_t block) {
+    for (const std::uint64_t j : {std::uint64_t{0}, from.columns - block}) {
+      check(cudaMemcpyAsync(to.address(0, j), from.address(0, j), block * from.rows * sizeof(W),
+                            cudaMemcpyDeviceToDevice, gpu_.stream()),
+            "to copy on the GPU");
+    }
+  }
+
+  DeviceScope scope_;
+  Gpu& gpu_;
+  Threads& threads_;
+  cuda::Libraries& libraries_;
+};
+
+}  // namespace
+
+template <class W>
+std::unique_ptr<Dense<W>> dense_on_gpu(Gpu& gpu, Threads& threads) {
+  return std::make_unique<GpuDense<W>>(gpu, threads);
+}
+
+template std::unique_ptr<Dense<double>> dense_on_gpu(Gpu&, Threads&);
+template std::unique_ptr<Dense<Complex<double>>> dense_on_gpu(Gpu&, Threads&);
+
+}  // namespace warpcomb::svd

@@ -1,0 +1,136 @@
+#include <algorithm>
+#include <cstring>
+
+#include "core/downloads.hpp"
+#include "svd/cuda/teams.hpp"
+#include "svd/gpu_engine.hpp"
+
+namespace warpcomb::svd {
+namespace {
+
+struct TeamMemory {
+  DeviceBuffer scratch;
+  DeviceBuffer ranks;
+  DeviceBuffer tally;
+};
+
+template <class T>
+std::vector<T> download(const Gpu& gpu, const T* from, std::size_t count) {
+  std::vector<T> values(count);
+  gpu.transfer(from, count * sizeof(T), values.data());
+  return values;
+}
+
+/// Whether the matrices lie one after another, each by rows or by columns.
+template <class T>
+bool is_packed(const Problem<T>& problem) {
+  const Strided<const T>& a = problem.a.first;
+  const auto rows = static_cast<std::int64_t>(a.rows);
+  const auto columns = static_cast<std::int64_t>(a.columns);
+  return (problem.batch == 1 || problem.a.stride == rows * columns) &&
+         ((a.column_stride == 1 && a.row_stride == columns) ||
+          (a.row_stride == 1 && a.column_stride == rows));
+}
+
+template <class T>
+Outcome solve_packed(Gpu& gpu, Threads& threads, const Problem<T>& problem,
+                     const std::function<Outcome(const Problem<T>&)>& solve) {
+  constexpr std::uint64_t kPieceBytes = 32 << 20;
+  const std::uint64_t each = problem.rows() * problem.columns() * sizeof(T);
+  const std::uint64_t step = ceil_div(
+      kPieceBytes, std::max(each, static_cast<std::uint64_t>(problem.left.stride) * sizeof(T)));
+  std::vector<Range> pieces;
+  for (std::uint64_t first = 0; first < problem.batch; first += step)
+    pieces.push_back({first * each, std::min(problem.batch, first + step) * each});
+  auto& downloads = gpu.scratch<Downloads>(gpu, threads);
+  Outcome outcome;
+  const auto solve_piece = [&](std::size_t i, const std::uint8_t* placed) {
+    Problem<T> piece = problem.slice(i * step, pieces[i].size() / each);
+    piece.a.first.data = reinterpret_cast<const T*>(placed);
+    piece.values = downloads.stand_in(piece.values, piece.batch * piece.kept);
+    for (Stack<T>* factor : {&piece.left, &piece.right}) {
+      if (factor->first.data == nullptr) continue;
+      factor->first.data = downloads.stand_in(
+          factor->first.data, piece.batch * static_cast<std::uint64_t>(factor->stride));
+    }
+    outcome.include(solve(piece), i * step);
+    downloads.send();
+  };
+  downloads.during([&] {
+    gpu.for_each_piece(
+        threads,
+        {reinterpret_cast<const std::uint8_t*>(problem.a.first.data), problem.batch * each}, pieces,
+        solve_piece);
+  });
+  return outcome;
+}
+
+}  // namespace
+
+template <class T>
+Outcome GpuEngine<T>::solve_in_teams(Gpu& gpu, Threads& threads, const Problem<T>& problem) {
+  using cuda::Teams;
+  // Work for a launch, in rotated entries for each sweep: short enough to stop on request.
+  constexpr std::uint64_t kLaunchWork = std::uint64_t{1} << 36;
+  const DeviceScope scope(gpu.index());
+  auto& memory = gpu.scratch<TeamMemory>();
+  const cuda::TeamShape shape = Teams<T>::shape(problem, most_shared_memory());
+  const std::uint64_t step =
+      kLaunchWork / ((problem.rows() + 32) * problem.columns() * problem.columns());
+  Outcome outcome;
+  for (std::uint64_t first = 0; first < problem.batch; first += step) {
+    threads.poll();
+    const Problem<T> part = problem.slice(first, std::min(step, problem.batch - first));
+    const std::uint64_t most = std::uint64_t{gpu.multiprocessors()} *
+                               (shape.in_shared ? 256 : std::max(1U, 1024 / shape.threads / 2));
+    const auto blocks =
+        static_cast<unsigned>(std::min(most, ceil_div<std::uint64_t>(part.batch, shape.teams)));
+    void* scratch = shape.in_shared
+                        ? nullptr
+                        : memory.scratch.reserve<std::byte>(std::size_t{16} * blocks * shape.teams *
+                                                            shape.matrix_chunks);
+    auto* ranks = memory.ranks.reserve<std::uint16_t>(part.batch);
+    auto* placed_tally = memory.tally.reserve<cuda::Tally>(1);
+    check(cudaMemsetAsync(placed_tally, 0, sizeof *placed_tally, gpu.stream()), "to clear memory");
+    Teams<T>::solve(part, shape, blocks, scratch, ranks, placed_tally, gpu.stream());
+    const cuda::Tally tally = download(gpu, placed_tally, 1)[0];
+    outcome.sweeps = std::max(outcome.sweeps, tally.sweeps);
+    if (tally.has_incomplete != 0) {
+      const auto warps =
+          static_cast<unsigned>(std::min<std::uint64_t>(part.batch, gpu.multiprocessors() * 32));
+      Teams<T>::complete(part, warps,
+                         memory.scratch.reserve<T>(warps * part.rows() * part.columns()), ranks,
+                         gpu.stream());
+      gpu.synchronize();
+    }
+    if (tally.has_unusual == 0) continue;
+    for (std::uint64_t item = first; const std::uint16_t rank : download(gpu, ranks, part.batch)) {
+      if (rank == cuda::kUnusual) outcome.unusual.push_back(item);
+      ++item;
+    }
+  }
+  return outcome;
+}
+
+template <class T>
+Outcome GpuEngine<T>::solve_from_host(Gpu& gpu, Threads& threads, const Problem<T>& problem,
+                                      const std::function<Outcome(const Problem<T>&)>& solve) {
+  const DeviceScope scope(gpu.index());
+  if (is_packed(problem)) return solve_packed(gpu, threads, problem, solve);
+  const std::uint64_t each = problem.rows() * problem.columns();
+  std::vector<T> values(problem.batch * each);
+  const Stack<T> copy{{values.data(), problem.rows(), problem.columns(), 1,
+                       static_cast<std::int64_t>(problem.rows()), problem.is_wide()},
+                      static_cast<std::int64_t>(each)};
+  const auto dense = dense_on_cpu<Wide<T>>(&threads);
+  for (std::uint64_t item = 0; item < problem.batch; ++item)
+    dense->copy(problem.a[item], copy[item], {});
+  Problem<T> packed = problem;
+  packed.a = {copy.first.read_only(), copy.stride};
+  return solve_packed(gpu, threads, packed, solve);
+}
+
+#define WARPCOMB_DEFINE(T) template struct GpuEngine<T>;
+WARPCOMB_FOR_EACH_NUMBER(WARPCOMB_DEFINE)
+
+}  // namespace warpcomb::svd

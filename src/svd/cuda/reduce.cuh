@@ -1,0 +1,47 @@
+// Reductions over a thread block, in a fixed order. Every thread must call them, and gets the
+// result.
+#pragma once
+
+#include "svd/rotation.hpp"
+
+namespace warpcomb::svd::cuda {
+
+inline constexpr unsigned kWarp = 32;
+
+template <class T, class Combine>
+__device__ T reduce_block(T value, Combine combine) {
+  __shared__ T parts[kWarp];
+  for (unsigned half = kWarp / 2; half != 0; half /= 2)
+    value = combine(value, __shfl_xor_sync(~0U, value, half));
+  __syncthreads();
+  if (threadIdx.x % kWarp == 0) parts[threadIdx.x / kWarp] = value;
+  __syncthreads();
+  value = parts[0];
+  for (unsigned warp = 1; warp < blockDim.x / kWarp; ++warp) value = combine(value, parts[warp]);
+  return value;
+}
+
+template <class T>
+__device__ T sum_block(T value) {
+  if constexpr (kIsComplex<T>) {
+    const double re = sum_block(value.re);
+    return {re, sum_block(value.im)};
+  } else {
+    return reduce_block(value, [](T a, T b) { return a + b; });
+  }
+}
+
+/// Adds one thread's progress to a total. Floats that are not negative have the order of their
+/// bits.
+template <class R>
+__device__ void publish(Progress<R> own, Progress<float>& total) {
+  atomicMax(reinterpret_cast<int*>(&total.cosine), __float_as_int(static_cast<float>(own.cosine)));
+  atomicMax(reinterpret_cast<int*>(&total.sine), __float_as_int(static_cast<float>(own.sine)));
+}
+
+/// Threads for a block that walks down a column.
+inline unsigned threads_for(std::uint64_t rows) {
+  return rows > 8192 ? 1024 : rows > 512 ? 256 : 64;
+}
+
+}  // namespace warpcomb::svd::cuda

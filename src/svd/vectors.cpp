@@ -1,0 +1,109 @@
+// Vectors are members of structs here, so their size must be known.
+#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
+#include "svd/vectors.hpp"
+
+#include <mutex>
+#include <variant>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "svd/vectors.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+
+#include "svd/vector_lanes-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace warpcomb::svd::HWY_NAMESPACE {
+
+template <class T>
+Outcome solve_typed(const Problem<T>* problem) {
+  if constexpr (!kIsComplex<T>) {
+    if (problem->rows() == 3 && problem->kept == 3 && problem->left.first.columns == 3)
+      return LaneSolver<T, 3>(*problem).solve();
+  }
+  return LaneSolver<T, 0>(*problem).solve();
+}
+
+// Highway dispatches no templates.
+Outcome solve_any(std::variant<const Problem<float>*, const Problem<double>*,
+                               const Problem<Complex<float>>*, const Problem<Complex<double>>*>
+                      problem) {
+  return std::visit([](const auto* typed) { return solve_typed(typed); }, problem);
+}
+
+template <class W>
+void rotate_typed(const Strided<W>& matrix, std::uint64_t measured, std::span<const Pair> pairs,
+                  double zero, Progress<double>& progress) {
+  using N = Numbers<W>;
+  const typename N::D d;
+  Sweep<W> sweep{N::all(zero), N::all(progress.cosine), N::all(progress.sine)};
+  const auto total = [&](typename N::V lanes) HWY_ATTR { return hn::SumOfLanes(d, lanes); };
+  const auto stride = static_cast<std::size_t>(matrix.column_stride);
+  const std::size_t count = matrix.rows / N::kLanes;
+  for (const Pair pair : pairs) {
+    W* a = matrix.address(0, pair.p);
+    W* b = matrix.address(0, pair.q);
+    if (a != b) {
+      FourRotations<W> rotations;
+      rotations.begin(a, b, stride, measured / N::kLanes, total, sweep);
+      rotations.finish(sweep);
+      rotations.apply(a, b, stride, count);
+      continue;
+    }
+    const auto lanes = Products<W>::of(a, a + stride, measured / N::kLanes);
+    Rotations<W>::of({total(lanes.aa), total(lanes.bb), {total(lanes.ab.re), total(lanes.ab.im)}},
+                     sweep)
+        .apply(a, a + stride, count);
+  }
+  progress = {hn::GetLane(sweep.cosine), hn::GetLane(sweep.sine)};
+}
+
+void rotate_any(std::variant<Strided<double>, Strided<Complex<double>>> matrix,
+                std::uint64_t measured, std::span<const Pair> pairs, double zero,
+                Progress<double>& progress) {
+  std::visit([&](const auto& typed) { rotate_typed(typed, measured, pairs, zero, progress); },
+             matrix);
+}
+
+}  // namespace warpcomb::svd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpcomb::svd {
+
+HWY_EXPORT(solve_any);
+HWY_EXPORT(rotate_any);
+
+template <class T>
+Outcome solve_in_lanes(const Problem<T>& problem, Threads& threads) {
+  constexpr std::uint64_t kTaskWork = 1 << 17;
+  const std::uint64_t work = (problem.rows() + 10) * problem.columns() * problem.columns();
+  const std::uint64_t step =
+      round_up<std::uint64_t>(ceil_div(kTaskWork, work), problem.columns() < 8 ? 64 : 16);
+  Outcome outcome;
+  std::mutex mutex;
+  threads.parallel_for(ceil_div(problem.batch, step), [&](std::size_t task) {
+    const Problem<T> slice =
+        problem.slice(task * step, std::min(step, problem.batch - task * step));
+    const Outcome part = HWY_DYNAMIC_DISPATCH(solve_any)(&slice);
+    const std::scoped_lock lock(mutex);
+    outcome.include(part, task * step);
+  });
+  return outcome;
+}
+
+template <class W>
+void rotate_columns(const Strided<W>& matrix, std::uint64_t measured, std::span<const Pair> pairs,
+                    double zero, Progress<double>& progress) {
+  if (!pairs.empty()) HWY_DYNAMIC_DISPATCH(rotate_any)(matrix, measured, pairs, zero, progress);
+}
+
+#define WARPCOMB_DEFINE(T) template Outcome solve_in_lanes(const Problem<T>&, Threads&);
+WARPCOMB_FOR_EACH_NUMBER(WARPCOMB_DEFINE)
+template void rotate_columns(const Strided<double>&, std::uint64_t, std::span<const Pair>, double,
+                             Progress<double>&);
+template void rotate_columns(const Strided<Complex<double>>&, std::uint64_t, std::span<const Pair>,
+                             double, Progress<double>&);
+
+}  // namespace warpcomb::svd
+#endif

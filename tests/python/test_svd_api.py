@@ -1,0 +1,141 @@
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+import warpcomb
+
+RANDOM = np.random.default_rng(0)
+DEVICES = ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)]
+
+
+def errors(a, u, s, vh):
+    """The worst relative residual, and entry of U* U - I and V* V - I."""
+    scale = np.abs(a).max((-2, -1), keepdims=True).astype(float)
+    a, u, vh, s = a / scale, u.astype(complex), vh.astype(complex), s[..., None, :] / scale
+    residual = np.linalg.norm(a - u * s @ vh, axis=(-2, -1)) / np.linalg.norm(a, axis=(-2, -1))
+    grams = (u.conj().swapaxes(-1, -2) @ u, vh @ vh.conj().swapaxes(-1, -2))
+    return np.array([residual.max(), max(abs(g - np.eye(s.shape[-1])).max() for g in grams)])
+
+
+def assert_as_good_as_lapack(a, **options):
+    # NumPy's own gesdd works in double precision whatever the type.
+    gesdd = pytest.importorskip("scipy.linalg").svd
+    theirs = [np.array(x) for x in zip(*(gesdd(item, False) for item in a), strict=True)]
+    bound = 10 * np.maximum(errors(a, *theirs), np.finfo(a.dtype).eps)
+    assert (errors(a, *warpcomb.svd(a, False, **options)) <= bound).all(), (a.shape, options)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("dtype", ["f4", "f8", "c8", "c16"])
+def test_errors_are_within_ten_times_lapacks(device, dtype):
+    for shape in [
+        (200, 3, 3),
+        (20, 32, 32),
+        (8, 128, 100),
+        (8, 5, 500),
+        (1, 200, 200),
+        (1, 3000, 50),
+    ]:
+        a = RANDOM.normal(size=shape) + (1j * RANDOM.normal(size=shape) if "c" in dtype else 0)
+        u, s, vh = np.linalg.svd(a, False)
+        for matrix in (a, a + 100, u * np.logspace(0, -12, s.shape[-1]) @ vh):
+            assert_as_good_as_lapack(matrix.astype(dtype), device=device)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("method", ["auto", "jacobi", "block"])
+def test_so_are_those_on_the_reference_matrices(device, method):
+    folder = Path(os.environ.get("WARPCOMB_TEST_DATA", "../shared/data")) / "numeric/svd"
+    if not folder.exists():
+        (pytest.fail if os.environ.get("WARPCOMB_REQUIRE_DATA") == "1" else pytest.skip)("no data")
+    matrices = [a for a in map(np.load, folder.glob("*.npy")) if a.ndim == 2]
+    assert len(matrices) >= 27
+    for a in matrices:
+        for copies in (1, 8):
+            assert_as_good_as_lapack(np.stack([a] * copies), device=device, method=method)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("shape", [(4, 6), (2, 3, 7, 2), (0, 3), (2, 3, 0), (0, 2, 2), (300, 2)])
+def test_it_answers_as_numpy_does(device, shape):
+    a = RANDOM.integers(-9, 9, shape)[..., ::-1]
+    for full in (True, False):
+        ours, theirs = warpcomb.svd(a, full, device=device), np.linalg.svd(a, full)
+        assert [(x.shape, x.dtype) for x in ours] == [(x.shape, x.dtype) for x in theirs]
+        assert np.allclose(ours.U.swapaxes(-1, -2) @ ours.U, np.eye(ours.U.shape[-1]))
+    strided = a.astype(float).repeat(2, -2)[..., ::-2, :]
+    assert np.allclose(warpcomb.svd(strided, compute_uv=False, device=device), theirs.S)
+
+
+def test_errors():
+    with pytest.raises(np.linalg.LinAlgError, match="row 1, column 1 is infinite"):
+        warpcomb.svd(np.diag([1, np.inf, 2]))
+    with pytest.raises(ValueError, match="full factors"):
+        warpcomb.svd(np.broadcast_to(1.0, (5_000_000, 2)))
+    with pytest.raises(ValueError, match="has 2 singular values"):
+        warpcomb.svd(np.eye(2), rank=3)
+
+
+def test_threads_change_nothing():
+    a = RANDOM.normal(size=(2100, 100))
+    for one, many in zip(
+        warpcomb.svd(a, False, threads=1, device="cpu"),
+        warpcomb.svd(a, False, device="cpu"),
+        strict=True,
+    ):
+        assert np.array_equal(one, many)
+
+
+def test_pca_is_an_estimator():
+    checks = pytest.importorskip("sklearn.utils.estimator_checks")
+    results = checks.check_estimator(warpcomb.PCA(), on_skip=None)
+    assert sum(result["status"] == "passed" for result in results) > 30
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("shape", "components"), [((50, 6), None), ((5, 30), 3), ((900, 300), 2), ((50, 6), 0.8)]
+)
+def test_pca_agrees_with_scikit_learn(device, shape, components):
+    x = RANDOM.normal(size=shape) * 0.8 ** np.arange(shape[1]) + 5
+    theirs = (
+        pytest.importorskip("sklearn.decomposition")
+        .PCA(components, whiten=True, svd_solver="full")
+        .fit(x)
+    )
+    ours = pickle.loads(pickle.dumps(warpcomb.PCA(components, whiten=True, device=device).fit(x)))
+    for name in ("components_", "explained_variance_ratio_", "singular_values_", "noise_variance_"):
+        assert np.allclose(getattr(ours, name), getattr(theirs, name), 0, 1e-7), name
+    scores = ours.transform(x)
+    assert np.allclose(scores, theirs.transform(x), 0, 1e-6)
+    assert np.allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores), 0, 1e-6)
+
+
+def test_constant_and_repeated_features_have_no_variance():
+    x = RANDOM.normal(size=(30, 2))
+    x = np.column_stack([x, np.full(30, 0.1), x[:, 0]])
+    pca = warpcomb.PCA(standardize=True, whiten=True).fit(x)
+    assert pca.explained_variance_[2:].tolist() == [0, 0]
+    assert not pca.transform(x)[:, 2:].any()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_arrays_stay_on_the_gpu(library):
+    module = pytest.importorskip(library)
+    place = (lambda a: module.tensor(a).cuda()) if library == "torch" else module.asarray
+    with (
+        module.cuda.stream(module.cuda.Stream())
+        if library == "torch"
+        else module.cuda.Stream(non_blocking=True)
+    ):
+        for shape in [(100, 9, 5), (700, 1700), (1600, 1600)]:
+            a = place(RANDOM.normal(size=shape)).swapaxes(-1, -2)
+            u, s, vh = warpcomb.svd(a, False)
+            assert type(u) is type(a)
+            assert float(abs(u * s[..., None, :] @ vh - a).max()) < 1e-11
+        x = RANDOM.normal(size=(500, 8)).astype("f4") + 1e3
+        scores = warpcomb.PCA(3).fit_transform(place(x))
+        assert float(abs(scores - place(warpcomb.PCA(3).fit_transform(x))).max()) < 1e-5

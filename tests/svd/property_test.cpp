@@ -1,0 +1,179 @@
+// Generated matrices of every shape and rank, and the faults that users of other libraries
+// reported.
+#include <numeric>
+#include <random>
+
+#include "svd/cases.hpp"
+
+namespace warpcomb::test {
+namespace {
+
+using svd::Vectors;
+
+enum class Kind { gaussian, low_rank, sparse, graded_rows, graded_columns, orthogonal, count };
+
+template <class T>
+Stack<T> generate(std::uint64_t seed, std::size_t rows, std::size_t columns, std::size_t batch) {
+  using R = svd::RealOf<T>;
+  std::mt19937_64 random(seed);
+  std::normal_distribution<R> normal;
+  const auto draw = [&]() -> T {
+    if constexpr (std::is_floating_point_v<T>)
+      return normal(random);
+    else
+      return {normal(random), normal(random)};
+  };
+  Stack<T> stack{rows, columns, {}};
+  for (std::size_t item = 0; item < batch; ++item) {
+    const auto kind = static_cast<Kind>((seed + item) % static_cast<int>(Kind::count));
+    const R scale = std::ldexp(R{1}, static_cast<int>(random() % 80) - 40);
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < columns; ++j) {
+        T value = draw();
+        if (kind == Kind::low_rank) value = static_cast<R>(i % 3 * (j % 2) + i % 2);
+        if (kind == Kind::sparse && random() % columns > 1) value = 0;
+        if (kind == Kind::graded_rows) value *= std::ldexp(R{1}, -static_cast<int>(i * 7 % 40));
+        if (kind == Kind::graded_columns) value *= std::ldexp(R{1}, -static_cast<int>(j * 7 % 40));
+        if (kind == Kind::orthogonal)
+          value = static_cast<R>(
+              std::cos(M_PI * (static_cast<double>(i) + 0.5) * (static_cast<double>(j) + 0.5) /
+                       static_cast<double>(std::max(rows, columns))));
+        stack.values.push_back(value * scale);
+      }
+    }
+  }
+  return stack;
+}
+
+class SvdRules : public SvdTest {
+ protected:
+  template <class T>
+  void check(std::uint64_t seed, std::size_t rows, std::size_t columns, std::size_t batch) {
+    SCOPED_TRACE(testing::Message() << "seed " << seed << ": " << batch << " of " << rows << " by "
+                                    << columns << ", " << sizeof(T) << " bytes");
+    const Stack<T> a = generate<T>(seed, rows, columns, batch);
+    const bool full = seed % 5 == 0 && std::max(rows, columns) <= 300;
+    const Decomposed<T> d = decompose(a, {full ? Vectors::full : Vectors::thin}, seed % 3 == 0);
+    ASSERT_TRUE(
+        is_decomposition(a, d, 10 + 4 * std::sqrt(static_cast<double>(std::max(rows, columns)))));
+    const std::size_t rank = 1 + seed % d.sizes.values;
+    const Decomposed<T> part = decompose(a, {seed % 2 == 0 ? Vectors::none : Vectors::right, rank});
+    for (std::size_t at = 0; at < part.s.size(); ++at) {
+      const auto* all = &d.s[at / rank * d.sizes.values];
+      ASSERT_NEAR(part.s[at], all[at % rank],
+                  50 * std::numeric_limits<svd::RealOf<T>>::epsilon() * all[0]);
+    }
+  }
+
+  void check_some_type(std::uint64_t seed, std::size_t rows, std::size_t columns,
+                       std::size_t batch) {
+    const std::array checks{&SvdRules::check<float>, &SvdRules::check<double>,
+                            &SvdRules::check<std::complex<float>>,
+                            &SvdRules::check<std::complex<double>>};
+    (this->*checks[seed / 2 % 4])(seed, rows, columns, batch);
+  }
+};
+
+TEST_P(SvdRules, SmallMatricesOfAnyShapeAndRank) {
+  Random random(1);
+  for (std::uint64_t seed = 0; seed < 120 && !HasFailure(); ++seed) {
+    const std::size_t most = seed < 80 ? 9 : 36;
+    const std::size_t rows = seed < 8 ? 3 : 1 + random.below(most);
+    check_some_type(seed, rows, seed < 8 ? 3 : 1 + random.below(most),
+                    seed % 7 == 0 ? 1 : 8 + random.below(seed < 80 ? 40 : 3));
+  }
+}
+
+TEST_P(SvdRules, LargerMatrices) {
+  const bool on_gpu = GetParam().device == Device::Kind::cuda;
+  std::uint64_t seed = 0;
+  for (const auto& [rows, columns] : {std::pair(70U, 65U), {40, 300}, {1500, 7}}) {
+    for (int i = 0; i < 6 && !HasFailure(); ++i)
+      check_some_type(seed++, rows, columns, on_gpu && i % 2 == 0 ? 8 : 1);
+    ++seed;
+  }
+  for (; on_gpu && seed < 29 && !HasFailure(); seed += 2)
+    check_some_type(seed, 128 + seed % 3, 128, 8);
+}
+
+TEST_P(SvdRules, AFewOfManyValuesHaveTheStatedResidual) {
+  if (GetParam().method == "reference") GTEST_SKIP();
+  Stack<double> a = generate<double>(0, 260, 200, 1);
+  for (std::size_t at = 0; at < a.values.size(); ++at) a.values[at] *= std::pow(0.8, at % 200);
+  const Decomposed<double> all = decompose(a, {Vectors::none});
+  const Decomposed<double> few = decompose(a, {Vectors::thin, 3});
+  for (std::size_t k = 0; k < 3; ++k) {
+    EXPECT_NEAR(few.s[k] / all.s[k], 1, 1e-13);
+    double sum = 0;
+    for (std::size_t i = 0; i < 260; ++i) {
+      sum += std::pow(
+          std::inner_product(&few.vh[k * 200], &few.vh[k * 200] + 200, &a.values[i * 200], 0.0) -
+              few.s[k] * few.u[i * 3 + k],
+          2);
+    }
+    EXPECT_LE(std::sqrt(sum), 1e-8 * few.s[k]);
+  }
+}
+
+TEST_P(SvdRules, ReportedMatrices) {
+  const auto graded =
+      decompose<double>({3, 3, {1e-20, 2e-10, 1, 3e-20, -1e-10, 2, -2e-20, 1e-10, 3}}).s;
+  for (std::size_t i = 0;
+       const double value : {3.7416573867739414, 2.3145502494313787e-10, 3.4641016151377547e-20})
+    EXPECT_NEAR(graded[i++] / value, 1, 1e-14);
+
+  const Decomposed<float> signs = decompose<float>({2, 2, {-2, 0, 0, 1}});
+  EXPECT_EQ(std::tuple(signs.u, signs.s, signs.vh),
+            std::tuple(std::vector<float>{-1, 0, 0, 1}, std::vector<float>{2, 1},
+                       std::vector<float>{1, 0, 0, 1}));
+  for (const float entry : decompose<float>({2, 2, {3, 1, 1, 3}}).vh | std::views::take(3))
+    EXPECT_GT(entry, 0);
+
+  const Stack<float> zeros{3, 2, std::vector<float>(6)};
+  EXPECT_EQ(decompose(zeros).s, (std::vector<float>{0, 0}));
+  EXPECT_TRUE(is_decomposition(zeros, decompose(zeros), 0));
+
+  Stack<float> tall{33, 3, std::vector<float>(std::size_t{99} * 1000)};
+  for (std::size_t at = 0; at < tall.values.size(); at += 99)
+    std::tie(tall.values[at], tall.values[at + 4], tall.values[at + 8]) = std::tuple(3, 2, 1);
+  for (std::size_t at = 0; const float value : decompose(tall).s)
+    ASSERT_FLOAT_EQ(value, static_cast<float>(3 - at++ % 3));
+}
+
+TEST_P(SvdRules, WhatIsNotFiniteIsNamed) {
+  for (const std::size_t size : {3, 140}) {
+    Stack<double> a{size, size + 1, std::vector<double>(size * (size + 1) * (size == 3 ? 50 : 3))};
+    a.values[size * (size + 1) + size + 1 + 2] = INFINITY;
+    a.values.back() = NAN;
+    EXPECT_EQ(error_of([&] { decompose(a); }),
+              "in matrix 1, the entry at row 1, column 2 is infinite");
+  }
+  EXPECT_EQ(error_of([&] { decompose<std::complex<float>>({2, 1, {1, {1, NAN}}}); }),
+            "the entry at row 1, column 0 is NaN");
+}
+
+TEST_P(SvdRules, CentringNeverCancels) {
+  const auto fit = [&]<class T>(std::initializer_list<T> rows, double offset) {
+    std::vector<T> values;
+    for (int i = 0; i < 10; ++i)
+      std::ranges::transform(rows, std::back_inserter(values),
+                             [&](T x) { return static_cast<T>(x + offset); });
+    const PlacedArray<T> placed(context(), GetParam().route, values);
+    svd::Matrices<T> samples{placed.span().data, 40, 2};
+    samples.device = placed.span().device;
+    return svd::fit(context(), samples, {.method = svd::parse_method(GetParam().method)})
+        .explained_variance;
+  };
+  const std::vector<double> offset = fit({1.F, 0.F, -1.F, 0.F, 0.F, 0.5F, 0.F, -0.5F}, 1e4);
+  EXPECT_NEAR(offset[0], 20.0 / 39, 1e-15);
+  EXPECT_NEAR(offset[1], 5.0 / 39, 1e-15);
+  const std::vector<double> small = fit({1.0, 1.0, -1.0, -1.0, 1e-9, -1e-9, -1e-9, 1e-9}, 0);
+  EXPECT_NEAR(std::sqrt(small[0] * 39 / 40), 1, 1e-15);
+  EXPECT_NEAR(std::sqrt(small[1] * 39 / 40) / 1e-9, 1, 1e-13);
+}
+
+INSTANTIATE_TEST_SUITE_P(, SvdRules, testing::ValuesIn(svd_engines()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace warpcomb::test
