@@ -42,7 +42,11 @@ def compare(
     residual, departure = errors(a, ours(1))
     bounds = np.maximum(errors(a, gesdd(a)), np.finfo(a.dtype).eps) * 10
     require(residual <= bounds[0] and departure <= bounds[1], f"errors of {a.shape}")
-    line = f"{a.shape} {a.dtype} {method}: {seconds * 1e3:.1f} ms (all threads {median_seconds(lambda: ours(0), runs) * 1e3:.1f}), errors {residual:.0e} {departure:.0e}"
+    threaded = median_seconds(lambda: ours(0), runs)
+    line = (
+        f"{a.shape} {a.dtype} {method}: {seconds * 1e3:.1f} ms (all threads {threaded * 1e3:.1f}), "
+        f"errors {residual:.0e} {departure:.0e}"
+    )
     for name, peer in peers.items():
         theirs = median_seconds(lambda peer=peer: peer(a), runs)
         line += "; {} {:.1f} ms, errors {:.0e} {:.0e}, ratio {:.2f}".format(

@@ -99,10 +99,11 @@ class Case {
                                                       each, s_, n_, u_, m_, each, v_, n_, square,
                                                       &work, batch_));
     auto* memory = work_.reserve<float>(static_cast<std::size_t>(work));
+    std::vector<double> residuals(size(1, 1));
     return time("gesvda (approximate)", batch_, [&] {
       return cusolverDnSgesvdaStridedBatched(solver_, kVectors, n_, m_, n_, copy_, m_, each, s_, n_,
                                              u_, m_, each, v_, n_, square, memory, work, status_,
-                                             nullptr, batch_);
+                                             residuals.data(), batch_);
     });
   }
 
@@ -208,7 +209,7 @@ void bench(bool quick) {
                                              {16, 16, 100'000},
                                              {32, 32, 30'000},
                                              {33, 33, 30'000},
-                                             {64, 64, 8000},
+                                             {64, 64, 4224},
                                              {128, 128, 1056},
                                              {1024, 1024, 1},
                                              {4096, 4096, 1},
@@ -221,7 +222,7 @@ void bench(bool quick) {
     const double ours = problem.ours(context, Method::automatic);
     if (batch == 1) problem.ours(context, Method::jacobi);
     if (batch == 1) problem.gesvdp();
-    if (columns == 64 || rows > columns) problem.gesvda();
+    if (columns == 64) problem.gesvda();
     fmt::print("{:>14} {:.1f} times gesvdj\n", "", problem.gesvdj() / ours);
     std::fflush(stdout);
   }

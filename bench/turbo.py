@@ -48,8 +48,8 @@ def bench_loss(case: Case, divisor: int) -> None:
     if min(ours, reference, above) > 0 and below > above:
         loss = 2 * step * math.log(ours / reference) / math.log(below / above)
     print(
-        f"K={case.k:<5} in {case.coded_bits or 3 * case.k + 12:<5} {case.channel:<8} {case.ebn0:4} dB: "
-        f"FER {ours:.2e}, reference {reference:.2e}, loss {loss:+.3f} dB"
+        f"K={case.k:<5} in {case.coded_bits or 3 * case.k + 12:<5} {case.channel:<8} "
+        f"{case.ebn0:4} dB: FER {ours:.2e}, reference {reference:.2e}, loss {loss:+.3f} dB"
     )
 
 

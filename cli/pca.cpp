@@ -143,7 +143,10 @@ int run(Arguments& a) {
 
   io::PcaModel model;
   if (!a.model.empty()) model = io::read_pca_model(a.model);
-  if (a.input.table.columns.empty()) a.input.table.expected = model.columns;
+  // Columns that were merely numbered from 1 must be all that the file has.
+  const bool is_numbered = !model.columns.empty() && model.columns.front() == "1" &&
+                           model.columns.back() == std::to_string(model.columns.size());
+  if (!is_numbered) a.input.table.expected = model.columns;
   io::MatrixFile file = a.input.read();
   std::vector<double> scores;
   blame(a.input.files[0], [&] {
@@ -169,6 +172,8 @@ int run(Arguments& a) {
       if (result) (*result.*step)();
     }
   }
+  if (!a.model.empty() && !scores_file)
+    print_note("the variances are the model's; --scores gives this file's scores");
   if (a.common.verbose)
     print_matrix_run(context.last_run(), io::shape_text(file.shape), seconds_since(start));
   return 0;

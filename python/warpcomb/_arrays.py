@@ -83,7 +83,7 @@ def adopt(model: Any, exported: Any) -> Any:
     return sys.modules["torch" if _is(model, "torch", "Tensor") else "cupy"].from_dlpack(exported)
 
 
-def _library(array: Any) -> Any:
+def library_of(array: Any) -> Any:
     if _is(array, "torch", "Tensor"):
         return sys.modules["torch"]
     return sys.modules["cupy"] if _is(array, "cupy", "ndarray") else np
@@ -112,7 +112,7 @@ def strided(value: Any) -> Any:
 def contiguous(value: Any) -> Any:
     """The same, with at least one dimension and in C order."""
     array = strided(value)
-    library = _library(array)
+    library = library_of(array)
     if library.__name__ == "torch":
         return library.atleast_1d(array).contiguous()
     with contextlib.nullcontext() if library is np else array.device:
@@ -129,7 +129,7 @@ def is_writable(value: Any) -> bool:
 
 
 def as_type(array: Any, dtype: str) -> Any:
-    library = _library(array)
+    library = library_of(array)
     if library.__name__ == "torch":
         return array.to(getattr(library, dtype))
     return array.astype(dtype, copy=False)
@@ -137,7 +137,7 @@ def as_type(array: Any, dtype: str) -> Any:
 
 def new_array(model: Any, shape: tuple[int, ...], dtype: str, zeroed: bool = False) -> Any:
     """Allocate in the library, and on the device, of an array from strided()."""
-    library = _library(model)
+    library = library_of(model)
     make = library.zeros if zeroed else library.empty
     if library.__name__ == "torch":
         return make(shape, dtype=getattr(library, dtype), device=model.device)

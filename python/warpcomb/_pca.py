@@ -79,26 +79,24 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     def fit(self, X: Any, y: Any = None) -> Self:
         components, fraction = self._count_or_fraction()
         samples, context = self._samples(X, fitting=True), shared_context(self.device, self.threads)
-        model = _core.pca_fit(
-            context,
-            export(samples[None], context),
-            components,
-            fraction,
-            bool(self.standardize),
-            str(self.method),
-        )
-        *arrays, total = model.parts()
+
+        def parts(components: int, fraction: float) -> tuple[bytes, bytes, bytes, bytes, float]:
+            settings = (components, fraction, bool(self.standardize), str(self.method))
+            return _core.pca_fit(context, export(samples[None], context), *settings).parts()
+
+        *arrays, total = parts(components, fraction)
         self.mean_, self.scale_, flat, self.explained_variance_ = (
             np.frombuffer(x).copy() for x in arrays
         )
         self.components_ = flat.reshape(-1, samples.shape[1])
         self.n_samples_, self.n_components_ = int(samples.shape[0]), len(self.components_)
-        self.explained_variance_ratio_ = self.explained_variance_ / (total or 1)
+        self.explained_variance_ratio_ = np.minimum(self.explained_variance_ / (total or 1), 1)
         self.singular_values_ = np.sqrt(self.explained_variance_ * (self.n_samples_ - 1))
         rest = min(samples.shape) - self.n_components_
-        self.noise_variance_ = (
-            max(total - self.explained_variance_.sum(), 0) / rest if rest else 0.0
-        )
+        unexplained = total - self.explained_variance_.sum()
+        if rest and unexplained < 1e-8 * total:  # That difference has lost its digits.
+            unexplained = np.frombuffer(parts(0, 0)[3])[self.n_components_ :].sum()
+        self.noise_variance_ = unexplained / rest if rest else 0.0
         return self
 
     @property

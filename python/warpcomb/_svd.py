@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core
-from ._arrays import as_type, export, in_kind_of, new_array, strided, type_name
+from ._arrays import as_type, export, in_kind_of, library_of, new_array, strided, type_name
 from ._context import count, shared_context
 
 _REAL_OF = {
@@ -24,7 +24,9 @@ class SVDResult(NamedTuple):
 
 
 def as_floats(value: Any) -> Any:
-    """Keep any strides and the four types of LAPACK. Integers become float64, and halves float32."""
+    """Keep any strides, and LAPACK's four types. Integers become float64, and halves float32."""
+    if hasattr(value, "toarray"):
+        raise TypeError("a sparse matrix must be made dense first, with .toarray()")
     array = strided(value)
     name = type_name(array)
     if name in _REAL_OF:
@@ -49,7 +51,7 @@ def svd(
 
     The last two axes are a matrix. Results are in the library and on the device of `a`: NumPy,
     PyTorch or CuPy. The largest entry of each row of `Vh` is positive. `rank` keeps only so many
-    of the largest values, with thin vectors. `hermitian` changes nothing: the whole matrix is read.
+    of the largest values, with thin vectors. With `hermitian`, only the lower triangle is read.
     `method` is "auto", "jacobi", "block" or "reference".
     """
     array, context = as_floats(a), shared_context(device, threads)
@@ -59,6 +61,9 @@ def svd(
         )
     if rank is not None and count("rank", rank) == 0:
         raise ValueError("rank must be at least 1")
+    if hermitian:
+        tril = library_of(array).tril
+        array = tril(array) + tril(array, -1).swapaxes(-1, -2).conj()
     *batch, rows, columns = array.shape
     stack = array.reshape(math.prod(batch), rows, columns)
     vectors = ("full" if full_matrices and rank is None else "thin") if compute_uv else "none"

@@ -15,6 +15,14 @@ constexpr std::size_t kEarlyBytes = std::size_t{4} << 20;
 
 bool is_blank(const Row& row) { return std::ranges::all_of(row.cells, &std::string::empty); }
 
+/// As splitting "1,5 2,5" at its decimal commas leaves.
+bool is_two_numbers(std::string_view cell) {
+  const std::size_t gap = cell.find_first_not_of("0123456789");
+  if (gap == 0 || gap == std::string_view::npos || cell[gap] != ' ') return false;
+  return cell.find_first_not_of("0123456789", cell.find_first_not_of(" -", gap)) ==
+         std::string_view::npos;
+}
+
 }  // namespace
 
 /// libcsv, a line at a time.
@@ -73,14 +81,16 @@ Cells::Cells(Input& input) : input_(input), lines_(input) {
     std::map<std::size_t, std::size_t> rows_of_width;
     std::size_t divided = 0;
     std::size_t rows = 0;
+    std::size_t torn = 0;
     for (const std::string& line : early_) {
       if (!splitter.add(line, row) || is_blank(row)) continue;
       // Titles come first and have no separators, so only the rows from the first that has count.
       divided += row.cells.size() > 1 ? 1 : 0;
+      torn += separator == ',' && std::ranges::any_of(row.cells, is_two_numbers) ? 1 : 0;
       rows += divided != 0 ? 1 : 0;
       if (row.cells.size() > 1) ++rows_of_width[row.cells.size()];
     }
-    if (2 * divided <= rows) continue;
+    if (2 * divided <= rows || 2 * torn >= rows) continue;
     separator_ = separator;
     width_ = std::ranges::max_element(rows_of_width, {}, [](const auto& entry) {
                return entry.second;
@@ -93,7 +103,7 @@ Cells::Cells(Input& input) : input_(input), lines_(input) {
 Cells::~Cells() = default;
 
 bool Cells::read(Row& row) {
-  while (!early_.empty() || !lines_.at_end()) {
+  for (std::uint64_t empty_run = 0; !early_.empty() || !lines_.at_end();) {
     ++line_;
     if (!splitter_->is_within_row()) row.line = line_;
     const std::string_view line = early_.empty() ? lines_.read() : early_.front();
@@ -103,7 +113,12 @@ bool Cells::read(Row& row) {
       throw Error(place(input_.name(), line_) + "this is not text: it has a zero byte");
     const bool is_complete = splitter_->add(line, row);
     if (!early_.empty()) early_.pop_front();
-    if (is_complete && !is_blank(row)) return true;
+    if (is_complete && !is_blank(row)) {
+      empty_rows_ += has_begun_ ? empty_run : 0;
+      has_begun_ = has_begun_ || !row.cells.back().empty();
+      return true;
+    }
+    empty_run += is_complete && !row.cells.empty() ? 1 : 0;
     if (splitter_->holds_too_much()) break;
   }
   if (splitter_->is_within_row())

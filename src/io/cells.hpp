@@ -26,6 +26,9 @@ class Cells {
   /// That of most early rows.
   [[nodiscard]] std::size_t width() const { return width_; }
 
+  /// How many rows of empty cells, unlike empty lines, have been skipped among the others.
+  [[nodiscard]] std::uint64_t empty_rows() const { return empty_rows_; }
+
   /// Returns false at the end.
   bool read(Row& row);
 
@@ -36,6 +39,8 @@ class Cells {
   Lines lines_;
   std::deque<std::string> early_;
   std::uint64_t line_ = 0;
+  std::uint64_t empty_rows_ = 0;
+  bool has_begun_ = false;
   char separator_ = ',';
   std::size_t width_ = 1;
   std::unique_ptr<Splitter> splitter_;

@@ -46,12 +46,18 @@ struct Column {
   }
   [[nodiscard]] bool is_text() const { return words > numbers; }
 
-  [[nodiscard]] bool is_row_number() const {
+  [[nodiscard]] bool is_named_as_index() const {
     std::string lower = name;
     for (char& c : lower) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
-    const bool is_named_so =
-        is_unnamed || lower == "id" || lower == "index" || lower == "row" || lower == "unnamed: 0";
-    return is_named_so && values[0] == std::floor(values[0]) &&
+    return lower == "id" || lower == "index" || lower == "row";
+  }
+
+  /// An unnamed first column is an index even if its rows were filtered or shuffled.
+  [[nodiscard]] bool is_row_number(bool is_first) const {
+    if (!std::ranges::all_of(values, [](double value) { return value == std::floor(value); }))
+      return false;
+    if (is_first && (is_unnamed || name == "Unnamed: 0")) return true;
+    return (is_unnamed || is_named_as_index()) &&
            std::ranges::adjacent_find(values, [](double a, double b) { return b != a + 1; }) ==
                values.end();
   }
@@ -90,10 +96,19 @@ class Reader {
     }
     for (const Row& row : head.rows) add(row);
     for (Row row; cells_.read(row);) add(row);
+    if (!head.titles.empty()) notes_.push_back("left out as a title: " + list_names(head.titles));
+    if (cells_.empty_rows() != 0)
+      notes_.push_back(fmt::format("skipped as blank, and absent from results by row: {} rows",
+                                   cells_.empty_rows()));
+    if (head.names.empty() && !options.has_header &&
+        std::ranges::any_of(columns_, &Column::is_text)) {
+      notes_.emplace_back("the first row is read as data; if it is a header, say --header yes");
+    }
   }
 
   DataTable table() {
     DataTable table;
+    table.notes = notes_;
     const std::vector<std::string>& named =
         options_.columns.empty() ? options_.expected : options_.columns;
     const std::vector<std::size_t> used = named.empty() ? choose(table.notes) : find_all(named);
@@ -118,6 +133,7 @@ class Reader {
  private:
   /// Spreadsheets pad rows with empty cells, and may lose those at the end of the header.
   void add(Row row) {
+    if (row.cells[0] == "#" || (row.cells.size() == 1 && row.cells[0].starts_with("# "))) return;
     while (row.cells.size() > columns_.size() && row.cells.back().empty()) row.cells.pop_back();
     const bool lacks_only_padding =
         row.cells.size() < columns_.size() &&
@@ -161,10 +177,13 @@ class Reader {
       const bool is_padding =
           is_empty && (column.is_unnamed || column.name == std::to_string(columns_.size()));
       if (is_padding || std::ranges::count(ignored, j) != 0) continue;
-      const char* reason = is_empty                 ? "empty"
-                           : column.is_text()       ? "text"
-                           : column.is_row_number() ? "a row number"
-                                                    : nullptr;
+      const char* reason = is_empty                       ? "empty"
+                           : column.is_text()             ? "text"
+                           : column.is_row_number(j == 0) ? "a row number"
+                                                          : nullptr;
+      if (reason == nullptr && column.is_named_as_index())
+        notes.push_back(quote(column.name) +
+                        " does not count up by one, so it is used; --ignore leaves it out");
       reason == nullptr ? used.push_back(j) : left_out[reason].push_back(column.name);
     }
     for (const auto& [reason, names] : left_out)
@@ -196,13 +215,15 @@ class Reader {
         "differs from other numbers in its decimal mark: save them with one mark, and no separator "
         "of thousands";
     constexpr std::string_view kUnclear =
-        "could have a fraction or thousands: save it without a separator of thousands, and with "
-        "decimal points";
+        "could have a fraction or thousands: save it with decimal points, commas between cells, "
+        "and no separator of thousands";
     if (any(Mark::comma)) {
       refuse(Mark::point_or_thousands, kMixed);
       refuse(Mark::point, kMixed);
     } else if (any(Mark::point) || any(Mark::point_or_thousands)) {
       refuse(Mark::comma_or_thousands, kMixed);
+      if (!any(Mark::point) && cells_.separator() == ';')
+        refuse(Mark::point_or_thousands, kUnclear);
     } else if (cells_.separator() != ';') {
       refuse(Mark::comma_or_thousands, kUnclear);
     }
@@ -211,6 +232,7 @@ class Reader {
   std::string file_;
   const TableOptions& options_;
   Cells cells_;
+  std::vector<std::string> notes_;
   std::vector<Column> columns_;
   std::multimap<std::string, std::size_t> named_;
 };

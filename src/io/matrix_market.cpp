@@ -22,11 +22,12 @@ class Reader {
   explicit Reader(Input& input) : name_(input.name()), lines_(input) {
     input.refuse_unreadable();
     if (lines_.at_end()) throw Error(name_ + ": the file is empty");
-    std::string banner(lines_.read());
+    const std::string_view line = lines_.read();
+    std::string banner(line);
     for (char& c : banner) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     split(banner);
     if (words_.size() != 5 || words_[0] != "%%matrixmarket" || words_[1] != "matrix") {
-      lines_.fail("expected '%%MatrixMarket matrix FORMAT FIELD SYMMETRY', not " + quote(banner));
+      lines_.fail("expected '%%MatrixMarket matrix FORMAT FIELD SYMMETRY', not " + quote(line));
     }
     try {
       is_sparse_ =

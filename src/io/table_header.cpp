@@ -59,11 +59,23 @@ struct AboveNumbers {
     }
   }
 
-  /// As years do, and the default names of pandas.
-  [[nodiscard]] bool count_up() const {
-    return numbers.size() > 1 && numbers[0] == std::floor(numbers[0]) &&
-           std::ranges::adjacent_find(numbers, [](double a, double b) { return b != a + 1; }) ==
-               numbers.end();
+  /// Whole numbers in even steps, as years and wavelengths are, and the default names of pandas.
+  [[nodiscard]] bool rise_evenly() const {
+    if (numbers.empty() || numbers[0] != std::floor(numbers[0])) return false;
+    const double step = numbers.size() == 1 ? 0 : numbers[1] - numbers[0];
+    const bool is_even = std::ranges::adjacent_find(numbers, [&](double a, double b) {
+                           return b != a + step;
+                         }) == numbers.end();
+    return is_even && step == std::floor(step) && (step == 1 || (step > 1 && numbers.size() > 2));
+  }
+
+  /// Whether an even rise is more than a small matrix may have by chance.
+  [[nodiscard]] bool stand_apart(const std::vector<Row>& rows) const {
+    const double step = numbers[1] - numbers[0];
+    if (CellValue::of(rows[1].cells[0]).number == numbers.back() + step && !has_fractions)
+      return false;
+    return has_text_column || (numbers[0] == 0 && step == 1) || numbers[0] >= 100 ||
+           (has_fractions && numbers.size() > 3);
   }
 
   std::vector<double> numbers;
@@ -76,19 +88,20 @@ bool decide(const std::vector<Row>& rows, std::size_t width, const std::string& 
   const Row& first = rows[0];
   if (is_all_names(first)) return true;
   const AboveNumbers above(rows, width);
-  if (above.count_up() && (!above.words.empty() || first.cells[0].empty())) return true;
+  if (first.cells[0].empty() && width > 1 && first.cells[1] == "0" && rows.size() > 1 &&
+      count(first, Kind::missing) == 1 && (above.numbers.size() == 1 || above.rise_evenly()))
+    return true;
+  if (above.rise_evenly() && (!above.words.empty() || first.cells[0].empty())) return true;
   if (!above.words.empty() && above.words.size() > above.numbers.size()) return true;
   const std::string where = place(file, first.line);
   if (!above.words.empty()) {
     throw Error(where + quote(above.words[0]) +
                 " stands among numbers: if this line is a header, say --header yes");
   }
-  if (above.count_up() &&
-      (above.has_text_column ||
-       (above.has_fractions && (above.numbers[0] == 0 || above.numbers.size() > 3)))) {
+  if (above.rise_evenly() && above.stand_apart(rows)) {
     throw Error(
         where +
-        "this line counts up, so it could be a header or data: say --header yes or --header no");
+        "this line rises evenly, so it could be a header or data: say --header yes or --header no");
   }
   return false;
 }
@@ -96,12 +109,13 @@ bool decide(const std::vector<Row>& rows, std::size_t width, const std::string& 
 }  // namespace
 
 TableHead read_head(Cells& cells, const std::string& file, std::optional<bool> has_header) {
-  TableHead head{cells.width(), {}, {}};
+  TableHead head{cells.width(), {}, {}, {}};
   std::vector<Row>& rows = head.rows;
   for (Row row; rows.size() < kRowsToDecide && cells.read(row);) rows.push_back(row);
   std::optional<Row> title;
   while (rows.size() > 1 && is_title(rows[0], rows[1], head.width)) {
     title = rows[0];
+    head.titles.push_back(rows[0].cells[0]);
     rows.erase(rows.begin());
   }
   if (rows.empty()) throw Error(file + ": there are no rows");
@@ -111,7 +125,9 @@ TableHead read_head(Cells& cells, const std::string& file, std::optional<bool> h
   // R gives the column of row names no cell in the header.
   if (rows.size() > 1 && is_all_names(first) && first.cells.size() + 1 == rows[1].cells.size() &&
       rows[1].cells.size() == head.width &&
-      (rows[1].cells[0] == "1" || CellValue::of(rows[1].cells[0]).kind == Kind::text)) {
+      CellValue::of(rows[1].cells[0]).mark == CellValue::Mark::none &&
+      (cells.separator() == ' ' || rows[1].cells[0] == "1" ||
+       CellValue::of(rows[1].cells[0]).kind == Kind::text)) {
     first.cells.insert(first.cells.begin(), "");
   }
   head.width = first.cells.size();

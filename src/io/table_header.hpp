@@ -10,7 +10,8 @@ namespace warpcomb::io {
 struct TableHead {
   std::size_t width = 0;
   std::vector<std::string> names;  ///< None if there is no header.
-  std::vector<Row> rows;           ///< The data that was read to decide.
+  std::vector<std::string> titles;
+  std::vector<Row> rows;  ///< The data that was read to decide.
 };
 
 /// Throws if there is no data, or if it is ambiguous and `has_header` does not say.

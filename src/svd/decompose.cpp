@@ -143,7 +143,8 @@ std::uint32_t solve_carefully(Dense<Wide<T>>& dense, const Problem<T>& placed, T
 }
 
 template <class T>
-void settle(Context::State& context, int holder, const Problem<T>& problem, Outcome& outcome) {
+void settle(Context::State& context, int holder, const Problem<T>& problem, Method method,
+            Outcome& outcome) {
   if (outcome.unusual.empty()) return;
   const auto dense = dense_for<T>(context, holder);
   std::ranges::sort(outcome.unusual);
@@ -152,8 +153,13 @@ void settle(Context::State& context, int holder, const Problem<T>& problem, Outc
                     problem.batch == 1 ? "" : fmt::format("in matrix {}, ", item));
   }
   for (const std::uint64_t item : outcome.unusual) {
-    outcome.sweeps =
-        std::max(outcome.sweeps, solve_carefully(*dense, problem.slice(item, 1), context.threads));
+    const Problem<T> one = problem.slice(item, 1);
+    // Double precision has the range for any float.
+    std::uint32_t sweeps = 0;
+    if (method != Method::reference && !std::is_same_v<T, Wide<T>>)
+      sweeps = solve_large(*dense, one, method).sweeps;
+    if (sweeps == 0) sweeps = solve_carefully(*dense, one, context.threads);
+    outcome.sweeps = std::max(outcome.sweeps, sweeps);
   }
 }
 
@@ -190,7 +196,7 @@ Report decompose(Context& context, const Matrices<T>& m, const Factors<T>& out,
     outcome = m.device == Bytes::kHost ? solver.from_host(problem)
                                        : solver.on_gpu(state.gpu(m.device), problem, false);
   }
-  settle(state, m.device, problem, outcome);
+  settle(state, m.device, problem, options.method, outcome);
   state.last_run = {solver.engine(), m.batch * m.rows * m.columns * sizeof(T),
                     seconds_since(start)};
   return {outcome.sweeps};

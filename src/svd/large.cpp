@@ -41,15 +41,12 @@ class Jacobi {
   }
 
   [[nodiscard]] std::vector<double> values(const Scaled<W>& scaled) const {
-    std::vector<double> sorted;
-    for (const std::uint32_t column : order_) sorted.push_back(scaled.unscale(values_[column]));
-    return sorted;
+    return in_order([&](std::uint32_t column) { return scaled.unscale(values_[column]); });
   }
 
   Matrix<W> left() {
-    std::vector<double> scale;
-    for (const std::uint32_t column : order_)
-      scale.push_back(values_[column] == 0 ? 0 : 1 / norms_[column]);
+    const auto scale = in_order(
+        [&](std::uint32_t column) { return values_[column] == 0 ? 0 : 1 / norms_[column]; });
     const Matrix<W> u =
         dense_.copy_of(x().read_only(), rows_, x_.columns, {.columns = order_, .scale = scale});
     complete(dense_, u, x_.columns - static_cast<std::uint64_t>(std::ranges::count(values_, 0)));
@@ -57,8 +54,7 @@ class Jacobi {
   }
 
   Matrix<W> accumulated() {
-    std::vector<double> scale;
-    for (const std::uint32_t column : order_) scale.push_back(1 / lengths_[column]);
+    const auto scale = in_order([&](std::uint32_t column) { return 1 / lengths_[column]; });
     return dense_.copy_of(j().read_only(), x_.columns, x_.columns,
                           {.columns = order_, .scale = scale});
   }
@@ -68,7 +64,7 @@ class Jacobi {
   Matrix<W> recovered(const Strided<W>& start, bool is_single) {
     const std::uint64_t n = x_.columns;
     const std::vector<std::uint32_t> ascending(order_.rbegin(), order_.rend());
-    const Matrix<W> j =
+    Matrix<W> j =
         dense_.copy_of(x().read_only(), n, n, {.columns = is_single ? order_ : ascending});
     dense_.divide(Side::left, start, j);
     if (is_single) return j;
@@ -82,6 +78,13 @@ class Jacobi {
  private:
   [[nodiscard]] Strided<W> j() const {
     return x_.matrix.block(x_.measured, 0, x_.columns, x_.columns);
+  }
+
+  template <class OfColumn>
+  [[nodiscard]] std::vector<double> in_order(const OfColumn& of_column) const {
+    std::vector<double> sorted(order_.size());
+    std::ranges::transform(order_, sorted.begin(), of_column);
+    return sorted;
   }
 
   /// Rounded rotations change the lengths of X j and of j alike.

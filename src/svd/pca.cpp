@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/clock.hpp"
 #include "svd/checks.hpp"
@@ -29,7 +28,7 @@ std::vector<double> subtract_means(Dense<double>& dense, const Matrix<double>& x
 
 struct Centred {
   Matrix<double> x;
-  std::vector<double> variances;
+  std::vector<double> noise;  // The variance that rounding alone can give each feature.
 };
 
 /// Fills in the model's mean and scale. The second subtraction removes the first one's rounding.
@@ -54,10 +53,12 @@ Centred centre(Dense<double>& dense, const Strided<const T>& samples, bool stand
     model.mean.push_back((mean[j] + correction[j]) / scale[j]);
     model.scale.push_back(standardize && !is_constant ? deviation / scale[j] : 1);
     scale[j] = is_constant ? 0 : 1 / (standardize ? deviation : scale[j]);
-    centred.variances.push_back(square(deviation * scale[j]) * count / (count - 1));
+    const double variance = square(deviation * scale[j]) * count / (count - 1);
+    model.total_variance += variance;
+    centred.noise.push_back(variance * square(32 * kEpsilon<double>) +
+                            square(mean[j] * scale[j] * kEpsilon<double>));
   }
   dense.copy(centred.x.read_only(), centred.x, {.scale = scale});
-  model.total_variance = std::accumulate(centred.variances.begin(), centred.variances.end(), 0.0);
   if (!std::isfinite(model.total_variance) ||
       (model.total_variance < std::numeric_limits<double>::min() && std::ranges::max(scale) != 0)) {
     throw Error("the variance is beyond the range of float64: standardize or rescale the data");
@@ -92,10 +93,9 @@ void keep_components(const Centred& centred, const std::vector<double>& values, 
     // A variance that the rounding of the features behind it could have made is none.
     double behind = 0;
     for (std::size_t j = 0; j < features; ++j)
-      behind += square(model.components[i * features + j]) * centred.variances[j];
+      behind += square(model.components[i * features + j]) * centred.noise[j];
     const double variance = square(values[i] / std::sqrt(static_cast<double>(model.samples - 1)));
-    const bool is_noise =
-        variance <= behind * square(32 * kEpsilon<double>) || i + 1 == model.samples;
+    const bool is_noise = variance <= behind || i + 1 == model.samples;
     model.explained_variance.push_back(is_noise ? 0 : variance);
     explained += variance;
   }

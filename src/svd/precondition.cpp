@@ -19,7 +19,7 @@ double squared_condition(Dense<W>& dense, const Matrix<W>& r) {
 
 template <class W>
 std::optional<Matrix<W>> cholesky_factor(Dense<W>& dense, const Matrix<W>& a) {
-  const Matrix<W> r = dense.make(a.columns, a.columns);
+  Matrix<W> r = dense.make(a.columns, a.columns);
   if (!dense.factor_gram(a, r)) return std::nullopt;
   dense.copy(r.read_only(), r, {.upper_only = true});
   return r;

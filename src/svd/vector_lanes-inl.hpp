@@ -267,7 +267,7 @@ class LaneSolver {
       N::load(u + i * kLanes).times(u_factor).times_plus(phase, nothing).store(u + i * kLanes);
   }
 
-  /// Leaves each column's singular value, still scaled, and then its place, in norms_.
+  /// Leaves each column's singular value, still scaled, in norms_; and then the columns in order.
   void normalise_and_rank(std::size_t g) {
     const typename N::D d;
     const std::size_t n = columns();
@@ -295,7 +295,12 @@ class LaneSolver {
         place = Add(place,
                     hn::IfThenElseZero(k < j ? hn::Ge(other, own) : hn::Gt(other, own), N::all(1)));
       }
-      hn::StoreU(place, d, &norms_[(n + j) * kLanes]);
+      for (std::size_t k = 0; k < n; ++k) {
+        R* source = &norms_[(n + k) * kLanes];
+        hn::StoreU(hn::IfThenElse(hn::Eq(place, N::all(static_cast<R>(k))),
+                                  N::all(static_cast<R>(j)), hn::LoadU(d, source)),
+                   d, source);
+      }
     }
   }
 
@@ -322,18 +327,17 @@ class LaneSolver {
       const Strided<T> left = problem.left[item];
       const Strided<T> right = problem.right[item];
       std::uint64_t rank = 0;
-      for (std::size_t j = 0; j < columns(); ++j) {
-        const auto place =
-            static_cast<std::uint32_t>(static_cast<int>(norms[(columns() + j) * kLanes + lane]));
-        if (place >= problem.kept) continue;
+      for (std::size_t place = 0; place < problem.kept; ++place) {
+        const auto j =
+            static_cast<std::size_t>(static_cast<int>(norms[(columns() + place) * kLanes + lane]));
         constexpr R kPerTop = power(-Exponents<T>::kTop);
         const R value = norms[j * kLanes + lane];
         problem.values[item * problem.kept + place] = value * kPerTop * units[lane];
         rank += value != 0 ? 1 : 0;
         const T* from = first_column + j * stride + lane;
-        for (std::size_t i = 0; i < rows() && left.data != nullptr; ++i)
+        for (std::size_t i = 0; i < rows() && (kSize != 0 || left.data != nullptr); ++i)
           left.set(i, place, from[i * kLanes]);
-        for (std::size_t i = 0; i < columns() && right.data != nullptr; ++i)
+        for (std::size_t i = 0; i < columns() && (kSize != 0 || right.data != nullptr); ++i)
           right.set(i, place, from[(rows() + i) * kLanes]);
       }
       if (rank >= left.columns) continue;

@@ -40,6 +40,10 @@ def save(cli, name, array):
         join(",", [["", "0", "1"]] + [[str(i), *row[1:]] for i, row in enumerate(ROWS[1:])]),
         join(" ", [["x", "y"]] + [[str(i + 1), *row[1:]] for i, row in enumerate(ROWS[1:])]),
         join(",", [["ID", "x", "y"]] + [[str(i + 7), *row[1:]] for i, row in enumerate(ROWS[1:])]),
+        join(
+            ",", [["", "x", "y"]] + [[str(9 - 4 * i), *row[1:]] for i, row in enumerate(ROWS[1:])]
+        ),
+        join(" ", [row[1:] for row in ROWS[1:]]).replace(".", ",") + "# the end\n",
         "# x y\n" + join(" ", [row[1:] for row in ROWS[1:]]),
         join(",", [row[1:] for row in ROWS[1:]]),
         join(",") + "d,NA,3\ne,1,\n",
@@ -90,6 +94,9 @@ MTX = "%%MatrixMarket matrix coordinate real "
         ("x,y\n1,2\n3,inf\n", "is not finite"),
         ("1,oops\n3,4\n5,6\n", "--header yes"),
         ("0,1\n3.5,4\n5,6\n", "--header yes or --header no"),
+        ("sample,400,410,420\na,.5,.3,.8\nb,.1,.2,.4\n", "--header yes or --header no"),
+        ("0,1,2\n7,4,9\n5,6,1\n", "--header yes or --header no"),
+        ("x;y\n1.234;5\n987;9\n", "thousands"),
         ("x;y\n1.234;2,5\n3;4\n", "decimal mark"),
         ("x\ty\n1,234\t2\n3\t4\n", "thousands"),
         ("x\n1,5\n2,5\n", "decimal commas"),

@@ -69,6 +69,16 @@ def test_it_answers_as_numpy_does(device, shape):
     assert np.allclose(warpcomb.svd(strided, compute_uv=False, device=device), theirs.S)
 
 
+def test_hermitian_reads_the_lower_triangle():
+    a = np.array([[2, 0], [1j, 3]])
+    assert np.allclose(warpcomb.svd(a, hermitian=True).S, np.linalg.svd(a, hermitian=True).S)
+
+
+def test_noise_variance_does_not_cancel():
+    x = RANDOM.normal(size=(500, 3)) * [1e9, 1, 1]
+    assert warpcomb.PCA(1).fit(x).noise_variance_ == pytest.approx(1, 0.2)
+
+
 def test_errors():
     with pytest.raises(np.linalg.LinAlgError, match="row 1, column 1 is infinite"):
         warpcomb.svd(np.diag([1, np.inf, 2]))
@@ -115,7 +125,7 @@ def test_pca_agrees_with_scikit_learn(device, shape, components):
 
 def test_constant_and_repeated_features_have_no_variance():
     x = RANDOM.normal(size=(30, 2))
-    x = np.column_stack([x, np.full(30, 0.1), x[:, 0]])
+    x = np.column_stack([x, np.full(30, 0.1), x.sum(1)]) + 1e3
     pca = warpcomb.PCA(standardize=True, whiten=True).fit(x)
     assert pca.explained_variance_[2:].tolist() == [0, 0]
     assert not pca.transform(x)[:, 2:].any()
@@ -131,7 +141,7 @@ def test_arrays_stay_on_the_gpu(library):
         if library == "torch"
         else module.cuda.Stream(non_blocking=True)
     ):
-        for shape in [(100, 9, 5), (700, 1700), (1600, 1600)]:
+        for shape in [(100, 9, 5), (8, 16000, 32), (8, 32, 16000), (700, 1700), (1600, 1600)]:
             a = place(RANDOM.normal(size=shape)).swapaxes(-1, -2)
             u, s, vh = warpcomb.svd(a, False)
             assert type(u) is type(a)

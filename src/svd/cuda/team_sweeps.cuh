@@ -200,7 +200,7 @@ __device__ __forceinline__ std::uint32_t sweep(const Member<T>& me, bool usual, 
   for (std::uint32_t sweeps = 1; sweeps <= kMostSweeps; ++sweeps) {
     const bool open = usual && needed == 0;
     Progress<Real<T>> progress;
-    for (std::uint32_t step = 0; step < me.n; ++step) {
+    for (std::uint32_t step = (sweeps - 1) * me.n; step < sweeps * me.n; ++step) {
       own.meet(step % 2 == 0 ? before : after, open && works && (step % 2 == 0 || has_next), zero,
                progress);
       __syncthreads();

@@ -9,12 +9,13 @@
 namespace warpcomb::svd::cuda {
 namespace {
 
-/// Divides numbers below 2^32 / value.
+/// Divides by multiplying. Below 2^31 the first guess is at most one too large.
 struct Divisor {
   __device__ explicit Divisor(std::uint32_t divisor)
       : value(divisor), inverse(UINT32_MAX / divisor + 1) {}
   [[nodiscard]] __device__ __forceinline__ std::uint32_t divide(std::uint32_t x) const {
-    return value == 1 ? x : __umulhi(x, inverse);
+    const std::uint32_t guess = __umulhi(x, inverse);
+    return value == 1 ? x : guess - (guess * value > x ? 1 : 0);
   }
 
   std::uint32_t value;
@@ -255,7 +256,8 @@ __global__ void __launch_bounds__(TeamShape::kMostThreads)
                    const __grid_constant__ TeamShape shape, Chunk<T>* scratch, std::uint16_t* ranks,
                    Tally* tally) {
   extern __shared__ uint4 shared[];
-  Chunk<T>* matrices = reinterpret_cast<Chunk<T>*>(shared + shape.notes_bytes / sizeof(uint4));
+  Chunk<T>* matrices =
+      reinterpret_cast<Chunk<T>*>(reinterpret_cast<std::byte*>(shared) + shape.notes_bytes);
   if (!kInRegisters && !shape.in_shared)
     matrices = scratch + std::size_t{blockIdx.x} * shape.teams * shape.matrix_chunks;
   Block<T> block(problem, shape, matrices, shared);
