@@ -30,10 +30,12 @@ class Case {
     for (float& value : values) value = normal(random);
     expect(cudaMemcpy(a_, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice));
     expect(cusolverDnCreate(&solver_));
+    expect(cusolverDnCreateParams(&parameters_));
     expect(cublasCreate(&blas_));
     expect(cusolverDnCreateGesvdjInfo(&settings_));
   }
   ~Case() {
+    cusolverDnDestroyParams(parameters_);
     cusolverDnDestroyGesvdjInfo(settings_);
     cublasDestroy(blas_);
     cusolverDnDestroy(solver_);
@@ -78,15 +80,15 @@ class Case {
     std::size_t on_device = 0;
     std::size_t on_host = 0;
     constexpr cudaDataType kFloat = CUDA_R_32F;
-    expect(cusolverDnXgesvdp_bufferSize(solver_, nullptr, kVectors, 1, m_, n_, kFloat, copy_, m_,
-                                        kFloat, s_, kFloat, u_, m_, kFloat, v_, n_, kFloat,
+    expect(cusolverDnXgesvdp_bufferSize(solver_, parameters_, kVectors, 1, m_, n_, kFloat, copy_,
+                                        m_, kFloat, s_, kFloat, u_, m_, kFloat, v_, n_, kFloat,
                                         &on_device, &on_host));
     auto* memory = work_.reserve<std::byte>(on_device);
     std::vector<std::byte> host(on_host);
     double shift = 0;
     return time("gesvdp", 1, [&] {
-      return cusolverDnXgesvdp(solver_, nullptr, kVectors, 1, m_, n_, kFloat, copy_, m_, kFloat, s_,
-                               kFloat, u_, m_, kFloat, v_, n_, kFloat, memory, on_device,
+      return cusolverDnXgesvdp(solver_, parameters_, kVectors, 1, m_, n_, kFloat, copy_, m_, kFloat,
+                               s_, kFloat, u_, m_, kFloat, v_, n_, kFloat, memory, on_device,
                                host.data(), on_host, status_, &shift);
     });
   }
@@ -199,6 +201,7 @@ class Case {
   int* status_ = memory_[5].reserve<int>(size(1, 1));
   cusolverDnHandle_t solver_ = nullptr;
   cublasHandle_t blas_ = nullptr;
+  cusolverDnParams_t parameters_ = nullptr;
   gesvdjInfo_t settings_ = nullptr;
 };
 
@@ -220,7 +223,7 @@ void bench(bool quick) {
                  : columns > 2000 ? 2
                                   : 5);
     const double ours = problem.ours(context, Method::automatic);
-    if (batch == 1) problem.ours(context, Method::jacobi);
+    if (columns == 1024) problem.ours(context, Method::jacobi);
     if (batch == 1) problem.gesvdp();
     if (columns == 64) problem.gesvda();
     fmt::print("{:>14} {:.1f} times gesvdj\n", "", problem.gesvdj() / ours);
