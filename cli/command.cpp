@@ -73,6 +73,14 @@ CLI::Option* add_count(CLI::App& parser, const std::string& names,
   return parser.add_option_function<std::string>(names, parse, help)->type_name("N");
 }
 
+CLI::Option* add_real(CLI::App& parser, const std::string& name, std::function<void(double)> store,
+                      const std::string& help) {
+  const auto parse = [name, store = std::move(store)](const std::string& text) {
+    store(parse_real(name, text));
+  };
+  return parser.add_option_function<std::string>(name, parse, help)->type_name("X");
+}
+
 void add_patterns(CLI::App& parser, const std::string& names, std::vector<PatternSource>& sources,
                   const std::string& file_help) {
   const auto add = [&](const std::string& option, bool is_file, const std::string& help) {

@@ -22,6 +22,8 @@ Command add_match(CLI::App& app);
 Command add_turbo(CLI::App& app);
 Command add_svd(CLI::App& app);
 Command add_pca(CLI::App& app);
+Command add_cluster(CLI::App& app);
+Command add_classify(CLI::App& app);
 Command add_devices(CLI::App& app);
 
 /// Runs the one of `commands` that the user chose after `parent`.
@@ -52,9 +54,11 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 std::uint32_t parse_count(std::string_view option, std::string_view text);
 double parse_real(std::string_view option, std::string_view text);
 
-/// Adds an option that takes a whole number in decimal.
+/// These add an option that takes a number in decimal.
 CLI::Option* add_count(CLI::App& parser, const std::string& names,
                        std::function<void(std::uint32_t)> store, const std::string& help);
+CLI::Option* add_real(CLI::App& parser, const std::string& name, std::function<void(double)> store,
+                      const std::string& help);
 
 struct PatternSource {
   bool is_file = false;

@@ -5,11 +5,12 @@
 #include <cmath>
 
 #include "core/messages.hpp"
+#include "io/numbers.hpp"
 
 namespace warpcomb::cli {
 
-void MatrixInput::add_to(CLI::App& parser) {
-  add_files(parser, files, "A table, .npy or Matrix Market; - is standard input");
+void MatrixInput::add_to(CLI::App& parser, const std::string& what) {
+  add_files(parser, files, what + "; - is standard input");
   const auto add_names = [&](const std::string& option, std::vector<std::string>& names,
                              const std::string& help) {
     const auto store = [&names](const std::string& text) {
@@ -28,6 +29,13 @@ void MatrixInput::add_to(CLI::App& parser) {
       .add_option_function<std::string>("--header", store_header,
                                         "Whether a table has one (default: by its content)")
       ->type_name("yes|no");
+}
+
+void MatrixInput::expect(const std::vector<std::string>& columns) {
+  // Columns that were merely numbered from 1 must be all that the file has.
+  const bool is_numbered = !columns.empty() && columns.front() == "1" &&
+                           columns.back() == std::to_string(columns.size());
+  if (!is_numbered) table.expected = columns;
 }
 
 io::MatrixFile MatrixInput::read() const {
@@ -57,6 +65,26 @@ std::vector<double> restore_rows(std::vector<double> rows, std::size_t width,
     if (file.table->is_complete[i]) std::copy_n(&rows[next++ * width], width, &all[i * width]);
   }
   return all;
+}
+
+std::vector<double> take_samples(io::MatrixFile& file, std::string_view job) {
+  if (file.shape.size() != 2)
+    throw Error(
+        fmt::format("{} takes one matrix, but the shape is {}", job, io::shape_text(file.shape)));
+  if (const auto* floats = std::get_if<std::vector<float>>(&file.values))
+    return {floats->begin(), floats->end()};
+  if (auto* doubles = std::get_if<std::vector<double>>(&file.values)) return std::move(*doubles);
+  throw Error(fmt::format("{} takes real numbers, not complex ones", job));
+}
+
+void write_by_row(io::Table& table, const io::MatrixFile& file,
+                  const std::function<void(std::size_t i)>& fill) {
+  const std::size_t rows = file.table ? file.table->is_complete.size() : file.shape[0];
+  for (std::size_t row = 0, next = 0; row < rows; ++row) {
+    table.number(row);
+    file.table && !file.table->is_complete[row] ? table.skip_rest() : fill(next++);
+  }
+  table.finish();
 }
 
 void print_matrix_run(const RunInfo& run, std::string_view what, double wall_seconds) {

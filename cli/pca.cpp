@@ -10,6 +10,8 @@
 #include "io/pca_model.hpp"
 #include "io/table.hpp"
 #include "matrix_input.hpp"
+#include "results.hpp"
+#include "score_chart.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -34,11 +36,6 @@ void complete(Arguments& a) {
   }
   a.options.method = svd::parse_method(a.common.method);
   io::check_chart_name(a.plot);
-  const std::array outputs{a.common.output.empty() && a.scores != "-" ? "-" : a.common.output,
-                           a.scores, a.plot, a.save};
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    for (std::size_t j = 0; j < i; ++j) io::refuse_same_output(outputs[j], outputs[i]);
-  }
   if (a.components.empty()) return;
   const double value = parse_real("--components", a.components);
   if (value > 0 && value < 1) {
@@ -49,16 +46,6 @@ void complete(Arguments& a) {
     throw Error("--components needs a whole number from 1, or a fraction below 1, not " +
                 quote(a.components));
   }
-}
-
-/// The file's one real matrix.
-std::vector<double> take_samples(io::MatrixFile& file) {
-  if (file.shape.size() != 2)
-    throw Error("PCA takes one matrix, but the shape is " + io::shape_text(file.shape));
-  if (const auto* floats = std::get_if<std::vector<float>>(&file.values))
-    return {floats->begin(), floats->end()};
-  if (auto* doubles = std::get_if<std::vector<double>>(&file.values)) return std::move(*doubles);
-  throw Error("PCA takes real numbers, not complex ones");
 }
 
 void write_variances(io::Output& output, const svd::Pca& pca) {
@@ -96,9 +83,7 @@ void write_scores(io::Output& output, const std::string& path, const std::vector
 }
 
 std::string draw(const svd::Pca& pca, const std::vector<double>& scores) {
-  constexpr std::size_t kMostPoints = 10'000;
   const std::vector<double> ratios = io::variance_ratios(pca);
-  const std::size_t width = ratios.size();
   io::Chart scree{"Variance explained",
                   "component",
                   "share of the variance",
@@ -108,21 +93,11 @@ std::string draw(const svd::Pca& pca, const std::vector<double>& scores) {
     scree.curves[0].points.push_back({++number, ratio});
     scree.curves[1].points.push_back({number, std::min(1.0, sum += ratio)});
   }
-  const auto label = [&](std::size_t i) {
-    return fmt::format("PC{} ({:.1f}%)", i + 1, 100 * ratios[i]);
-  };
-  const std::size_t rows = scores.size() / width;
-  const std::size_t shown = std::min(rows, kMostPoints);
-  io::Chart cloud{
-      shown == rows ? "Scores" : fmt::format("Scores of {} of the {} rows", shown, rows),
-      label(0),
-      width > 1 ? label(1) : "row",
-      {{"", {}, false}}};
-  for (std::size_t i = 0; i < shown; ++i) {
-    const std::size_t row = i * rows / shown;
-    cloud.curves[0].points.push_back(
-        {scores[row * width], width > 1 ? scores[row * width + 1] : static_cast<double>(row)});
-  }
+  const io::Chart cloud =
+      chart_scores("Scores", pca, scores, [](io::Chart& chart, std::size_t, io::ChartPoint point) {
+        if (chart.curves.empty()) chart.curves.push_back({"", {}, false});
+        chart.curves[0].points.push_back(point);
+      });
   return io::draw_charts({scree, cloud});
 }
 
@@ -130,27 +105,19 @@ int run(Arguments& a) {
   const Clock::time_point start = Clock::now();
   complete(a);
   Context context = a.common.make_context();
-  std::vector<std::string> inputs = a.input.files;
-  if (!a.model.empty()) inputs.push_back(a.model);
-  inputs = all_inputs(inputs, {});
-  const auto open = [&](const std::string& path, bool wanted) {
-    return wanted ? std::make_unique<io::Output>(path, inputs) : nullptr;
-  };
-  const std::array files{open(a.scores, !a.scores.empty()), open(a.plot, !a.plot.empty()),
-                         open(a.save, !a.save.empty()),
-                         open(a.common.output, a.scores != "-" || !a.common.output.empty())};
-  const auto& [scores_file, plot, saved, output] = files;
+  Results results(a.input.files, a.model,
+                  {a.common.output.empty() && a.scores != "-" ? "-" : a.common.output, a.scores,
+                   a.plot, a.save});
+  const auto [output, scores_file, plot, saved] =
+      std::array{results[0], results[1], results[2], results[3]};
 
   io::PcaModel model;
   if (!a.model.empty()) model = io::read_pca_model(a.model);
-  // Columns that were merely numbered from 1 must be all that the file has.
-  const bool is_numbered = !model.columns.empty() && model.columns.front() == "1" &&
-                           model.columns.back() == std::to_string(model.columns.size());
-  if (!is_numbered) a.input.table.expected = model.columns;
+  a.input.expect(model.columns);
   io::MatrixFile file = a.input.read();
   std::vector<double> scores;
   blame(a.input.files[0], [&] {
-    const std::vector<double> values = take_samples(file);
+    const std::vector<double> values = take_samples(file, "PCA");
     const svd::Matrices<double> samples{values.data(), file.shape[0], file.shape[1]};
     if (a.model.empty())
       model = {svd::fit(context, samples, a.options),
@@ -167,11 +134,7 @@ int run(Arguments& a) {
   if (plot) plot->buffer() = draw(model.pca, scores);
   if (scores_file)
     write_scores(*scores_file, a.scores, restore_rows(std::move(scores), width, file), width);
-  for (const auto step : {&io::Output::flush, &io::Output::commit}) {
-    for (const auto& result : files) {
-      if (result) (*result.*step)();
-    }
-  }
+  results.commit();
   if (!a.model.empty() && !scores_file)
     print_note("the variances are the model's; --scores gives this file's scores");
   if (a.common.verbose)

@@ -35,6 +35,11 @@ Span<T> span_of(const Array& array) {
   return {static_cast<T*>(array.data()), array.size(), holder_of(array)};
 }
 
+template <class Use>
+auto with_real_type(const In& array, const Use& use) {
+  return array.dtype() == nb::dtype<float>() ? use(float{}) : use(double{});
+}
+
 inline Text text_of(const Letters& letters, const Offsets& offsets) {
   return {{letters.data(), letters.size(), holder_of(letters)}, {offsets.data(), offsets.size()}};
 }
@@ -60,6 +65,7 @@ nb::capsule owning(T value) {
 bool signal_raised();
 
 void bind_approx(nb::module_& module);
+void bind_cluster(nb::module_& module);
 void bind_match(nb::module_& module);
 void bind_svd(nb::module_& module);
 void bind_turbo(nb::module_& module);

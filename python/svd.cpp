@@ -14,11 +14,6 @@ namespace {
 using namespace svd;
 
 template <class Use>
-auto with_real_type(const In& array, const Use& use) {
-  return array.dtype() == nb::dtype<float>() ? use(float{}) : use(double{});
-}
-
-template <class Use>
 auto with_type(const In& array, const Use& use) {
   if (array.dtype().code != static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex))
     return with_real_type(array, use);

@@ -24,6 +24,20 @@ add_library(warpcomb STATIC
   approx/steps.cpp
   approx/verify.cpp
   approx/windows.cpp
+  cluster/assign.cpp
+  cluster/checks.cpp
+  cluster/cpu_engine.cpp
+  cluster/feature_space.cpp
+  cluster/fit.cpp
+  cluster/geometry.cpp
+  cluster/input_space.cpp
+  cluster/reference.cpp
+  cluster/sample.cpp
+  cluster/seeds.cpp
+  cluster/spectral.cpp
+  cluster/survey.cpp
+  cluster/validity.cpp
+  cluster/vectors.cpp
   match/automaton.cpp
   match/cpu_engine.cpp
   match/dictionary.cpp
@@ -89,6 +103,10 @@ if(WARPCOMB_HAS_CUDA)
     approx/cuda/slice.cu
     approx/cuda/sliced.cu
     approx/cuda/wscan.cu
+    cluster/cuda/engine.cpp
+    cluster/cuda/pass.cu
+    cluster/cuda/shape.cpp
+    cluster/cuda/tally.cu
     match/cuda/engine.cpp
     match/cuda/walk.cu
     match/cuda/write.cu
@@ -113,7 +131,7 @@ if(WARPCOMB_HAS_CUDA)
     COMPILE_DEFINITIONS WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
 else()
   target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp match/no_cuda.cpp
-    svd/no_cuda.cpp turbo/no_cuda.cpp)
+    cluster/no_cuda.cpp svd/no_cuda.cpp turbo/no_cuda.cpp)
 endif()
 
 # File formats, for the command and the Python package.
@@ -121,12 +139,14 @@ add_library(warpcomb_io STATIC
   io/cell_value.cpp
   io/cells.cpp
   io/chart.cpp
+  io/cluster_model.cpp
   io/data_table.cpp
   io/folders.cpp
   io/input.cpp
   io/lines.cpp
   io/matrices.cpp
   io/matrix_market.cpp
+  io/model_file.cpp
   io/npy.cpp
   io/numbers.cpp
   io/output.cpp

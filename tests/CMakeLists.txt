@@ -8,6 +8,9 @@ add_executable(warpcomb_tests
   approx/oracle.cpp
   approx/property_test.cpp
   approx/rules_test.cpp
+  cluster/cases.cpp
+  cluster/conformance_test.cpp
+  cluster/property_test.cpp
   core/core_test.cpp
   match/cases.cpp
   match/conformance_test.cpp

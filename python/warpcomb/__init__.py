@@ -1,5 +1,6 @@
 """Exact algorithms on CPU vectors and GPU warps. Importing this starts no CUDA."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
 from . import _core, approx, match, turbo
@@ -11,6 +12,8 @@ __version__: str = _core.version()
 __all__ = [
     "PCA",
     "DeviceInfo",
+    "KernelFuzzyCMeans",
+    "NearestPrototype",
     "ResidentText",
     "SVDResult",
     "__version__",
@@ -22,13 +25,17 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from ._cluster import KernelFuzzyCMeans, NearestPrototype
     from ._pca import PCA
 else:
+    _ESTIMATORS = {
+        "PCA": "._pca",
+        "KernelFuzzyCMeans": "._cluster",
+        "NearestPrototype": "._cluster",
+    }
 
     def __getattr__(name: str) -> Any:
         """Import scikit-learn only when it is needed, since that takes a second."""
-        if name != "PCA":
+        if name not in _ESTIMATORS:
             raise AttributeError(f"module 'warpcomb' has no attribute {name!r}")
-        from ._pca import PCA
-
-        return PCA
+        return getattr(importlib.import_module(_ESTIMATORS[name], __name__), name)

@@ -167,3 +167,40 @@ def pca_fit(
     /,
 ) -> Pca: ...
 def pca_transform(context: Context, model: Pca, rows: Any, inverse: bool, out: Any, /) -> None: ...
+
+class ClusterOptions:
+    clusters: int
+    most_clusters: int
+    fuzziness: float | None
+    gamma: float | None
+    degree: int
+    constant: float
+    standardize: bool
+    landmarks: int | None
+    restarts: int
+    max_iterations: int
+    tolerance: float
+    seed: int
+    def __init__(self, kernel: str, space: str, method: str, /) -> None: ...
+    def start(self, centres: Any, labels: Any, /) -> None: ...
+
+class ClusterModel:
+    gamma: float
+    owners: list[int]
+    def groups(self) -> int: ...
+    def centres(self) -> bytes: ...
+
+def cluster_fit(
+    context: Context, rows: Any, weights: Any, classes: Any, options: ClusterOptions, /
+) -> tuple[ClusterModel, dict[str, Any], list[dict[str, Any]]]: ...
+def cluster_assign(
+    context: Context,
+    model: ClusterModel,
+    method: str,
+    rows: Any,
+    weights: Any,
+    diagonal: Any,
+    labels: Any,
+    memberships: Any,
+    /,
+) -> float: ...

@@ -5,14 +5,12 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_array, check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from . import _core
-from ._arrays import export, in_kind_of, new_array, on_gpu_like, strided, type_name
+from ._arrays import export, in_kind_of, new_array, type_name
 from ._context import count, shared_context
-from ._svd import as_floats
-
-_TYPES = [np.float64, np.float32]
+from ._samples import real_matrix, samples_for
 
 
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -58,27 +56,10 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             f"n_components must be a count from 1 or a fraction below 1, not {wanted!r}"
         )
 
-    def _on_gpu(self, X: Any) -> Any:
-        array = as_floats(X)
-        if array.ndim != 2 or type_name(array).startswith("complex"):
-            raise ValueError(
-                f"expected a real matrix, not {type_name(array)} of shape {tuple(array.shape)}"
-            )
-        return array
-
-    def _samples(self, X: Any, fitting: bool) -> Any:
-        if on_gpu_like(X):
-            return validate_data(self, self._on_gpu(X), reset=fitting, skip_check_array=True)
-        plain = strided(X) if hasattr(X, "__dlpack__") else X
-        return strided(
-            validate_data(
-                self, plain, reset=fitting, dtype=_TYPES, ensure_min_samples=2 if fitting else 1
-            )
-        )
-
     def fit(self, X: Any, y: Any = None) -> Self:
         components, fraction = self._count_or_fraction()
-        samples, context = self._samples(X, fitting=True), shared_context(self.device, self.threads)
+        samples = samples_for(self, X, fitting=True, fewest=2)
+        context = shared_context(self.device, self.threads)
 
         def parts(components: int, fraction: float) -> tuple[bytes, bytes, bytes, bytes, float]:
             settings = (components, fraction, bool(self.standardize), str(self.method))
@@ -116,10 +97,9 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
     def transform(self, X: Any) -> Any:
         """Return the scores of the rows of `X`."""
         check_is_fitted(self)
-        return self._map(X, self._samples(X, fitting=False), inverse=False)
+        return self._map(X, samples_for(self, X, fitting=False), inverse=False)
 
     def inverse_transform(self, X: Any) -> Any:
         """Return the samples that have these scores."""
         check_is_fitted(self)
-        scores = self._on_gpu(X) if on_gpu_like(X) else strided(check_array(X, dtype=_TYPES))
-        return self._map(X, scores, inverse=True)
+        return self._map(X, real_matrix(X), inverse=True)

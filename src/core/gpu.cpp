@@ -174,6 +174,24 @@ Gpu::Gpu(int index, cudaStream_t stream)
   multiprocessors_ = static_cast<unsigned>(gpu.multiProcessorCount);
 }
 
+std::shared_ptr<void> Gpu::allocate(std::size_t bytes) {
+  if (bytes == 0) return nullptr;
+  if (!pool_) {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, index_};
+    cudaMemPool_t pool = nullptr;
+    check(cudaMemPoolCreate(&pool, &properties), "to create a pool of memory");
+    pool_ = {pool, {index_}};
+    // Mapping memory again costs more than a small job.
+    std::uint64_t kept = std::uint64_t{4} << 30;
+    cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &kept);
+  }
+  void* memory = nullptr;
+  check(cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_), "to allocate memory");
+  return {memory, [stream = stream_](void* held) { cudaFreeAsync(held, stream); }};
+}
+
 // The driver stages pageable memory on one thread, at a sixth of the link's speed. Here every
 // thread fills a pinned stage while the stages before it travel.
 void Gpu::send(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to,

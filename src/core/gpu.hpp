@@ -32,6 +32,9 @@ class Gpu {
 
   void synchronize() const { check(cudaStreamSynchronize(stream_), "while computing"); }
 
+  /// Memory that is taken and freed in the order of stream(). It must not outlive this.
+  std::shared_ptr<void> allocate(std::size_t bytes);
+
   /// Copies host memory to the GPU. Work queued on stream() afterwards sees it. Pinned memory is
   /// read in place, so it must last until then.
   void upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to);
@@ -83,6 +86,7 @@ class Gpu {
   std::array<Slot<PinnedBuffer>, 4> stages_;
   std::array<Slot<DeviceBuffer>, 3> pieces_;
   std::size_t stages_used_ = 0;
+  std::unique_ptr<CUmemPoolHandle_st, Releaser<cudaMemPoolDestroy>> pool_;
   Scratch scratch_;
 };
 

@@ -21,6 +21,17 @@ constexpr double kBottom = kHeight - 56;
 // Okabe and Ito's, which colour-blind readers can tell apart.
 constexpr std::array kColours{"#0072b2", "#d55e00", "#56b4e9", "#e69f00", "#009e73", "#cc79a7"};
 
+/// After those, hues a golden angle apart.
+std::string colour_of(std::size_t curve) {
+  if (curve < kColours.size()) return kColours[curve];
+  std::string colour = "#";
+  for (const double third : {0.0, 2.094, 4.189}) {
+    const double wave = std::cos(2.4 * static_cast<double>(curve) + third);
+    colour += fmt::format("{:02x}", std::lround((curve % 2 == 0 ? 90 : 140) + 85 * wave));
+  }
+  return colour;
+}
+
 std::string escape(std::string_view text) {
   std::string escaped;
   for (const char c : text) {
@@ -129,8 +140,8 @@ std::string draw_curve(const Plane& plane, const Curve& curve, std::string_view 
     const double x = plane.across(point.x);
     if (!curve.is_joined) {
       svg += fmt::format(
-          "<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\" opacity=\"0.55\"/>\n", x,
-          plane.up(point.y), colour);
+          "<circle cx=\"{:.1f}\" cy=\"{:.1f}\" r=\"2.5\" fill=\"{}\" opacity=\"{:.2f}\"/>\n", x,
+          plane.up(point.y), colour, point.opacity);
     } else if (point.y > 0 || !plane.is_logarithmic) {
       corners += fmt::format("{:.1f},{:.1f} ", x, plane.up(point.y));
       svg += line(x, plane.up(point.low), x, plane.up(point.high), colour);
@@ -154,7 +165,7 @@ std::string draw_chart(const Chart& chart) {
   svg += text(-(kTop + kBottom) / 2, 20, "middle", chart.y_label, " transform=\"rotate(-90)\"");
   svg += draw_grid(plane);
   for (std::size_t i = 0; i < chart.curves.size(); ++i) {
-    const std::string_view colour = kColours[i % kColours.size()];
+    const std::string colour = colour_of(i);
     const double y = kBottom - 18 * static_cast<double>(chart.curves.size() - i);
     svg += draw_curve(plane, chart.curves[i], colour);
     if (chart.curves[i].name.empty()) continue;

@@ -11,6 +11,7 @@ struct ChartPoint {
   double y = 0;
   double low = y;  ///< The ends of its error bar.
   double high = y;
+  double opacity = 0.55;  ///< In a curve that is not joined.
 };
 
 struct Curve {

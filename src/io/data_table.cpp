@@ -94,6 +94,7 @@ class Reader {
       if (columns_[j].is_unnamed) columns_[j].name = "column " + columns_[j].name;
       named_.emplace(columns_[j].name, j);
     }
+    if (!options.label.empty()) label_column_ = find_all({options.label})[0];
     for (const Row& row : head.rows) add(row);
     for (Row row; cells_.read(row);) add(row);
     if (!head.titles.empty()) notes_.push_back("left out as a title: " + list_names(head.titles));
@@ -114,6 +115,9 @@ class Reader {
     const std::vector<std::size_t> used = named.empty() ? choose(table.notes) : find_all(named);
     if (used.empty()) throw Error(file_ + ": no column holds numbers");
     for (const std::size_t j : used) {
+      if (j == label_column_)
+        throw Error(fmt::format("{}: {} is the label, so it cannot be a feature too", file_,
+                                quote(options_.label)));
       check_values(columns_[j]);
       table.names.push_back(columns_[j].name);
     }
@@ -124,6 +128,7 @@ class Reader {
       for (std::size_t k = 0; k < used.size(); ++k)
         table.values[i * used.size() + k] = columns_[used[k]].values[i];
     }
+    table.labels = std::move(labels_);
     table.drop_incomplete_rows();
     if (table.values.empty())
       throw Error(file_ + ": every row lacks a value; leave out the columns with many gaps");
@@ -148,6 +153,10 @@ class Reader {
           quote(fmt::format("{}", fmt::join(row.cells, std::string(1, cells_.separator()))))));
     }
     for (std::size_t j = 0; j < columns_.size(); ++j) columns_[j].add(row, j);
+    if (!label_column_) return;
+    const std::string& label = row.cells[*label_column_];
+    // "None" is a usual name for a class.
+    labels_.push_back(CellValue::of(label).kind == Kind::missing && label != "None" ? "" : label);
   }
 
   [[nodiscard]] std::vector<std::size_t> find_all(const std::vector<std::string>& names) const {
@@ -176,7 +185,7 @@ class Reader {
       const bool is_empty = column.numbers + column.words == 0;
       const bool is_padding =
           is_empty && (column.is_unnamed || column.name == std::to_string(columns_.size()));
-      if (is_padding || std::ranges::count(ignored, j) != 0) continue;
+      if (is_padding || j == label_column_ || std::ranges::count(ignored, j) != 0) continue;
       const char* reason = is_empty                       ? "empty"
                            : column.is_text()             ? "text"
                            : column.is_row_number(j == 0) ? "a row number"
@@ -235,6 +244,8 @@ class Reader {
   std::vector<std::string> notes_;
   std::vector<Column> columns_;
   std::multimap<std::string, std::size_t> named_;
+  std::optional<std::size_t> label_column_;
+  std::vector<std::string> labels_;
 };
 
 }  // namespace
@@ -243,11 +254,15 @@ void DataTable::drop_incomplete_rows() {
   const auto width = std::ssize(names);
   auto kept = values.begin();
   for (auto row = values.begin(); row != values.end(); row += width) {
+    std::string* label = labels.empty() ? nullptr : &labels[is_complete.size()];
     is_complete.push_back(
+        (label == nullptr || !label->empty()) &&
         std::none_of(row, row + width, [](double value) { return std::isnan(value); }));
+    if (label != nullptr && !is_complete.back()) label->clear();
     if (is_complete.back()) kept = kept == row ? kept + width : std::copy_n(row, width, kept);
   }
   values.erase(kept, values.end());
+  std::erase(labels, "");
   if (rows() == is_complete.size()) return;
   notes.push_back(fmt::format("left out for a missing value: {} of {} rows",
                               is_complete.size() - rows(), is_complete.size()));

@@ -16,19 +16,21 @@ struct TableOptions {
   std::vector<std::string> ignore;
   /// A model's columns. They stand for `columns`, if the file is a table.
   std::vector<std::string> expected;
+  std::string label{};             ///< A column to keep apart, as text.
   std::optional<bool> has_header;  ///< By default the content decides.
 };
 
 struct DataTable {
   [[nodiscard]] std::size_t rows() const { return values.size() / names.size(); }
 
-  /// Leaves out the rows that hold a NaN, and notes that.
+  /// Leaves out the rows that hold a NaN or an empty label, and notes that.
   void drop_incomplete_rows();
 
   std::vector<std::string> names;
-  std::vector<double> values;      ///< The complete rows, in C order.
-  std::vector<bool> is_complete;   ///< For every row of the file.
-  std::vector<std::string> notes;  ///< What was left out, for the user.
+  std::vector<double> values;       ///< The complete rows, in C order.
+  std::vector<std::string> labels;  ///< Of those rows, if any were asked for.
+  std::vector<bool> is_complete;    ///< For every row of the file.
+  std::vector<std::string> notes;   ///< What was left out, for the user.
 };
 
 /// Throws, naming the line and the cause, on anything that could be misread.

@@ -40,7 +40,8 @@ MatrixFile read_matrices(const std::string& path, const TableOptions& options) {
   const std::string extension = extension_of(path);
   const bool is_npy = starts_as_npy(*input) || extension == "npy" || extension == "npz";
   if (is_npy || input->peek().starts_with("%%") || extension == "mtx") {
-    if (!options.columns.empty() || !options.ignore.empty() || options.has_header) {
+    if (!options.columns.empty() || !options.ignore.empty() || !options.label.empty() ||
+        options.has_header) {
       throw Error(input->name() +
                   ": this is a matrix, and only a table has a header and named columns");
     }

@@ -79,6 +79,14 @@ Table& Table::real(double value) {
   return end_cell();
 }
 
+void Table::skip_rest() {
+  while (column_ != 0) {
+    begin_cell();
+    output_.buffer() += json_ ? "null" : "NA";
+    end_cell();
+  }
+}
+
 void Table::finish() {
   if (json_) output_.buffer() += has_rows_ ? "\n]\n" : "]\n";
 }

@@ -26,6 +26,8 @@ class Table {
   Table& number(std::uint64_t value);
   /// The shortest digits that read back as `value`, which is finite.
   Table& real(double value);
+  /// Fills the rest of the row with NA, or null.
+  void skip_rest();
   void finish();
 
  private:

@@ -21,7 +21,7 @@ class GpuDense final : public Dense<W> {
   ~GpuDense() override { cudaStreamSynchronize(gpu_.stream()); }
 
   void poll() override { threads_.poll(); }
-  std::shared_ptr<void> allocate(std::size_t bytes) override { return libraries_.allocate(bytes); }
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
   void transfer(const void* from, std::size_t bytes, void* to) override {
     gpu_.transfer(from, bytes, to);
   }

@@ -108,21 +108,15 @@ struct Libraries::Handles {
     return multiplying;
   }
 
-  cudaMemPool_t pool = nullptr;
   cublasHandle_t multiplying = nullptr;
   cusolverDnHandle_t solving = nullptr;
 };
 
 Libraries::Libraries(Gpu& gpu)
-    : gpu_(gpu), index_(gpu.index()), stream_(gpu.stream()), handles_(std::make_unique<Handles>()) {
-  cudaMemPoolProps properties{};
-  properties.allocType = cudaMemAllocationTypePinned;
-  properties.location = {cudaMemLocationTypeDevice, index_};
-  check(cudaMemPoolCreate(&handles_->pool, &properties), "to create a pool of memory");
-  // Mapping memory again costs more than a small decomposition.
-  std::uint64_t kept = std::uint64_t{4} << 30;
-  cudaMemPoolSetAttribute(handles_->pool, cudaMemPoolAttrReleaseThreshold, &kept);
-}
+    : gpu_(gpu),
+      index_(gpu.index()),
+      stream_(gpu.stream()),
+      handles_(std::make_unique<Handles>()) {}
 
 Libraries::~Libraries() {
   try {
@@ -131,16 +125,8 @@ Libraries::~Libraries() {
       WARPCOMB_ROUTINE(solver, cusolverDnDestroy)(handles_->solving);
     if (handles_->multiplying != nullptr)
       WARPCOMB_ROUTINE(blas, cublasDestroy_v2)(handles_->multiplying);
-    cudaMemPoolDestroy(handles_->pool);
   } catch (...) {  // NOLINT(bugprone-empty-catch): CUDA is gone, at exit or after fork.
   }
-}
-
-std::shared_ptr<void> Libraries::allocate(std::size_t bytes) {
-  if (bytes == 0) return nullptr;
-  void* memory = nullptr;
-  check(cudaMallocFromPoolAsync(&memory, bytes, handles_->pool, stream_), "to allocate memory");
-  return {memory, [stream = stream_](void* held) { cudaFreeAsync(held, stream); }};
 }
 
 template <class W>
@@ -169,8 +155,8 @@ bool Libraries::cholesky(const Strided<W>& a) {
   int size = 0;
   WARPCOMB_EITHER(solver, cusolverDnDpotrf_bufferSize, cusolverDnZpotrf_bufferSize)(
       handle, CUBLAS_FILL_MODE_UPPER, as_int(a.rows), native(a), leading_size(a), &size);
-  const std::shared_ptr<void> work = allocate(static_cast<std::size_t>(size) * sizeof(W));
-  const std::shared_ptr<void> status = allocate(sizeof(int));
+  const std::shared_ptr<void> work = gpu_.allocate(static_cast<std::size_t>(size) * sizeof(W));
+  const std::shared_ptr<void> status = gpu_.allocate(sizeof(int));
   WARPCOMB_EITHER(solver, cusolverDnDpotrf, cusolverDnZpotrf)(
       handle, CUBLAS_FILL_MODE_UPPER, as_int(a.rows), native(a), leading_size(a),
       static_cast<Native<W>*>(work.get()), size, static_cast<int*>(status.get()));
@@ -197,8 +183,8 @@ void Libraries::expand_q(const Strided<W>& a, std::uint64_t count, const W* tau)
   };
   int size = 0;
   call(WARPCOMB_EITHER(solver, cusolverDnDorgqr_bufferSize, cusolverDnZungqr_bufferSize), &size);
-  const std::shared_ptr<void> work = allocate(static_cast<std::size_t>(size) * sizeof(W));
-  const std::shared_ptr<void> status = allocate(sizeof(int));
+  const std::shared_ptr<void> work = gpu_.allocate(static_cast<std::size_t>(size) * sizeof(W));
+  const std::shared_ptr<void> status = gpu_.allocate(sizeof(int));
   call(WARPCOMB_EITHER(solver, cusolverDnDorgqr, cusolverDnZungqr),
        static_cast<Native<W>*>(work.get()), size, static_cast<int*>(status.get()));
 }

@@ -9,16 +9,13 @@
 
 namespace warpcomb::svd::cuda {
 
-/// The libraries' handles for one GPU, on its stream, and memory that is freed in that stream's
-/// order.
+/// The libraries' handles for one GPU, on its stream.
 class Libraries {
  public:
   explicit Libraries(Gpu& gpu);
   ~Libraries();
   Libraries(const Libraries&) = delete;
   Libraries& operator=(const Libraries&) = delete;
-
-  std::shared_ptr<void> allocate(std::size_t bytes);
 
   /// As in Dense, for `count` products whose matrices are `stride` apart.
   template <class W>

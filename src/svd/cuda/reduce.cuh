@@ -2,24 +2,10 @@
 // result.
 #pragma once
 
+#include "core/block_reduce.cuh"
 #include "svd/rotation.hpp"
 
 namespace warpcomb::svd::cuda {
-
-inline constexpr unsigned kWarp = 32;
-
-template <class T, class Combine>
-__device__ T reduce_block(T value, Combine combine) {
-  __shared__ T parts[kWarp];
-  for (unsigned half = kWarp / 2; half != 0; half /= 2)
-    value = combine(value, __shfl_xor_sync(~0U, value, half));
-  __syncthreads();
-  if (threadIdx.x % kWarp == 0) parts[threadIdx.x / kWarp] = value;
-  __syncthreads();
-  value = parts[0];
-  for (unsigned warp = 1; warp < blockDim.x / kWarp; ++warp) value = combine(value, parts[warp]);
-  return value;
-}
 
 template <class T>
 __device__ T sum_block(T value) {

@@ -1,0 +1,129 @@
+"""One iteration of fuzzy c-means, beside scikit-fuzzy on one thread and beside torch.compile."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import warpcomb
+from common import make_parser, median_seconds, require, wants_gpu
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
+
+
+def blobs(rows: int, columns: int, clusters: int) -> tuple[Any, Any]:
+    """Return points about random centres, and a start near those."""
+    random = np.random.default_rng(1)
+    centres = 3 * random.standard_normal((clusters, columns), np.float32)
+    points = random.standard_normal((rows, columns), np.float32)
+    points += centres[random.integers(clusters, size=rows)]
+    return points, centres + random.standard_normal(centres.shape, np.float32)
+
+
+def fit(points: Any, start: Any, iterations: int, **settings: Any) -> Any:
+    return warpcomb.KernelFuzzyCMeans(
+        len(start), init=start, max_iter=iterations, tol=0, **settings
+    ).fit(points)
+
+
+def each_iteration(run: Callable[[int], object], iterations: int, runs: int) -> float:
+    """Subtract a run of one iteration, which has the same checks, start and results."""
+    long, short = (median_seconds(lambda n=n: run(n), runs) for n in (iterations + 1, 1))
+    return max(long - short, 1e-9) / iterations
+
+
+def ours(points: Any, start: Any, iterations: int, runs: int, **settings: Any) -> float:
+    return each_iteration(lambda n: fit(points, start, n, **settings), iterations, runs)
+
+
+def on_cpu(rows: int, runs: int, has_peers: bool) -> None:
+    points, start = blobs(rows, 16, 16)
+    for m in (2.0, 1.2):
+        theirs = np.nan
+        if has_peers:
+            from skfuzzy import cmeans
+
+            data = points.T.astype(float)
+            first = ((data.T[None] - start[:, None]) ** 2).sum(2) ** (-1 / (m - 1))
+
+            def peer(n: int, m: float = m, data: Any = data, first: Any = first) -> Any:
+                return cmeans(data, len(start), m, 0, n, init=first / first.sum(0))[0]
+
+            got = fit(points, start, 3, fuzziness=m, kernel="linear", device="cpu")
+            require(abs(got.cluster_centers_ - peer(3)).max() < 1e-4, "centres")
+            with threadpool_limits(1):
+                theirs = each_iteration(peer, 4, runs)
+        for dtype in ("float32", "float64"):
+            for kernel in ("linear", "gaussian"):
+                settings = {"fuzziness": m, "kernel": kernel, "device": "cpu"}
+                one, every = (
+                    ours(points.astype(dtype), start, 40, runs, threads=threads, **settings)
+                    for threads in (1, 0)
+                )
+                print(
+                    f"CPU {rows} x 16, c=16, m={m}, {kernel}, {dtype}: {one * 1e3:.2f} ms (all "
+                    f"threads {every * 1e3:.2f}); scikit-fuzzy {theirs * 1e3:.0f} ms, "
+                    f"ratio {theirs / one:.1f}",
+                    flush=True,
+                )
+
+
+def torch_update(x: Any, centres: Any, m: float) -> Any:
+    squared = (x * x).sum(1, keepdim=True) - 2 * x @ centres.T + (centres * centres).sum(1)
+    raised = squared.clamp_min(1e-12) ** (-1 / (m - 1))
+    weights = (raised / raised.sum(1, keepdim=True)) ** m
+    return weights.T @ x / weights.sum(0)[:, None]
+
+
+def on_gpu(divisor: int, runs: int, has_peers: bool) -> None:
+    import torch
+
+    for rows, columns, clusters in ((10**7 // divisor, 16, 16), (10**6 // divisor, 128, 64)):
+        host, start = blobs(rows, columns, clusters)
+        points, first = torch.tensor(host).cuda(), torch.tensor(start).cuda()
+        for m in (2.0, 1.2):
+            update = torch.compile(torch_update, dynamic=False) if has_peers else torch_update
+
+            def peer(
+                n: int, m: float = m, x: Any = points, v: Any = first, step: Any = update
+            ) -> Any:
+                for _ in range(n):
+                    v = step(x, v, m)
+                return v.cpu().numpy()
+
+            got = fit(points, start, 3, fuzziness=m, kernel="linear").cluster_centers_
+            wanted = peer(3, m, points.double(), first.double(), torch_update)
+            require(abs(got - wanted).max() < 1e-4, "centres")
+            theirs = each_iteration(peer, 20, runs) if has_peers else np.nan
+            for kernel in ("linear", "gaussian"):
+                seconds = ours(points, start, 100, runs, fuzziness=m, kernel=kernel)
+                print(
+                    f"GPU {rows} x {columns}, c={clusters}, m={m}, {kernel}: {seconds * 1e3:.3f} "
+                    f"ms; torch.compile {theirs * 1e3:.2f} ms, ratio {theirs / seconds:.1f}",
+                    flush=True,
+                )
+        for place, data in (("resident", points), ("from the host", host)):
+            whole = warpcomb.KernelFuzzyCMeans(clusters, device="cuda")
+            seconds = median_seconds(lambda whole=whole, data=data: whole.fit(data), runs)
+            print(f"  a default fit, with memberships, {place}: {seconds * 1e3:.0f} ms")
+    host, start = blobs(10**5 // divisor, 16, 16)
+    points, exact = torch.tensor(host).cuda(), {"space": "feature", "n_landmarks": 0}
+    for m in (2.0, 1.2):
+        small = [fit(x[:2000], start, 2, fuzziness=m, **exact).objective_ for x in (points, host)]
+        require(abs(small[0] / small[1] - 1) < 1e-5, "objective")
+        seconds = ours(points, start, 10, runs, fuzziness=m, **exact)
+        print(f"GPU exact feature space {len(host)} x 16, c=16, m={m}: {seconds * 1e3:.1f} ms")
+
+
+def main() -> None:
+    arguments = make_parser(__doc__).parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    runs, divisor = (1, 50) if arguments.quick else (5, 1)
+    if arguments.only != "gpu":
+        on_cpu(200_000 // divisor, runs, not arguments.no_peers)
+    if wants_gpu(arguments):
+        on_gpu(divisor, runs, not arguments.no_peers)
+
+
+if __name__ == "__main__":
+    main()

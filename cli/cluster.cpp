@@ -1,0 +1,197 @@
+#include <fmt/format.h>
+
+#include "cluster_options.hpp"
+#include "core/clock.hpp"
+#include "core/memory.hpp"
+#include "core/messages.hpp"
+#include "io/cluster_model.hpp"
+#include "io/numbers.hpp"
+#include "io/table.hpp"
+#include "matrix_input.hpp"
+#include "results.hpp"
+#include "score_chart.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+struct Arguments {
+  CommonOptions common;
+  MatrixInput input;
+  cluster::Options options;
+  std::vector<CLI::Option*> settings;  // Those that a model has.
+  std::string clusters;
+  std::string plot;
+  std::string save;
+  std::string model;
+};
+
+void complete(Arguments& a) {
+  a.options.method = cluster::parse_method(a.common.method);
+  io::check_chart_name(a.plot);
+  for (const CLI::Option* option : a.settings) {
+    if (!a.model.empty() && option->count() != 0)
+      throw Error("--model has its settings: it does not go with " + option->get_name());
+  }
+  if (!a.model.empty()) return;
+  if (a.clusters.empty()) throw Error("give -c, the number of clusters or a range such as 2:8");
+  const std::vector<std::string_view> ends = split(a.clusters, ':');
+  if (ends.size() > 2) throw Error("-c needs N or LOW:HIGH, not " + quote(a.clusters));
+  a.options.clusters = parse_count("-c", ends.front());
+  if (ends.size() == 2) a.options.most_clusters = parse_count("-c", ends.back());
+  if (ends.size() == 2 && a.options.most_clusters < a.options.clusters)
+    throw Error("-c needs LOW:HIGH, not " + quote(a.clusters));
+  a.options.check();
+}
+
+void report(const Arguments& a, const cluster::Fit& fit) {
+  const cluster::Quality& best = fit.quality;
+  if (a.options.most_clusters != 0) {
+    fmt::print(stderr, "clusters\tpartition_coefficient\txie_beni\tfuzzy_silhouette\tnote\n");
+    for (const cluster::Quality& each : fit.compared) {
+      fmt::print(stderr, "{}\t{:.4g}\t{:.4g}\t{:.4g}\t{}\n", each.clusters,
+                 each.partition_coefficient, each.xie_beni, each.silhouette.value_or(0),
+                 each.collapsed                   ? "collapsed"
+                 : each.clusters == best.clusters ? "used"
+                                                  : "-");
+    }
+  }
+  report_trouble("the clusters", a.options, best);
+  if (!a.common.verbose) return;
+  fmt::print(stderr,
+             "fit: fuzziness {}, gamma {:.6g}, {} iterations, objective {}, partition coefficient "
+             "{:.4g}, Xie-Beni {:.4g}\n",
+             best.fuzziness, fit.model.gamma, best.iterations, best.objective,
+             best.partition_coefficient, best.xie_beni);
+}
+
+struct Members {
+  std::size_t clusters = 0;
+  std::vector<std::int32_t> labels;
+  std::vector<double> memberships;
+};
+
+void write_members(io::Output& output, const Members& members, const io::MatrixFile& file,
+                   bool json) {
+  std::vector<std::string> names{"row", "cluster"};
+  for (std::size_t k = 0; k < members.clusters; ++k)
+    names.push_back(fmt::format("membership_{}", k));
+  io::Table table(output, {names.begin(), names.end()}, json);
+  write_by_row(table, file, [&](std::size_t i) {
+    table.number(static_cast<std::uint64_t>(members.labels[i]));
+    for (std::size_t k = 0; k < members.clusters; ++k)
+      table.real(members.memberships[i * members.clusters + k]);
+  });
+}
+
+std::string draw(Context& context, const cluster::Model& model, const svd::Matrices<double>& rows,
+                 const Members& members) {
+  constexpr std::size_t kMostNamed = 12;
+  const svd::Pca pca = svd::fit(
+      context, rows,
+      {.components = std::min<std::size_t>(2, rows.columns),
+       .standardize = std::ranges::any_of(model.scale, [](double scale) { return scale != 1; })});
+  std::vector<double> scores(rows.rows * pca.explained_variance.size());
+  svd::transform<double>(context, pca, rows, scores);
+  const auto add = [&](io::Chart& chart, std::size_t row, io::ChartPoint point) {
+    for (std::size_t k = chart.curves.size(); k < members.clusters; ++k) {
+      chart.curves.push_back(
+          {members.clusters <= kMostNamed ? fmt::format("cluster {}", k) : "", {}, false});
+    }
+    const auto label = static_cast<std::size_t>(members.labels[row]);
+    const double membership = members.memberships[row * members.clusters + label];
+    point.opacity = 0.1 + 0.8 * membership * membership;
+    chart.curves[label].points.push_back(point);
+  };
+  return io::draw_charts({chart_scores("Clusters", pca, scores, add)});
+}
+
+int run(Arguments& a) {
+  const Clock::time_point start = Clock::now();
+  complete(a);
+  Context context = a.common.make_context();
+  Results results(a.input.files, a.model,
+                  {a.common.output.empty() ? "-" : a.common.output, a.plot, a.save});
+  io::ClusterModel saved;
+  if (!a.model.empty()) saved = io::read_cluster_model(a.model);
+  a.input.expect(saved.columns);
+  io::MatrixFile file = a.input.read();
+  RunInfo run;
+  Members members;
+  blame(a.input.files[0], [&] {
+    const std::vector<double> values = take_samples(file, "clustering");
+    const cluster::Points<double> points{values.data(), file.shape[0], file.shape[1]};
+    if (a.model.empty()) {
+      cluster::Fit fit = cluster::fit(context, points, a.options);
+      run = context.last_run();
+      report(a, fit);
+      saved = {std::move(fit.model), file.table ? file.table->names : std::vector<std::string>{}};
+    }
+    members.clusters = saved.model.groups();
+    check_fits(
+        static_cast<double>(points.rows) * static_cast<double>(members.clusters) * sizeof(double),
+        Bytes::kHost, "the memberships");
+    members.labels.resize(points.rows);
+    members.memberships.resize(points.rows * members.clusters);
+    cluster::assign<double>(context, saved.model, points, {members.labels, members.memberships},
+                            a.options.method);
+    if (!a.model.empty()) run = context.last_run();
+    if (io::Output* plot = results[1])
+      plot->buffer() =
+          draw(context, saved.model, {points.data, points.rows, points.columns}, members);
+  });
+  if (io::Output* model = results[2]) model->buffer() = io::to_json(saved);
+  write_members(*results[0], members, file, a.common.json);
+  results.commit();
+  if (a.common.verbose) print_matrix_run(run, io::shape_text(file.shape), seconds_since(start));
+  return 0;
+}
+
+void add_feature_space_options(CLI::App& parser, Arguments& a) {
+  cluster::Options& options = a.options;
+  const auto store_space = [&options](const std::string& name) {
+    options.space = cluster::parse_space(name);
+  };
+  a.settings.insert(
+      a.settings.end(),
+      {parser
+           .add_option_function<std::string>(
+               "--space", store_space,
+               "Where the prototypes lie. feature parts curved shapes, with fuzziness 1.1 and four "
+               "times the gamma (default: input)")
+           ->type_name("input|feature"),
+       add_count(
+           parser, "--landmarks", [&options](std::uint32_t most) { options.landmarks = most; },
+           "In feature space; 0 is exact (default: 0 up to 20,000 rows, then 1000)"),
+       add_count(
+           parser, "--degree", [&options](std::uint32_t degree) { options.degree = degree; },
+           "Of the polynomial kernel, (gamma x.y + constant)^degree (default: 3)"),
+       add_real(
+           parser, "--constant", [&options](double constant) { options.constant = constant; },
+           "Likewise (default: 1)")});
+}
+
+}  // namespace
+
+Command add_cluster(CLI::App& app) {
+  const auto a = std::make_shared<Arguments>();
+  CLI::App* parser = app.add_subcommand("cluster", "Fuzzy clusters of the rows of a table");
+  a->input.add_to(*parser);
+  CLI::Option* clusters =
+      parser->add_option("-c,--clusters", a->clusters, "How many, or a range to choose from")
+          ->type_name("N|LOW:HIGH");
+  a->settings =
+      add_fit_options(*parser, a->options, "gaussian (the default), polynomial or linear");
+  add_feature_space_options(*parser, *a);
+  parser->add_option("--plot", a->plot, "Draw the clusters here, as SVG")->type_name("FILE");
+  a->settings.insert(
+      a->settings.end(),
+      {clusters, parser->get_option("--ignore"),
+       parser->add_option("--save", a->save, "Write the model here, as JSON")->type_name("FILE")});
+  parser->add_option("--model", a->model, "Apply this model in place of fitting one")
+      ->type_name("FILE");
+  a->common.add_to(*parser, "reference");
+  parser->footer("Example:\n  warpcomb cluster wine.csv -c 2:6 --standardize --plot wine.svg");
+  return {parser, [a] { return run(*a); }};
+}
+
+}  // namespace warpcomb::cli

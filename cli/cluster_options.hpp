@@ -1,0 +1,17 @@
+// What `cluster` and `classify` share.
+#pragma once
+
+#include "command.hpp"
+#include "warpcomb/cluster.hpp"
+
+namespace warpcomb::cli {
+
+/// Adds the options of a fit in the input space, and returns them.
+std::vector<CLI::Option*> add_fit_options(CLI::App& parser, cluster::Options& options,
+                                          const std::string& kernels);
+
+/// Tells the user if the fit of `what` collapsed, did not converge, or had to be made crisper.
+void report_trouble(std::string_view what, const cluster::Options& options,
+                    const cluster::Quality& quality);
+
+}  // namespace warpcomb::cli

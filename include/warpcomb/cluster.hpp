@@ -1,0 +1,163 @@
+// Kernel fuzzy c-means, and classification by the nearest prototype.
+//
+// T is float or double. Results repeat from run to run on one device, with any number of threads.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "warpcomb/span.hpp"
+
+namespace warpcomb::cluster {
+
+/// Borrowed rows, in host memory or in that of one GPU. Strides count elements. With a precomputed
+/// kernel, a row holds its kernel values with each of the rows that are, or were, fitted.
+template <class T>
+struct Points {
+  const T* data = nullptr;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  std::ptrdiff_t row_stride = static_cast<std::ptrdiff_t>(columns);
+  std::ptrdiff_t column_stride = 1;
+  int device = Bytes::kHost;
+  const T* weights = nullptr;  ///< One for each row, in the same memory. Null weighs each 1.
+  /// K(x, x) for each row, likewise. `assign` needs it for the memberships of a precomputed
+  /// kernel, unless all the fitted rows had the same.
+  const T* diagonal = nullptr;
+};
+
+enum class Kernel {
+  gaussian,    ///< exp(-gamma |x - y|^2)
+  polynomial,  ///< (gamma x.y + constant)^degree
+  linear,      ///< x.y, which gives plain fuzzy c-means.
+  precomputed,
+};
+
+/// Where the prototypes lie.
+enum class Space {
+  automatic,  ///< The input space, if the kernel is Gaussian or linear.
+  input,
+  feature,
+};
+
+enum class Method {
+  automatic,
+  reference,  ///< The textbook's equations, in long double on the CPU.
+};
+
+/// These read the names of the values, and "auto".
+[[nodiscard]] Kernel parse_kernel(std::string_view name);
+[[nodiscard]] Space parse_space(std::string_view name);
+[[nodiscard]] Method parse_method(std::string_view name);
+[[nodiscard]] std::string_view name_of(Kernel kernel);
+
+struct Options {
+  /// Throws unless they suit each other. A fit calls it.
+  void check() const;
+
+  std::uint32_t clusters = 2;
+  /// If not 0, each count from `clusters` to this is fitted, and the best silhouette wins.
+  std::uint32_t most_clusters = 0;
+  /// Above 1. By default 1.2, or 1.1 in feature space, and then lower while the fit collapses.
+  std::optional<double> fuzziness{};
+  Kernel kernel = Kernel::gaussian;
+  Space space = Space::automatic;
+  std::optional<double> gamma{};  ///< By default 0.5, or 2 in feature space, over the variance.
+  std::uint32_t degree = 3;
+  double constant = 1;
+  bool standardize = false;  ///< Divide by the population standard deviation, unless it is 0.
+  /// The most Nystrom landmarks in feature space; 0 is exact. By default the fit is exact up to
+  /// 20,000 rows, and has 1,000 above.
+  std::optional<std::uint32_t> landmarks{};
+  std::uint32_t restarts = 10;
+  std::uint32_t max_iterations = 1000;
+  /// The last step's size: that of the centres against the clusters' radius, or in feature space
+  /// that of the memberships, as a root mean square. With 0, every iteration runs.
+  double tolerance = 1e-5;
+  std::uint64_t seed = 0;
+  /// In place of the search for a start: a row for each cluster, or a cluster for each row.
+  std::vector<double> start_centres{};
+  std::vector<std::int32_t> start_labels{};
+  bool wants_silhouette = false;  ///< A range of counts always has it.
+  Method method = Method::automatic;
+};
+
+/// In host memory. Rows are in the data's own units and in C order.
+struct Model {
+  /// Throws unless the parts agree.
+  void check() const;
+  [[nodiscard]] bool in_feature_space() const { return !spreads.empty(); }
+  [[nodiscard]] std::size_t columns() const;
+  [[nodiscard]] std::size_t prototypes() const;
+  /// The clusters, or the classes.
+  [[nodiscard]] std::size_t groups() const { return classes != 0 ? classes : prototypes(); }
+
+  Kernel kernel = Kernel::gaussian;
+  double fuzziness = 0;
+  double gamma = 0;
+  std::uint32_t degree = 3;
+  double constant = 1;
+  std::vector<double> mean;  ///< The kernel sees (x - mean) / scale.
+  std::vector<double> scale;
+  double reach = 0;  ///< The most by which a fitted value, so scaled, differs from its mean.
+  /// The prototypes; or in feature space, the means of the clusters' rows.
+  std::vector<double> centres;
+  /// In feature space a prototype is the sum of these rows' images, times its column of
+  /// `coefficients`. Of a precomputed kernel, this is the diagonal.
+  std::vector<double> anchors;
+  std::vector<double> coefficients;
+  std::vector<double> spreads;  ///< Half the weighted sum of the distances between the anchors.
+  std::uint32_t classes = 0;
+  std::vector<std::int32_t> owners;  ///< The class of each prototype, in a classifier.
+};
+
+struct Quality {
+  std::uint32_t clusters = 0;
+  double fuzziness = 0;
+  std::uint32_t iterations = 0;
+  bool converged = false;
+  /// Some cluster has no rows, or its rows belong nearly as much to another.
+  bool collapsed = false;
+  bool lowered = false;              ///< It collapsed at the default fuzziness.
+  double objective = 0;              ///< The sum of weight * u^m * distance.
+  double partition_coefficient = 0;  ///< From 1 / clusters to 1; higher is crisper.
+  double xie_beni = 0;               ///< Lower is better.
+  std::optional<double> silhouette;  ///< The fuzzy one, from -1 to 1; higher is better.
+};
+
+struct Fit {
+  Model model;
+  Quality quality;
+  std::vector<Quality> compared;  ///< For each count that was tried, or for each class.
+};
+
+/// Unless a start is given, the clusters of the input space are in the order of their centres.
+template <class T>
+[[nodiscard]] Fit fit(Context& context, const Points<T>& points, const Options& options = {});
+
+/// Fits `options.clusters` prototypes to each class, or one to each of its distinct rows if those
+/// are fewer. `labels` is in host memory, and counts classes from 0. A class starts from those
+/// `start_centres`, if any, that `start_labels` gives to it. `Fit::quality` has the sum of the
+/// classes' objectives, and the worst of their fuzziness, iterations, convergence and collapse.
+template <class T>
+[[nodiscard]] Fit fit_classes(Context& context, const Points<T>& points,
+                              std::span<const std::int32_t> labels, const Options& options);
+
+/// In the memory of the points. Either may be empty.
+template <class T>
+struct Assignment {
+  Span<std::int32_t> labels;  ///< The group of the nearest prototype; of equal ones, the first.
+  Span<T> memberships;        ///< A row for each point, and a column for each group.
+};
+
+/// Returns the objective, or NaN if that lacks `Points::diagonal`. A class's membership follows
+/// from the distance of its nearest prototype.
+template <class T>
+double assign(Context& context, const Model& model, const Points<T>& points,
+              const Assignment<T>& out, Method method = Method::automatic);
+
+}  // namespace warpcomb::cluster

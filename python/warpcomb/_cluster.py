@@ -1,0 +1,320 @@
+"""Kernel fuzzy c-means and nearest prototypes, as scikit-learn estimators."""
+
+import numbers
+import warnings
+from collections.abc import Mapping
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import accuracy_score
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+
+from . import _core
+from ._arrays import (
+    as_type,
+    contiguous,
+    export,
+    in_kind_of,
+    new_array,
+    on_gpu_like,
+    strided,
+    to_numpy,
+    type_name,
+)
+from ._context import count, shared_context
+from ._samples import samples_for
+
+_NO_LABELS = np.empty(0, np.int32)
+
+
+def _one_for_each(name: str, values: Any, rows: Any) -> Any:
+    """Return `values` in the type and memory of `rows`. None gives an empty array."""
+    if values is None:
+        return np.empty(0)
+    if isinstance(values, numbers.Real):
+        values = np.full(len(rows), values)
+    if not (on_gpu_like(rows) and type(values) is type(rows)):
+        values = to_numpy(strided(values)).astype(float)
+    if tuple(values.shape) != (len(rows),):
+        raise ValueError(f"{name} must have the shape ({len(rows)},), not {tuple(values.shape)}")
+    return contiguous(as_type(in_kind_of(rows, values), type_name(rows)))
+
+
+def _on_host(values: Any) -> Any:
+    return to_numpy(strided(values)) if hasattr(values, "__dlpack__") else values
+
+
+def _centres(values: Any, columns: int) -> Any:
+    centres = check_array(_on_host(values), dtype=np.float64, order="C", input_name="init")
+    if centres.shape[1] != columns:
+        raise ValueError(f"init has {centres.shape[1]} features, but X has {columns}")
+    return centres
+
+
+class _Prototypes(BaseEstimator):  # type: ignore[misc]
+    def _options(self, space: str) -> _core.ClusterOptions:
+        options = _core.ClusterOptions(str(self.kernel), space, str(self.method))
+        options.fuzziness = None if self.fuzziness is None else float(self.fuzziness)
+        options.gamma = None if self.gamma is None else float(self.gamma)
+        options.standardize = bool(self.standardize)
+        options.restarts = count("n_init", self.n_init)
+        options.max_iterations = count("max_iter", self.max_iter)
+        options.tolerance = float(self.tol)
+        seed = self.random_state
+        if not isinstance(seed, numbers.Integral):
+            seed = check_random_state(seed).randint(2**31)
+        options.seed = count("random_state", seed)
+        return options
+
+    def _fit(self, rows: Any, weights: Any, classes: Any, options: _core.ClusterOptions) -> Any:
+        context = shared_context(self.device, self.threads)
+        weights = _one_for_each("sample_weight", weights, rows)
+        self._model, quality, compared = _core.cluster_fit(
+            context, export(rows, context), export(weights, context), classes, options
+        )
+        self.gamma_ = self._model.gamma
+        self.fuzziness_ = quality["fuzziness"]
+        self.objective_ = quality["objective"]
+        self.n_iter_ = quality["iterations"]
+        if quality["collapsed"]:
+            advice = "fewer" if self.fuzziness is None else "fuzziness=None, a lower one, or fewer"
+            warnings.warn(
+                f"the fit collapsed: some prototypes have met or have no rows. Try {advice}",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        if not quality["converged"] and self.tol != 0:
+            warnings.warn(
+                f"the fit had not settled after max_iter={self.max_iter} iterations",
+                ConvergenceWarning,
+                stacklevel=3,
+            )
+        return quality, compared
+
+    def _centres(self) -> Any:
+        return np.frombuffer(self._model.centres()).reshape(-1, self.n_features_in_).copy()
+
+    def _rows(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return samples_for(self, X, fitting=False)
+
+    def _assign(
+        self, rows: Any, fuzzy: bool, weights: Any = None, diagonal: Any = None
+    ) -> tuple[Any, Any, float]:
+        """Return the labels, the memberships if `fuzzy`, and the objective."""
+        context = shared_context(self.device, self.threads)
+        labels = new_array(rows, (len(rows),), "int32")
+        memberships = new_array(rows, (len(rows) * fuzzy, self._model.groups()), type_name(rows))
+        arrays = (
+            rows,
+            _one_for_each("sample_weight", weights, rows),
+            _one_for_each("diagonal", diagonal, rows),
+            labels,
+            memberships,
+        )
+        placed = (export(array, context) for array in arrays)
+        objective = _core.cluster_assign(context, self._model, str(self.method), *placed)
+        return labels, memberships, objective
+
+
+class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
+    """Fuzzy clusters by kernel distance. With `kernel="linear"` it is plain fuzzy c-means.
+
+    `n_clusters` is a count, or (low, high) to choose among by the fuzzy silhouette. `kernel` is
+    "gaussian", "linear", "polynomial" or "precomputed". `space` is where the prototypes lie:
+    "input", or "feature", which parts curved shapes and which the last two kernels imply.
+    `fuzziness` and `gamma` default to 1.2 and 0.5 over the total variance; in feature space, to 1.1
+    and 2 over it. A default fuzziness is lowered if the fit collapses. `init` is a centre for each
+    cluster, or a cluster for each row. `n_landmarks=0` keeps the feature space exact at any size.
+
+    Fitted: `labels_` and `memberships_`, in the kind and memory of `X`; `cluster_centers_`,
+    `n_clusters_`, `fuzziness_`, `gamma_`, `objective_`, `n_iter_`, `partition_coefficient_`,
+    `xie_beni_`, and `comparison_`, which has those indices for each count that was tried.
+    """
+
+    def __init__(
+        self,
+        n_clusters: int | tuple[int, int] = 2,
+        *,
+        fuzziness: float | None = None,
+        kernel: str = "gaussian",
+        gamma: float | None = None,
+        degree: int = 3,
+        coef0: float = 1.0,
+        space: str = "auto",
+        n_landmarks: int | None = None,
+        standardize: bool = False,
+        init: Any = None,
+        n_init: int = 10,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        random_state: Any = 0,
+        method: str = "auto",
+        device: str = "auto",
+        threads: int = 0,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.fuzziness = fuzziness
+        self.kernel = kernel
+        self.gamma = gamma
+        self.degree = degree
+        self.coef0 = coef0
+        self.space = space
+        self.n_landmarks = n_landmarks
+        self.standardize = standardize
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.method = method
+        self.device = device
+        self.threads = threads
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self.kernel == "precomputed"
+        return tags
+
+    def _all_options(self, columns: int) -> _core.ClusterOptions:
+        options = self._options(str(self.space))
+        if isinstance(self.n_clusters, tuple | list):
+            low, high = (count("n_clusters", end) for end in self.n_clusters)
+            if high < low:
+                raise ValueError(f"n_clusters must be (low, high), not {self.n_clusters}")
+            options.clusters, options.most_clusters = low, high
+        else:
+            options.clusters = count("n_clusters", self.n_clusters)
+        options.degree = count("degree", self.degree)
+        options.constant = float(self.coef0)
+        if self.n_landmarks is not None:
+            options.landmarks = count("n_landmarks", self.n_landmarks)
+        if self.init is None:
+            return options
+        start = np.asarray(_on_host(self.init))
+        if start.ndim == 2:
+            options.start(_centres(start, columns), _NO_LABELS)
+        elif start.ndim == 1 and start.dtype.kind in "iu":
+            options.start(np.empty(0), start.astype(np.int64).clip(-1, 2**31 - 1).astype(np.int32))
+        else:
+            raise ValueError(
+                "init must be None, a matrix of centres, or a whole label for each row"
+            )
+        return options
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        rows = samples_for(self, X, fitting=True)
+        options = self._all_options(rows.shape[1])
+        quality, self.comparison_ = self._fit(rows, sample_weight, _NO_LABELS, options)
+        self.n_clusters_ = quality["clusters"]
+        self.partition_coefficient_ = quality["partition_coefficient"]
+        self.xie_beni_ = quality["xie_beni"]
+        is_precomputed = self.kernel == "precomputed"
+        self.cluster_centers_ = None if is_precomputed else self._centres()
+        diagonal = rows.diagonal() if is_precomputed else None
+        labels, memberships, _ = self._assign(rows, fuzzy=True, diagonal=diagonal)
+        self.labels_, self.memberships_ = in_kind_of(X, labels), in_kind_of(X, memberships)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Return each row's nearest cluster."""
+        return in_kind_of(X, self._assign(self._rows(X), fuzzy=False)[0])
+
+    def predict_proba(self, X: Any, diagonal: Any = None) -> Any:
+        """Return the memberships. A precomputed kernel whose K(x, x) varies needs the rows' own."""
+        return in_kind_of(X, self._assign(self._rows(X), fuzzy=True, diagonal=diagonal)[1])
+
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, diagonal: Any = None
+    ) -> float:
+        """Return minus the objective of these rows."""
+        objective = self._assign(self._rows(X), False, sample_weight, diagonal)[2]
+        if np.isnan(objective):
+            raise ValueError("this kernel's diagonal varies, so the score needs that of the rows")
+        return -objective
+
+
+class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
+    """Fits `n_prototypes` fuzzy centres to each class, and labels a row by the nearest of all.
+
+    `kernel` is "gaussian" or "linear". `init` maps a class to the centres that it starts from. The
+    other settings are those of `KernelFuzzyCMeans`. Fitted: `classes_`, `prototypes_`,
+    `prototype_labels_`, `fuzziness_`, `gamma_`, `objective_` and `n_iter_`.
+    """
+
+    def __init__(
+        self,
+        n_prototypes: int = 8,
+        *,
+        fuzziness: float | None = None,
+        kernel: str = "gaussian",
+        gamma: float | None = None,
+        standardize: bool = False,
+        init: Mapping[Any, Any] | None = None,
+        n_init: int = 10,
+        max_iter: int = 1000,
+        tol: float = 1e-5,
+        random_state: Any = 0,
+        method: str = "auto",
+        device: str = "auto",
+        threads: int = 0,
+    ) -> None:
+        self.n_prototypes = n_prototypes
+        self.fuzziness = fuzziness
+        self.kernel = kernel
+        self.gamma = gamma
+        self.standardize = standardize
+        self.init = init
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+        self.method = method
+        self.device = device
+        self.threads = threads
+
+    def _start(self, options: _core.ClusterOptions, classes: list[Any], columns: int) -> None:
+        if not isinstance(self.init, Mapping) or not self.init:
+            raise ValueError("init must be None, or map classes to their starting centres")
+        if unknown := [label for label in self.init if label not in classes]:
+            raise ValueError(f"init has the class {unknown[0]!r}, which y lacks")
+        centres = [_centres(values, columns) for values in self.init.values()]
+        owners = np.repeat([classes.index(label) for label in self.init], [len(x) for x in centres])
+        options.start(np.concatenate(centres), owners.astype(np.int32))
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if y is None:
+            raise ValueError("NearestPrototype requires y to be passed, but the target y is None")
+        rows = samples_for(self, X, fitting=True)
+        y = column_or_1d(_on_host(y), warn=True)
+        check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
+        classes, numbered = np.unique(y, return_inverse=True)
+        options = self._options("input")
+        options.clusters = count("n_prototypes", self.n_prototypes)
+        if self.init is not None:
+            self._start(options, classes.tolist(), rows.shape[1])
+        self._fit(rows, sample_weight, numbered.astype(np.int32), options)
+        self.classes_ = classes
+        self.prototypes_ = self._centres()
+        self.prototype_labels_ = classes[self._model.owners]
+        return self
+
+    def predict(self, X: Any) -> Any:
+        """Return each row's class: in the kind of `X` if classes are numbers, else in NumPy's."""
+        labels = self._assign(self._rows(X), fuzzy=False)[0]
+        if self.classes_.dtype.kind not in "biuf":
+            return self.classes_[to_numpy(labels)]
+        return in_kind_of(X, in_kind_of(labels, self.classes_)[labels])
+
+    def predict_proba(self, X: Any) -> Any:
+        """Return the membership of each class, which follows from its nearest prototype."""
+        return in_kind_of(X, self._assign(self._rows(X), fuzzy=True)[1])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Return the share of the rows that get their own label."""
+        guesses, weights = to_numpy(self.predict(X)), _on_host(sample_weight)
+        return float(accuracy_score(_on_host(y), guesses, sample_weight=weights))

@@ -1,0 +1,33 @@
+"""The rows that the estimators take, on the host or on a GPU."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_array, validate_data
+
+from ._arrays import on_gpu_like, strided, type_name
+from ._svd import as_floats
+
+_TYPES = [np.float64, np.float32]
+
+
+def real_matrix(X: Any) -> Any:
+    """Return `X` as float32 or float64, in the memory where it is."""
+    if not on_gpu_like(X):
+        return strided(check_array(X, dtype=_TYPES))
+    array = as_floats(X)
+    if array.ndim != 2 or type_name(array).startswith("complex"):
+        raise ValueError(
+            f"expected a real matrix, not {type_name(array)} of shape {tuple(array.shape)}"
+        )
+    return array
+
+
+def samples_for(estimator: Any, X: Any, fitting: bool, fewest: int = 1) -> Any:
+    """The same, noting its features in `estimator` when fitting, or else checking them."""
+    if on_gpu_like(X):
+        return validate_data(estimator, real_matrix(X), reset=fitting, skip_check_array=True)
+    plain = strided(X) if hasattr(X, "__dlpack__") else X
+    return strided(
+        validate_data(estimator, plain, reset=fitting, dtype=_TYPES, ensure_min_samples=fewest)
+    )

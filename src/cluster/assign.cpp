@@ -1,0 +1,173 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cluster/placement.hpp"
+#include "cluster/prototypes.hpp"
+#include "cluster/survey.hpp"
+#include "core/clock.hpp"
+#include "core/memory.hpp"
+
+namespace warpcomb::cluster {
+namespace {
+
+/// A model in an engine. Its frame owes nothing to the rows, so no row's result depends on another.
+template <class T>
+class Assigner {
+ public:
+  Assigner(Engine<T>& engine, const Model& model)
+      : engine_(engine),
+        model_(model),
+        geometry_(engine, model, model.in_feature_space() ? model.anchors : model.centres) {
+    if (model.in_feature_space()) {
+      prototypes_.emplace(geometry_, model);
+    } else {
+      centres_ = geometry_.place_centres(model.centres);
+    }
+  }
+
+  /// Returns the rows' objective. The outputs are in the engine's memory, or null.
+  double assign(Held<T> rows, std::int32_t* labels, T* memberships) {
+    if (prototypes_) return in_feature_space(rows, labels, memberships);
+    if (model_.classes == 0) return in_input_space(rows, labels, memberships);
+    const Array<T> shares = engine_.template make<T>(memberships ? rows.count * count_ : 0);
+    const double objective = in_input_space(rows, labels, memberships ? shares.get() : nullptr);
+    engine_.tally(rows.count, 1,
+                  GroupByClass<T>{{shares.get(), rows.count, count_},
+                                  engine_.template place<std::int32_t>(model_.owners).get(),
+                                  model_.classes,
+                                  memberships,
+                                  labels});
+    return objective;
+  }
+
+ private:
+  double in_input_space(Held<T>& rows, std::int32_t* labels, T* memberships) {
+    rows.selves = nullptr;
+    const Array<double> sums = engine_.template make<double>(Totals::kSize);
+    engine_.run({.job = Job::assign,
+                 .metric = geometry_.metric(),
+                 .rows = rows,
+                 .targets = {centres_.get(), count_, rows.columns},
+                 .fuzzifier = Fuzzifier<T>::of(model_.fuzziness),
+                 .memberships = memberships,
+                 .labels = labels},
+                sums.get());
+    return geometry_.to_true(engine_.fetch(sums.get(), 1)[0]);
+  }
+
+  double in_feature_space(Held<T>& rows, std::int32_t* labels, T* memberships) {
+    if (model_.kernel != Kernel::precomputed) {
+      geometry_.add_selves(rows);
+    } else if (rows.selves == nullptr) {
+      rows.selves = rows.keep(
+          engine_.template place<T>(std::vector<double>(rows.count, model_.anchors.front())));
+    }
+    const Array<double> products = engine_.template make<double>(rows.count * count_);
+    geometry_.multiply(prototypes_->anchors, prototypes_->coefficients, rows, products.get());
+    const Tally tally = prototypes_->share(
+        engine_, model_.fuzziness,
+        {.rows = rows, .products = products.get(), .memberships = memberships, .labels = labels});
+    return geometry_.to_true(tally.sums[0]);
+  }
+
+  Engine<T>& engine_;
+  const Model& model_;
+  std::uint32_t count_ = static_cast<std::uint32_t>(model_.prototypes());
+  Geometry<T> geometry_;
+  Array<T> centres_;
+  std::optional<Prototypes<T>> prototypes_;
+};
+
+/// Part of an output, where the engine can write it.
+template <class T, class U>
+class Outlet {
+ public:
+  Outlet(Engine<T>& engine, Span<U> whole, std::size_t first, std::size_t count)
+      : engine_(engine), to_(whole.size == 0 ? nullptr : whole.data + first), count_(count) {
+    if (to_ != nullptr && whole.device != engine.holder()) staged_ = engine.template make<U>(count);
+  }
+
+  [[nodiscard]] U* get() const { return staged_ ? staged_.get() : to_; }
+  void deliver() const {
+    if (staged_) engine_.receive(staged_.get(), count_ * sizeof(U), to_);
+  }
+
+ private:
+  Engine<T>& engine_;
+  U* to_;
+  std::size_t count_;
+  Array<U> staged_;
+};
+
+template <class T>
+double assign_in_pieces(Engine<T>& engine, const Model& model, const Points<T>& points,
+                        const Assignment<T>& out) {
+  const std::size_t values_at_once = engine.holder() == Bytes::kHost ? 1 << 22 : 1 << 26;
+  const std::size_t step = ceil_div(values_at_once, points.columns + model.prototypes());
+  const Rows<T> all = rows_of(points);
+  Held<T> weighed =
+      bring(engine, Rows<T>{.count = all.count, .weights = all.weights}, points.device);
+  weigh(engine, weighed);
+  Assigner<T> assigner(engine, model);
+  double objective = 0;
+  for (std::size_t first = 0; first < points.rows; first += step) {
+    const std::size_t count = std::min(step, points.rows - first);
+    Held<T> rows = bring(engine, all.slice(first, count), points.device);
+    rows.weight_scale = weighed.weight_scale;
+    check_values(engine, rows, first);
+    const Outlet labels(engine, out.labels, first, count);
+    const Outlet memberships(engine, out.memberships, first * model.groups(),
+                             count * model.groups());
+    objective += assigner.assign(rows, labels.get(), memberships.get());
+    labels.deliver();
+    memberships.deliver();
+  }
+  return objective / weighed.weight_scale;
+}
+
+/// Whether K(x, x) of new rows can only be guessed.
+bool lacks_diagonal(const Model& model) {
+  if (model.kernel != Kernel::precomputed) return false;
+  const auto [low, high] = std::ranges::minmax(model.anchors);
+  return high - low > 1e-6 * std::abs(high);
+}
+
+}  // namespace
+
+template <class T>
+double assign(Context& context, const Model& model, const Points<T>& points,
+              const Assignment<T>& out, Method method) {
+  const Clock::time_point start = Clock::now();
+  model.check();
+  if (points.columns != model.columns())
+    throw Error(fmt::format("the model takes {} columns, not {}", model.columns(), points.columns));
+  if (out.labels.size != 0) {
+    check_size("the labels", out.labels.size, points.rows);
+    common_holder({points.device, out.labels.device});
+  }
+  const bool is_guessed = points.diagonal == nullptr && lacks_diagonal(model);
+  if (out.memberships.size != 0) {
+    check_size("the memberships", out.memberships.size, points.rows * model.groups());
+    common_holder({points.device, out.memberships.device});
+    if (is_guessed)
+      throw Error("this kernel's diagonal varies, so memberships need that of the rows");
+  }
+  if (points.rows == 0) return 0;
+  const std::size_t targets = model.in_feature_space()
+                                  ? model.coefficients.size() / model.prototypes()
+                                  : model.prototypes();
+  const double objective = on_best_engine(
+      context.state(), points, method,
+      model.kernel == Kernel::precomputed ? 1 : static_cast<double>(targets),
+      [&](Engine<T>& engine) { return assign_in_pieces(engine, model, points, out); });
+  context.state().last_run.seconds = seconds_since(start);
+  return is_guessed ? NAN : objective;
+}
+
+template double assign(Context&, const Model&, const Points<float>&, const Assignment<float>&,
+                       Method);
+template double assign(Context&, const Model&, const Points<double>&, const Assignment<double>&,
+                       Method);
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,196 @@
+#include "cluster/checks.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/memory.hpp"
+#include "core/messages.hpp"
+
+namespace warpcomb::cluster {
+namespace {
+
+constexpr std::uint32_t kMostClusters = 65536;
+constexpr std::uint32_t kMostInFeatureSpace = 1000;
+constexpr std::uint32_t kMostLandmarks = 5000;
+constexpr std::uint32_t kHighestDegree = 64;
+constexpr std::size_t kMostColumns = 1 << 24;
+
+bool all_finite(const std::vector<double>& values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
+void check_fuzziness(double m) {
+  if (!(m > 1 && std::isfinite(m)))
+    throw Error(fmt::format("the fuzziness must be above 1, not {}", m));
+}
+
+void check_kernel(double gamma, std::uint32_t degree, double constant) {
+  if (!(gamma > 0 && std::isfinite(gamma)))
+    throw Error(fmt::format("gamma must be above 0, not {}", gamma));
+  if (degree < 1 || degree > kHighestDegree)
+    throw Error(fmt::format("the degree must be from 1 to {}, not {}", kHighestDegree, degree));
+  if (!(constant >= 0 && std::isfinite(constant)))
+    throw Error(fmt::format("the kernel's constant must be 0 or more, not {}", constant));
+}
+
+bool has_input_space(Kernel kernel) {
+  return kernel == Kernel::gaussian || kernel == Kernel::linear;
+}
+
+void check_counts(const Options& options) {
+  const std::uint32_t limit = in_feature_space(options) ? kMostInFeatureSpace : kMostClusters;
+  const std::uint32_t most = std::max(options.clusters, options.most_clusters);
+  if (options.clusters < 1 || most > limit) {
+    throw Error(fmt::format("the number of clusters must be from 1 to {}, not {}", limit,
+                            options.clusters < 1 ? 0 : most));
+  }
+  if (options.most_clusters != 0 && options.most_clusters < options.clusters) {
+    throw Error(fmt::format("the range of clusters runs backwards, from {} to {}", options.clusters,
+                            options.most_clusters));
+  }
+  if (options.restarts < 1) throw Error("there must be at least 1 restart");
+  if (options.max_iterations < 1) throw Error("there must be at least 1 iteration");
+  if (const std::uint32_t landmarks = options.landmarks.value_or(0); landmarks != 0) {
+    if (options.space != Space::feature && !in_feature_space(options))
+      throw Error("landmarks are for the feature space");
+    if (options.kernel == Kernel::precomputed)
+      throw Error("a precomputed kernel takes no landmarks");
+    if (landmarks < most || landmarks > kMostLandmarks) {
+      throw Error(fmt::format("the number of landmarks must be 0, or from {} to {}, not {}", most,
+                              kMostLandmarks, landmarks));
+    }
+  }
+}
+
+void check_labels(std::string_view what, std::span<const std::int32_t> labels, std::size_t limit) {
+  for (const std::int32_t label : labels) {
+    if (label < 0 || static_cast<std::size_t>(label) >= limit)
+      throw Error(fmt::format("{} must be from 0 to {}, not {}", what, limit - 1, label));
+  }
+}
+
+void check_centres(const std::vector<double>& centres, std::size_t size) {
+  check_size("the starting centres", centres.size(), size);
+  if (!all_finite(centres)) throw Error("a starting centre is NaN or infinite");
+}
+
+void check_start(const Options& options, std::size_t rows, std::size_t columns) {
+  if (options.start_centres.empty() && options.start_labels.empty()) return;
+  if (options.most_clusters > options.clusters)
+    throw Error("a given start goes with one number of clusters, not with a range");
+  if (options.start_labels.empty()) {
+    if (options.kernel == Kernel::precomputed)
+      throw Error("a precomputed kernel starts from labels, not from centres");
+    return check_centres(options.start_centres, options.clusters * columns);
+  }
+  if (!options.start_centres.empty()) throw Error("give starting centres or labels, not both");
+  check_size("the starting labels", options.start_labels.size(), rows);
+  check_labels("a starting label", options.start_labels, options.clusters);
+}
+
+}  // namespace
+
+Kernel parse_kernel(std::string_view name) {
+  return parse_choice<Kernel>("kernel", name,
+                              {{"gaussian", Kernel::gaussian},
+                               {"polynomial", Kernel::polynomial},
+                               {"linear", Kernel::linear},
+                               {"precomputed", Kernel::precomputed}});
+}
+
+std::string_view name_of(Kernel kernel) {
+  constexpr std::string_view kNames[] = {"gaussian", "polynomial", "linear", "precomputed"};
+  return kNames[static_cast<int>(kernel)];
+}
+
+Space parse_space(std::string_view name) {
+  return parse_choice<Space>(
+      "space", name,
+      {{"auto", Space::automatic}, {"input", Space::input}, {"feature", Space::feature}});
+}
+
+Method parse_method(std::string_view name) {
+  return parse_choice<Method>("method", name,
+                              {{"auto", Method::automatic}, {"reference", Method::reference}});
+}
+
+bool in_feature_space(const Options& options) {
+  return !has_input_space(options.kernel) ||
+         (options.space == Space::feature && options.kernel != Kernel::linear);
+}
+
+void Options::check() const {
+  check_fuzziness(fuzziness.value_or(2));
+  check_kernel(gamma.value_or(1), degree, constant);
+  if (!(tolerance >= 0))
+    throw Error(fmt::format("the tolerance must be 0 or more, not {}", tolerance));
+  if (space == Space::input && !has_input_space(kernel)) {
+    throw Error(
+        fmt::format("the {} kernel has its prototypes in feature space, not in the input space",
+                    name_of(kernel)));
+  }
+  if (kernel == Kernel::precomputed && standardize)
+    throw Error("a precomputed kernel cannot be standardized");
+  check_counts(*this);
+}
+
+void check(const Options& options, std::size_t rows, std::size_t columns) {
+  if (rows < 1 || columns < 1)
+    throw Error(
+        fmt::format("clustering needs at least 1 row and 1 column, not {} and {}", rows, columns));
+  if (columns > kMostColumns)
+    throw Error(fmt::format("there may be at most {} columns, not {}", kMostColumns, columns));
+  options.check();
+  if (options.kernel == Kernel::precomputed && rows != columns)
+    throw Error(fmt::format("a precomputed kernel must be square, not {} by {}", rows, columns));
+  check_start(options, rows, columns);
+}
+
+void check(const Options& options, std::size_t rows, std::size_t columns,
+           std::span<const std::int32_t> labels) {
+  if (in_feature_space(options))
+    throw Error("a classifier's prototypes lie in the input space of a Gaussian or linear kernel");
+  if (options.most_clusters != 0) throw Error("a classifier takes no range of prototypes");
+  options.check();
+  check(Options{}, rows, columns);
+  check_size("the labels", labels.size(), rows);
+  check_labels("a label", labels, std::max<std::size_t>(rows, kMostClusters));
+  check_centres(options.start_centres, options.start_labels.size() * columns);
+  check_labels("the class of a starting centre", options.start_labels,
+               static_cast<std::size_t>(std::ranges::max(labels)) + 1);
+}
+
+std::size_t Model::columns() const {
+  return kernel == Kernel::precomputed ? anchors.size() : mean.size();
+}
+
+std::size_t Model::prototypes() const {
+  return in_feature_space() ? spreads.size() : centres.size() / std::max<std::size_t>(columns(), 1);
+}
+
+void Model::check() const {
+  check_fuzziness(fuzziness);
+  check_kernel(gamma, degree, constant);
+  const std::size_t count = prototypes();
+  const std::size_t width = mean.size();
+  const bool is_precomputed = kernel == Kernel::precomputed;
+  const std::size_t anchor_size = std::max<std::size_t>(width, 1);
+  const bool agrees =
+      count != 0 && columns() != 0 && columns() <= kMostColumns && (width == 0) == is_precomputed &&
+      scale.size() == width && centres.size() == count * width &&
+      anchors.empty() != in_feature_space() && anchors.size() % anchor_size == 0 &&
+      coefficients.size() == anchors.size() / anchor_size * count &&
+      (in_feature_space() ? classes == 0 : has_input_space(kernel)) &&
+      owners.size() == (classes == 0 ? 0 : count) &&
+      std::ranges::all_of(owners, [&](std::uint32_t owner) { return owner < classes; });
+  if (!agrees) throw Error("the sizes within the model do not agree");
+  for (const auto* values : {&mean, &scale, &centres, &anchors, &coefficients, &spreads}) {
+    if (!all_finite(*values)) throw Error("a number in the model is NaN or infinite");
+  }
+  if (!(reach >= 0 && std::isfinite(reach)) || (width != 0 && std::ranges::min(scale) <= 0))
+    throw Error("the model's scales must be above 0");
+}
+
+}  // namespace warpcomb::cluster

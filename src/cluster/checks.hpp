@@ -1,0 +1,16 @@
+#pragma once
+
+#include "warpcomb/cluster.hpp"
+
+namespace warpcomb::cluster {
+
+/// Throws unless the options suit each other, and data of this shape.
+void check(const Options& options, std::size_t rows, std::size_t columns);
+/// The same, for a classifier.
+void check(const Options& options, std::size_t rows, std::size_t columns,
+           std::span<const std::int32_t> labels);
+
+/// The linear kernel's feature space is its input space.
+bool in_feature_space(const Options& options);
+
+}  // namespace warpcomb::cluster

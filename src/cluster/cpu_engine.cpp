@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <cstring>
+
+#include "cluster/engine.hpp"
+#include "cluster/host_passes.hpp"
+#include "core/memory.hpp"
+#include "core/state.hpp"
+
+namespace warpcomb::cluster {
+namespace {
+
+template <class T>
+class CpuEngine final : public Engine<T> {
+ public:
+  CpuEngine(Context::State& context, Method method)
+      : threads_(context.threads),
+        name_(method == Method::reference ? "reference" : context.describe_cpu()),
+        add_(method == Method::reference ? add_by_reference<T> : add_in_vectors<T>) {}
+
+  [[nodiscard]] int holder() const override { return Bytes::kHost; }
+  [[nodiscard]] std::string name() const override { return name_; }
+  std::shared_ptr<void> allocate(std::size_t bytes) override {
+    return allocate_on_host(bytes, "clustering");
+  }
+  void send(const void* from, std::size_t bytes, void* to) override {
+    if (bytes != 0) std::memcpy(to, from, bytes);
+  }
+  void receive(const void* from, std::size_t bytes, void* to) override { send(from, bytes, to); }
+
+  std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
+                           const Step<T>& step) override {
+    std::vector<Tally> total(columns, Tally::empty());
+    if (rows == 0 || columns == 0) return total;
+    const std::uint64_t size = std::max({rows / 256, 1024 / columns, std::uint64_t{64}});
+    in_order(
+        rows, size, total,
+        [&](Range range, Tally* part) {
+          std::visit(
+              [&](const auto typed) {
+                for (std::uint64_t i = range.begin; i < range.end; ++i) {
+                  for (std::uint64_t j = 0; j < columns; ++j) typed(i, j, part[j]);
+                }
+              },
+              step);
+        },
+        [](Tally& to, const Tally& part) { to.merge(part); });
+    return total;
+  }
+
+  void run(const Pass<T>& pass, double* sums) override {
+    if (pass.job != Job::multiply) return run_by_rows(pass, sums);
+    const std::uint64_t blocks = ceil_div(pass.targets.count, kTargetsAtOnce);
+    const auto for_block = [&](std::uint64_t block, const auto& use) {
+      const std::uint64_t first = block * kTargetsAtOnce;
+      Pass<T> part = pass;
+      part.targets =
+          pass.targets.slice(first, std::min(kTargetsAtOnce, pass.targets.count - first));
+      use(part, sums + first * pass.width());
+    };
+    if (pass.rows.count > 16 * pass.targets.count) {
+      for (std::uint64_t block = 0; block < blocks; ++block)
+        for_block(block, [&](const Pass<T>& part, double* to) { run_by_rows(part, to); });
+      return;
+    }
+    threads_.parallel_for(blocks, [&](std::size_t block) {
+      for_block(block, [&](const Pass<T>& part, double* to) {
+        std::fill_n(to, part.sum_count(), 0);
+        for (std::uint64_t first = 0; first < pass.rows.count; first += kMostRows)
+          add_(part, {first, std::min(first + kMostRows, pass.rows.count)}, to);
+      });
+    });
+  }
+
+  Progress descend(const Pass<T>& pass, T* centres, Stop stop) override {
+    const std::uint32_t columns = pass.rows.columns;
+    std::vector<double> sums(pass.sum_count());
+    Progress progress;
+    while (!progress.converged && progress.iterations < stop.max_iterations) {
+      run_by_rows(pass, sums.data());
+      double gain = 0;
+      for (std::uint64_t k = 0; k < pass.targets.count; ++k) {
+        const double* own = &sums[k * pass.width()];
+        for (std::uint32_t j = 0; j < columns; ++j)
+          gain += move_coordinate(own[j], own[columns], centres[k * columns + j]);
+      }
+      advance(progress, sums[sums.size() - Totals::kSize], gain, pass.metric, stop.tolerance);
+    }
+    return progress;
+  }
+
+ private:
+  static constexpr std::uint64_t kTargetsAtOnce = 64;
+  /// Sums in T over more rows than this would lose digits.
+  static constexpr std::uint64_t kMostRows = 16384;
+
+  void run_by_rows(const Pass<T>& pass, double* sums) {
+    std::vector<double> total(pass.sum_count());
+    const std::uint64_t size =
+        std::min(round_up<std::uint64_t>(pass.rows.count / 64 + 1, 512), kMostRows);
+    in_order(
+        pass.rows.count, size, total, [&](Range range, double* part) { add_(pass, range, part); },
+        [](double& to, double part) { to += part; });
+    std::ranges::copy(total, sums);
+  }
+
+  /// Works on segments of `size` rows, and merges them into `total`, which starts out empty. The
+  /// order is the same for any number of threads, and each thread holds only a few segments' sums.
+  template <class Sum, class Work, class Merge>
+  void in_order(std::uint64_t rows, std::uint64_t size, std::vector<Sum>& total, const Work& work,
+                const Merge& merge) {
+    threads_.poll();
+    const std::uint64_t segments = ceil_div(rows, size);
+    if (segments == 1) return work(Range{0, rows}, total.data());
+    const std::uint64_t wave = std::min<std::uint64_t>(segments, 8 * threads_.count());
+    const std::size_t pitch = total.size() + 128 / sizeof(Sum);  // No cache line has two owners.
+    const Sum empty = total[0];
+    std::vector<Sum> parts;
+    for (std::uint64_t first = 0; first < segments; first += wave) {
+      const std::uint64_t count = std::min(wave, segments - first);
+      parts.assign(count * pitch, empty);
+      threads_.parallel_for(count, [&](std::size_t i) {
+        const std::uint64_t begin = (first + i) * size;
+        work(Range{begin, std::min(begin + size, rows)}, &parts[i * pitch]);
+      });
+      for (std::uint64_t i = 0; i < count; ++i) {
+        for (std::size_t j = 0; j < total.size(); ++j) merge(total[j], parts[i * pitch + j]);
+      }
+    }
+  }
+
+  Threads& threads_;
+  std::string name_;
+  void (*add_)(const Pass<T>&, Range, double*);
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Engine<T>> engine_on_cpu(Context::State& context, Method method) {
+  return std::make_unique<CpuEngine<T>>(context, method);
+}
+
+template std::unique_ptr<Engine<float>> engine_on_cpu(Context::State&, Method);
+template std::unique_ptr<Engine<double>> engine_on_cpu(Context::State&, Method);
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,93 @@
+#include "cluster/engine.hpp"
+
+#include <algorithm>
+
+#include "cluster/cuda/kernels.hpp"
+
+namespace warpcomb::cluster {
+namespace {
+
+template <class T>
+class GpuEngine final : public Engine<T> {
+ public:
+  GpuEngine(Gpu& gpu, Threads& threads) : scope_(gpu.index()), gpu_(gpu), threads_(threads) {}
+  // After an error, no kernel may go on reading the caller's memory.
+  ~GpuEngine() override { cudaStreamSynchronize(gpu_.stream()); }
+  GpuEngine(const GpuEngine&) = delete;
+  GpuEngine& operator=(const GpuEngine&) = delete;
+
+  [[nodiscard]] int holder() const override { return gpu_.index(); }
+  [[nodiscard]] std::string name() const override { return gpu_.name(); }
+  std::shared_ptr<void> allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
+
+  void send(const void* from, std::size_t bytes, void* to) override {
+    constexpr std::size_t kWorthStaging = 4 << 20;
+    if (bytes < kWorthStaging) return receive(from, bytes, to);
+    gpu_.synchronize();  // The upload has a stream of its own.
+    gpu_.upload(threads_, {static_cast<const std::uint8_t*>(from), bytes},
+                static_cast<std::uint8_t*>(to));
+    gpu_.synchronize();
+  }
+
+  void receive(const void* from, std::size_t bytes, void* to) override {
+    if (bytes != 0) gpu_.transfer(from, bytes, to);
+  }
+
+  std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
+                           const Step<T>& step) override {
+    threads_.poll();
+    if (rows == 0 || columns == 0) return {columns, Tally::empty()};
+    const Array<Tally> tallies = this->template make<Tally>(columns);
+    cuda::queue_tally(gpu_, rows, columns, step, tallies.get());
+    return this->fetch(tallies.get(), columns);
+  }
+
+  void run(const Pass<T>& pass, double* sums) override {
+    if (pass.job != Job::multiply) return cuda::queue_pass(gpu_, pass, sums, nullptr);
+    // In pieces of about a tenth of a second, between which the caller may stop it.
+    const std::uint64_t each = pass.rows.count * (pass.rows.columns + pass.width() + 8);
+    const std::uint64_t step = round_up<std::uint64_t>((std::uint64_t{1} << 40) / each + 1, 1024);
+    for (std::uint64_t first = 0; first < pass.targets.count; first += step) {
+      if (first != 0) gpu_.synchronize();
+      threads_.poll();
+      Pass<T> part = pass;
+      part.targets = pass.targets.slice(first, std::min(step, pass.targets.count - first));
+      cuda::queue_pass(gpu_, part, sums + first * pass.width(), nullptr);
+    }
+  }
+
+  // The test is on the device. The host only looks in, now and then, to stop queueing.
+  Progress descend(const Pass<T>& pass, T* centres, Stop stop) override {
+    constexpr std::uint32_t kIterationsAtOnce = 8;
+    const Array<double> sums = this->template make<double>(pass.sum_count());
+    const Array<Progress> placed = this->template place<Progress>(std::vector<Progress>(1));
+    Progress progress;
+    while (!progress.converged && progress.iterations < stop.max_iterations) {
+      threads_.poll();
+      for (auto left = std::min(kIterationsAtOnce, stop.max_iterations - progress.iterations);
+           left != 0; --left) {
+        cuda::queue_pass(gpu_, pass, sums.get(), placed.get());
+        cuda::queue_move(gpu_, pass, sums.get(), centres, stop.tolerance, placed.get());
+      }
+      receive(placed.get(), sizeof progress, &progress);
+    }
+    return progress;
+  }
+
+ private:
+  DeviceScope scope_;
+  Gpu& gpu_;
+  Threads& threads_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Engine<T>> engine_on_gpu(Gpu& gpu, Threads& threads) {
+  return std::make_unique<GpuEngine<T>>(gpu, threads);
+}
+
+template std::unique_ptr<Engine<float>> engine_on_gpu(Gpu&, Threads&);
+template std::unique_ptr<Engine<double>> engine_on_gpu(Gpu&, Threads&);
+
+}  // namespace warpcomb::cluster

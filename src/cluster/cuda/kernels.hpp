@@ -1,0 +1,23 @@
+// These queue their kernels on the GPU's stream.
+#pragma once
+
+#include "cluster/steps.hpp"
+#include "core/gpu.hpp"
+
+namespace warpcomb::cluster::cuda {
+
+/// Writes a tally for each column, in the GPU's memory.
+template <class T>
+void queue_tally(Gpu& gpu, std::uint64_t rows, std::uint64_t columns, const Step<T>& step,
+                 Tally* tallies);
+
+/// It does nothing once `progress`, unless that is null, has converged.
+template <class T>
+void queue_pass(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* progress);
+
+/// Moves the centres by the sums of a Job::fit, and advances `progress`.
+template <class T>
+void queue_move(Gpu& gpu, const Pass<T>& pass, const double* sums, T* centres, double tolerance,
+                Progress* progress);
+
+}  // namespace warpcomb::cluster::cuda

@@ -1,0 +1,216 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "cluster/checks.hpp"
+#include "cluster/placement.hpp"
+#include "cluster/problem.hpp"
+#include "cluster/validity.hpp"
+#include "core/clock.hpp"
+
+namespace warpcomb::cluster {
+namespace {
+
+bool has_start(const Options& options) {
+  return !options.start_centres.empty() || !options.start_labels.empty();
+}
+
+/// Lowers a default fuzziness while the fit collapses. If that never helps, the default stands.
+template <class T>
+Outcome fit_without_collapse(const Problem<T>& problem, Fitter& fitter) {
+  const Sample& sample = problem.sample;
+  const auto attempt = [&](double fuzziness, bool is_final) {
+    if (has_start(problem.options)) return fitter.follow(fuzziness);
+    Outcome outcome = fitter.search(fuzziness);
+    if (sample.is_whole || (!is_final && has_collapsed(sample, outcome.memberships)))
+      return outcome;
+    return fitter.refine(outcome.model);
+  };
+  const double first = problem.blank.fuzziness;
+  // Each has a whole power, 1 / (m - 1).
+  for (double power = std::round(1 / (first - 1)); !problem.options.fuzziness && power < 1000;
+       power *= 2) {
+    Outcome outcome = attempt((power + 1) / power, false);
+    if (!has_collapsed(sample, outcome.memberships)) return outcome;
+  }
+  return attempt(first, true);
+}
+
+template <class T>
+Fit fit_count(const Problem<T>& problem, std::uint32_t clusters) {
+  const Options& options = problem.options;
+  const std::unique_ptr<Fitter> fitter = in_feature_space(options)
+                                             ? in_feature_space(problem, clusters)
+                                             : in_input_space(problem, clusters);
+  Outcome outcome = fit_without_collapse(problem, *fitter);
+  const Totals& totals = outcome.totals;
+  Quality quality{
+      .clusters = clusters,
+      .fuzziness = outcome.model.fuzziness,
+      .iterations = outcome.progress.iterations,
+      .converged = outcome.progress.converged,
+      .collapsed = has_collapsed(problem.sample, outcome.memberships),
+      .lowered = !options.fuzziness && outcome.model.fuzziness < problem.blank.fuzziness,
+      .objective = problem.geometry.to_true(totals.objective) / problem.all.weight_scale,
+      .partition_coefficient = totals.squares / problem.weight,
+      .xie_beni = outcome.separation == 0 ? HUGE_VAL
+                                          : totals.objective / problem.weight / outcome.separation,
+      .silhouette = {}};
+  if (options.wants_silhouette || options.most_clusters != 0)
+    quality.silhouette =
+        fuzzy_silhouette(problem.context.threads, problem.ruler, outcome.memberships);
+  return {std::move(outcome.model), quality, {}};
+}
+
+template <class T>
+Sample sample_for(Engine<T>& engine, const Rows<T>& rows, const Model& model, const Survey& found,
+                  const Options& options) {
+  constexpr std::size_t kRowsForEachCluster = 128;
+  const std::size_t most = std::max(options.clusters, options.most_clusters);
+  const std::size_t size =
+      std::max(kSampleRows, in_feature_space(options) ? 0 : kRowsForEachCluster * most);
+  return draw_sample(engine, rows, model, found, size, most, options.seed);
+}
+
+/// Checks the rows and their weights.
+template <class T>
+Survey look_over(Engine<T>& engine, Held<T>& rows, Kernel kernel) {
+  check_values(engine, rows);
+  const double weight = weigh(engine, rows);
+  return kernel == Kernel::precomputed ? Survey{weight, {}, {}, {}} : survey(engine, rows, weight);
+}
+
+template <class T>
+Fit fit_counts(Context::State& context, Engine<T>& engine, Held<T> rows, const Options& options) {
+  const Survey found = look_over(engine, rows, options.kernel);
+  const Model model = settle_kernel(options, found);
+  Sample sample = sample_for(engine, rows, model, found, options);
+  const std::uint32_t most = std::max(options.clusters, options.most_clusters);
+  if (sample.size() < most) {
+    throw Error(fmt::format("{} clusters need as many distinct rows, but there {} {}", most,
+                            sample.size() == 1 ? "is" : "are", sample.size()));
+  }
+  const Problem<T> problem(context, engine, rows, found.weight, options, model, std::move(sample));
+  const auto rank = [](const Quality& each) { return std::pair(!each.collapsed, each.silhouette); };
+  Fit best;
+  std::vector<Quality> compared;
+  for (std::uint32_t clusters = options.clusters; clusters <= most; ++clusters) {
+    Fit next = fit_count(problem, clusters);
+    compared.push_back(next.quality);
+    if (compared.size() == 1 || rank(next.quality) > rank(best.quality)) best = std::move(next);
+  }
+  best.compared = std::move(compared);
+  return best;
+}
+
+/// The options for one class, which have its own starting centres.
+Options of_class(const Options& options, std::uint32_t number, std::size_t columns) {
+  Options own = options;
+  own.start_labels.clear();
+  own.start_centres.clear();
+  for (std::size_t at = 0; at < options.start_centres.size(); ++at) {
+    if (std::cmp_equal(options.start_labels[at / columns], number))
+      own.start_centres.push_back(options.start_centres[at]);
+  }
+  return own;
+}
+
+/// Returns no clusters for a class without weight.
+template <class T>
+Fit fit_class(Context::State& context, Engine<T>& engine, const Rows<T>& all,
+              const std::vector<std::uint64_t>& members, const Model& model,
+              const Options& options) {
+  if (members.empty()) return {};
+  Held<T> rows{{nullptr, members.size(), all.columns}};
+  rows.data = rows.keep(engine.gather(all, members));
+  if (all.weights != nullptr) {
+    rows.weights = rows.keep(engine.gather({all.weights, all.count, 1}, members));
+    if (std::ranges::max(engine.fetch(rows.weights, rows.count)) == 0) return {};
+  }
+  const Survey found = survey(engine, rows, weigh(engine, rows));
+  Sample sample = sample_for(engine, rows, model, found, options);
+  const std::size_t clusters = has_start(options)
+                                   ? options.start_centres.size() / all.columns
+                                   : std::min<std::size_t>(options.clusters, sample.size());
+  return fit_count(
+      Problem<T>(context, engine, rows, found.weight, options, model, std::move(sample)),
+      static_cast<std::uint32_t>(clusters));
+}
+
+template <class T>
+Fit fit_each_class(Context::State& context, Engine<T>& engine, Held<T> rows,
+                   std::span<const std::int32_t> labels, const Options& options) {
+  const Model blank = settle_kernel(options, look_over(engine, rows, options.kernel));
+  std::vector<std::vector<std::uint64_t>> members(
+      static_cast<std::size_t>(std::ranges::max(labels)) + 1);
+  for (std::size_t i = 0; i < labels.size(); ++i)
+    members[static_cast<std::size_t>(labels[i])].push_back(i);
+  Fit whole{blank, {.fuzziness = blank.fuzziness, .converged = true, .silhouette = {}}, {}};
+  Model& model = whole.model;
+  for (; model.classes < members.size(); ++model.classes) {
+    const Fit part = fit_class(context, engine, rows, members[model.classes], blank,
+                               of_class(options, model.classes, rows.columns));
+    whole.compared.push_back(part.quality);
+    if (part.quality.clusters == 0) continue;
+    model.centres.insert(model.centres.end(), part.model.centres.begin(), part.model.centres.end());
+    model.owners.resize(model.prototypes(), static_cast<std::int32_t>(model.classes));
+    whole.quality.clusters += part.quality.clusters;
+    whole.quality.objective += part.quality.objective;
+    whole.quality.iterations = std::max(whole.quality.iterations, part.quality.iterations);
+    whole.quality.fuzziness = std::min(whole.quality.fuzziness, part.quality.fuzziness);
+    whole.quality.lowered |= part.quality.lowered;
+    whole.quality.converged &= part.quality.converged;
+    whole.quality.collapsed |= part.quality.collapsed;
+  }
+  return whole;
+}
+
+/// About how many distances a fit measures from each row.
+double work_of(const Options& options, std::size_t rows) {
+  constexpr std::uint32_t kUsualIterations = 30;
+  const double most = std::max(options.clusters, options.most_clusters);
+  const double counts = most - options.clusters + 1;
+  const double each = !in_feature_space(options) ? most
+                      : options.landmarks == 0U  ? static_cast<double>(rows)
+                                                 : std::min(static_cast<double>(rows), 2000.0);
+  return counts * each * std::min(options.max_iterations, kUsualIterations);
+}
+
+template <class T, class Use>
+Fit timed_fit(Context& context, const Points<T>& points, const Options& options, const Use& use) {
+  const Clock::time_point start = Clock::now();
+  Fit fitted = on_best_engine(context.state(), points, options.method,
+                              work_of(options, points.rows), [&](Engine<T>& engine) {
+                                return use(engine, bring(engine, rows_of(points), points.device));
+                              });
+  context.state().last_run.seconds = seconds_since(start);
+  return fitted;
+}
+
+}  // namespace
+
+template <class T>
+Fit fit(Context& context, const Points<T>& points, const Options& options) {
+  check(options, points.rows, points.columns);
+  return timed_fit(context, points, options, [&](Engine<T>& engine, const Held<T>& rows) {
+    return fit_counts(context.state(), engine, rows, options);
+  });
+}
+
+template <class T>
+Fit fit_classes(Context& context, const Points<T>& points, std::span<const std::int32_t> labels,
+                const Options& options) {
+  check(options, points.rows, points.columns, labels);
+  return timed_fit(context, points, options, [&](Engine<T>& engine, const Held<T>& rows) {
+    return fit_each_class(context.state(), engine, rows, labels, options);
+  });
+}
+
+#define WARPCOMB_DEFINE(T)                                                            \
+  template Fit fit(Context&, const Points<T>&, const Options&);                       \
+  template Fit fit_classes(Context&, const Points<T>&, std::span<const std::int32_t>, \
+                           const Options&);
+WARPCOMB_DEFINE(float)
+WARPCOMB_DEFINE(double)
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,18 @@
+// The CPU's two ways through some of a pass's rows. Each adds to pass.sum_count() sums.
+#pragma once
+
+#include "cluster/pass.hpp"
+#include "core/range.hpp"
+
+namespace warpcomb::cluster {
+
+template <class T>
+void add_by_reference(const Pass<T>& pass, Range rows, double* sums);
+
+template <class T>
+void add_in_vectors(const Pass<T>& pass, Range rows, double* sums);
+
+/// The kernel distances of a Job::multiply themselves: all the rows', for each target in turn.
+void measure_in_vectors(const Pass<double>& pass, double* distances);
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,162 @@
+#include "cluster/sample.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+#include "cluster/host_passes.hpp"
+
+namespace warpcomb::cluster {
+namespace {
+
+using Distinct = std::map<std::vector<double>, Drawn>;
+
+/// Looks through all the rows for some that the draw missed.
+template <class T>
+void seek_more(Engine<T>& engine, const Rows<T>& rows, std::size_t wanted, Distinct& found) {
+  const std::uint64_t step = ceil_div<std::uint64_t>(1 << 20, rows.columns);
+  std::vector<double> key;
+  for (std::uint64_t first = 0; first < rows.count && found.size() < wanted; first += step) {
+    std::vector<std::uint64_t> piece(std::min(step, rows.count - first));
+    std::iota(piece.begin(), piece.end(), first);
+    const std::vector<double> values = engine.pick(rows, piece);
+    const std::vector<T> weights = rows.weights == nullptr
+                                       ? std::vector<T>(piece.size(), 1)
+                                       : engine.fetch(rows.weights + first, piece.size());
+    for (std::size_t i = 0; i < piece.size() && found.size() < wanted; ++i) {
+      const double* row = &values[i * rows.columns];
+      key.assign(row, row + rows.columns);
+      if (const T weight = weights[i] * rows.weight_scale; weight != 0)
+        found.try_emplace(key, Drawn{piece[i], weight});
+    }
+  }
+}
+
+/// A matrix of distances, or of anything else, is the usual mistake.
+void check_kernel(const Sample& sample) {
+  const Rows<double> k{sample.values.data(), sample.size(),
+                       static_cast<std::uint32_t>(sample.size())};
+  for (std::size_t a = 0; a < k.count; ++a) {
+    for (std::size_t b = 0; b < a; ++b) {
+      const double slack = 1e-3 * (std::abs(k.at(a, a)) + std::abs(k.at(b, b)));
+      const bool is_symmetric = std::abs(k.at(a, b) - k.at(b, a)) <= slack;
+      if (is_symmetric && k.at(a, a) + k.at(b, b) - 2 * k.at(a, b) >= -slack) continue;
+      throw Error(fmt::format("the precomputed matrix is no kernel: at rows {} and {} it {}",
+                              sample.rows[b], sample.rows[a],
+                              is_symmetric ? "gives a negative distance" : "is not symmetric"));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<double> Sample::values_of(const std::vector<std::uint64_t>& chosen) const {
+  const std::size_t columns = values.size() / size();
+  std::vector<double> picked;
+  for (const std::uint64_t i : chosen)
+    picked.insert(picked.end(), &values[i * columns], &values[i * columns] + columns);
+  return picked;
+}
+
+template <class T>
+Sample draw_sample(Engine<T>& engine, const Rows<T>& rows, const Model& model, const Survey& survey,
+                   std::size_t size, std::size_t fewest, std::uint64_t seed) {
+  size = std::min<std::size_t>(size, rows.count);
+  const double length = radius(survey, model.scale);
+  std::vector<double> scale;
+  for (const double each : model.scale) scale.push_back(std::min(1 / each / length, DBL_MAX));
+  Rows<T> measured = rows;
+  measured.columns = static_cast<std::uint32_t>(scale.size());
+  const Array<Drawn> placed = engine.template make<Drawn>(size);
+  engine.tally(size, 1,
+               DrawRow<T>{measured, engine.template place<double>(survey.mean).get(),
+                          engine.template place<double>(scale).get(), size, seed, placed.get()});
+  Sample drawn{{}, {}, {}, size == rows.count};
+  for (const Drawn& each : engine.fetch(placed.get(), size)) {
+    if (each.weight == 0) continue;
+    drawn.rows.push_back(each.row);
+    drawn.weights.push_back(each.weight);
+  }
+  if (model.kernel == Kernel::precomputed) {
+    drawn.values = engine.pick(rows, drawn.rows, drawn.rows);
+    check_kernel(drawn);
+    return drawn;
+  }
+  drawn.values = engine.pick(rows, drawn.rows);
+  Distinct found;
+  for (std::size_t i = 0; i < drawn.size(); ++i) {
+    found.try_emplace(drawn.values_of({i}), Drawn{drawn.rows[i], 0}).first->second.weight +=
+        drawn.weights[i];
+  }
+  if (!drawn.is_whole) seek_more(engine, rows, fewest, found);
+  Sample sample{{}, {}, {}, drawn.is_whole};
+  for (const auto& [values, each] : found) {
+    sample.rows.push_back(each.row);
+    sample.values.insert(sample.values.end(), values.begin(), values.end());
+    sample.weights.push_back(each.weight);
+  }
+  return sample;
+}
+
+Ruler::Ruler(Context::State& context, const Model& model, const Sample& sample)
+    : sample_(sample),
+      engine_(engine_on_cpu<double>(context)),
+      geometry_(*engine_, model, sample.values),
+      rows_{{sample.values.data(), sample.size(),
+             static_cast<std::uint32_t>(sample.values.size() / sample.size())}} {
+  geometry_.add_selves(rows_);
+  if (model.kernel == Kernel::precomputed) rows_.columns = 0;
+  // The vectors run down the columns.
+  for (std::uint32_t j = 0; j < rows_.columns; ++j) {
+    for (std::uint64_t i = 0; i < rows_.count; ++i) columns_.push_back(rows_.at(i, j));
+  }
+  rows_.data = columns_.data();
+  rows_.row_stride = 1;
+  rows_.column_stride = static_cast<std::int64_t>(rows_.count);
+}
+
+std::vector<double> Ruler::from(const std::vector<std::uint64_t>& chosen) const {
+  const std::vector<double> values = sample_.values_of(chosen);
+  Rows<double> targets{values.data(), chosen.size(),
+                       static_cast<std::uint32_t>(values.size() / chosen.size())};
+  std::vector<double> selves;
+  if (rows_.selves != nullptr) {
+    for (const std::uint64_t i : chosen) selves.push_back(rows_.selves[i]);
+    targets.selves = selves.data();
+  }
+  return measure(targets);
+}
+
+std::vector<double> Ruler::from_points(const double* values, std::size_t count) const {
+  return measure({values, count, rows_.columns});
+}
+
+std::vector<double> Ruler::measure(const Rows<double>& targets) const {
+  std::vector<double> distances(targets.count * rows_.count);
+  measure_in_vectors(
+      {.job = Job::multiply, .metric = geometry_.metric(), .rows = rows_, .targets = targets},
+      distances.data());
+  for (double& distance : distances) distance = std::max(distance, 0.0);
+  return distances;
+}
+
+void Ruler::for_each_row(Threads& threads, std::size_t stride,
+                         const std::function<void(std::uint64_t, const double*)>& use) const {
+  const std::size_t span = 16 * stride;
+  threads.parallel_for(ceil_div(sample_.size(), span), [&](std::size_t part) {
+    std::vector<std::uint64_t> chosen;
+    for (std::size_t i = part * span; i < std::min((part + 1) * span, sample_.size()); i += stride)
+      chosen.push_back(i);
+    const std::vector<double> distances = from(chosen);
+    for (std::size_t k = 0; k < chosen.size(); ++k) use(chosen[k], &distances[k * sample_.size()]);
+  });
+}
+
+template Sample draw_sample(Engine<float>&, const Rows<float>&, const Model&, const Survey&,
+                            std::size_t, std::size_t, std::uint64_t);
+template Sample draw_sample(Engine<double>&, const Rows<double>&, const Model&, const Survey&,
+                            std::size_t, std::size_t, std::uint64_t);
+
+}  // namespace warpcomb::cluster

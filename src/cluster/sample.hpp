@@ -1,0 +1,54 @@
+// The rows on which starts are sought and fits are judged.
+#pragma once
+
+#include "cluster/geometry.hpp"
+#include "cluster/survey.hpp"
+
+namespace warpcomb::cluster {
+
+inline constexpr std::size_t kSampleRows = 5000;
+
+/// Distinct rows in order of their values, each with the weight of those it stands for. So a small
+/// table's fit depends neither on the order of its rows nor on whether copies are given as weights.
+struct Sample {
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+  /// The values of some of them.
+  [[nodiscard]] std::vector<double> values_of(const std::vector<std::uint64_t>& chosen) const;
+
+  std::vector<std::uint64_t> rows;  ///< Their numbers among all.
+  std::vector<double> values;       ///< Or their square of a precomputed kernel, as drawn.
+  std::vector<double> weights;
+  bool is_whole = false;
+};
+
+/// Draws about `size` rows. It holds at least `fewest`, if there are so many distinct ones.
+template <class T>
+Sample draw_sample(Engine<T>& engine, const Rows<T>& rows, const Model& model, const Survey& survey,
+                   std::size_t size, std::size_t fewest, std::uint64_t seed);
+
+/// Measures kernel distances within a sample, on the host, in units of its own.
+class Ruler {
+ public:
+  Ruler(Context::State& context, const Model& model, const Sample& sample);
+
+  [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] double factor() const { return geometry_.factor(); }
+  /// For each chosen row, its distance to all. Any thread may call it.
+  [[nodiscard]] std::vector<double> from(const std::vector<std::uint64_t>& chosen) const;
+  /// The same for any points, if the kernel is Gaussian or linear.
+  [[nodiscard]] std::vector<double> from_points(const double* values, std::size_t count) const;
+  /// Calls use(row, its distances) for every `stride`th row, on any thread.
+  void for_each_row(Threads& threads, std::size_t stride,
+                    const std::function<void(std::uint64_t, const double*)>& use) const;
+
+ private:
+  [[nodiscard]] std::vector<double> measure(const Rows<double>& targets) const;
+
+  const Sample& sample_;
+  std::unique_ptr<Engine<double>> engine_;
+  Geometry<double> geometry_;
+  std::vector<double> columns_;
+  Held<double> rows_;
+};
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,191 @@
+#include "cluster/seeds.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+namespace warpcomb::cluster {
+namespace {
+
+/// Draws rows with chances in proportion to weight times distance.
+class Lottery {
+ public:
+  Lottery(const std::vector<double>& weights, std::uint64_t seed, std::uint64_t stream)
+      : weights_(weights), random_(seed * 0x9e3779b97f4a7c15 + stream), bounds_(weights.size()) {
+    set(std::vector<double>(weights.size(), 1));
+  }
+
+  /// Returns the sum of the chances.
+  double set(const std::vector<double>& distances) {
+    double sum = 0;
+    for (std::size_t i = 0; i < bounds_.size(); ++i) bounds_[i] = sum += weights_[i] * distances[i];
+    return sum;
+  }
+
+  std::uint64_t draw() {
+    const double uniform = static_cast<double>((random_() >> 11) + 1) * 0x1p-53;
+    return static_cast<std::uint64_t>(
+        std::ranges::lower_bound(bounds_, std::max(uniform * bounds_.back(), DBL_TRUE_MIN)) -
+        bounds_.begin());
+  }
+
+ private:
+  const std::vector<double>& weights_;
+  std::mt19937_64 random_;
+  std::vector<double> bounds_;
+};
+
+/// A seeding in the making.
+class Seeder {
+ public:
+  Seeder(const Ruler& ruler, std::uint64_t seed, std::uint64_t restart)
+      : ruler_(ruler), lottery_(ruler.sample().weights, seed, restart) {
+    seeding.nearest.resize(least_.size());
+  }
+
+  /// Goes on from seeds at these distances. Returns whether any row is still apart from them.
+  bool resume(std::vector<double> least) { return lottery_.set(least_ = std::move(least)) > 0; }
+
+  void add_best_of(std::size_t draws) {
+    const std::vector<double>& weights = ruler_.sample().weights;
+    std::vector<std::uint64_t> candidates(draws);
+    std::ranges::generate(candidates, [&] { return lottery_.draw(); });
+    const std::vector<double> distances = ruler_.from(candidates);
+    std::size_t best = 0;
+    double lowest = HUGE_VAL;
+    for (std::size_t k = 0; k < draws; ++k) {
+      double potential = 0;
+      for (std::size_t i = 0; i < least_.size(); ++i)
+        potential += weights[i] * std::min(least_[i], distances[k * least_.size() + i]);
+      if (potential >= lowest * (1 - 1e-10)) continue;  // Rounding breaks no tie.
+      best = k;
+      lowest = potential;
+    }
+    for (std::size_t i = 0; i < least_.size(); ++i) {
+      if (distances[best * least_.size() + i] >= least_[i]) continue;
+      least_[i] = distances[best * least_.size() + i];
+      seeding.nearest[i] = static_cast<std::int32_t>(seeding.rows.size());
+    }
+    seeding.rows.push_back(candidates[best]);
+    seeding.potential = lottery_.set(least_);
+  }
+
+  Seeding seeding;
+
+ private:
+  const Ruler& ruler_;
+  Lottery lottery_;
+  std::vector<double> least_ = std::vector<double>(ruler_.sample().size(), HUGE_VAL);
+};
+
+}  // namespace
+
+std::vector<Seeding> draw_seeds(Threads& threads, const Ruler& ruler, std::uint32_t clusters,
+                                const Options& options) {
+  std::vector<Seeder> seeders;
+  seeders.reserve(options.restarts);
+  for (std::uint32_t restart = 0; restart < options.restarts; ++restart)
+    seeders.emplace_back(ruler, options.seed, restart);
+  const auto draws = static_cast<std::size_t>(2 + std::log(clusters));
+  for (std::uint32_t k = 0; k < clusters; ++k) {
+    threads.poll();
+    threads.parallel_for(seeders.size(), [&](std::size_t i) {
+      if (k != 0 && !(seeders[i].seeding.potential > 0)) {
+        throw Error(fmt::format("{} clusters need as many distinct rows, but the kernel finds {}",
+                                clusters, k));
+      }
+      seeders[i].add_best_of(k == 0 ? 1 : draws);
+    });
+  }
+  std::vector<Seeding> seedings;
+  seedings.reserve(seeders.size());
+  for (Seeder& seeder : seeders) seedings.push_back(std::move(seeder.seeding));
+  return seedings;
+}
+
+void move_least_useful(const Ruler& ruler, std::vector<double>& centres, std::uint64_t seed) {
+  constexpr std::size_t kAtOnce = 16;
+  constexpr std::size_t kDraws = 32;
+  const Sample& sample = ruler.sample();
+  const std::size_t columns = sample.values.size() / sample.size();
+  const std::size_t clusters = centres.size() / columns;
+  std::vector<std::size_t> nearest(sample.size());
+  std::vector<double> least(sample.size(), HUGE_VAL);
+  std::vector<double> second = least;
+  for (std::size_t first = 0; first < clusters; first += kAtOnce) {
+    const std::size_t count = std::min(kAtOnce, clusters - first);
+    const std::vector<double> distances = ruler.from_points(&centres[first * columns], count);
+    for (std::size_t k = 0; k < count; ++k) {
+      for (std::size_t i = 0; i < sample.size(); ++i) {
+        const double distance = distances[k * sample.size() + i];
+        second[i] = std::clamp(distance, least[i], second[i]);
+        if (distance < least[i]) std::tie(least[i], nearest[i]) = std::pair(distance, first + k);
+      }
+    }
+  }
+  std::vector<double> loss(clusters);
+  for (std::size_t i = 0; i < sample.size(); ++i)
+    loss[nearest[i]] += sample.weights[i] * (second[i] - least[i]);
+  Seeder seeder(ruler, seed, clusters);
+  if (!seeder.resume(std::move(least))) return;
+  seeder.add_best_of(kDraws);
+  std::ranges::copy(sample.values_of(seeder.seeding.rows),
+                    centres.begin() + (std::ranges::min_element(loss) - loss.begin()) *
+                                          static_cast<std::ptrdiff_t>(columns));
+}
+
+Landmarks::Landmarks(Threads& threads, const Ruler& ruler, std::size_t most, std::uint64_t seed) {
+  // A row nearer to the span than this, against its own length, would only magnify rounding.
+  constexpr double kLeastPivot = 1e-4;
+  constexpr std::size_t kRowsAtOnce = 512;
+  Lottery lottery(ruler.sample().weights, seed, ~std::uint64_t{0});
+  rows_.push_back(lottery.draw());
+  const std::vector<double> lengths = ruler.from(rows_);
+  std::vector<double> residual = lengths;
+  std::vector<std::vector<double>> factor;
+  while (rows_.size() < most && lottery.set(residual) > 0) {
+    threads.poll();
+    const std::uint64_t pivot = rows_.emplace_back(lottery.draw());
+    const double root = std::sqrt(residual[pivot]);
+    std::vector<double>& line = triangle_.emplace_back();
+    for (const std::vector<double>& former : factor) line.push_back(former[pivot]);
+    std::vector<double> column = ruler.from({pivot});
+    threads.parallel_for(ceil_div(column.size(), kRowsAtOnce), [&](std::size_t part) {
+      const std::size_t begin = part * kRowsAtOnce;
+      const std::size_t end = std::min(begin + kRowsAtOnce, column.size());
+      for (std::size_t i = begin; i < end; ++i)
+        column[i] = (lengths[i] + lengths[pivot] - column[i]) / 2;
+      for (std::size_t k = 0; k < line.size(); ++k) {
+        const double share = line[k];
+        for (std::size_t i = begin; i < end; ++i) column[i] -= share * factor[k][i];
+      }
+      for (std::size_t i = begin; i < end; ++i) {
+        column[i] /= root;
+        residual[i] -= column[i] * column[i];
+        if (residual[i] <= kLeastPivot * lengths[i]) residual[i] = 0;
+      }
+    });
+    line.push_back(root);
+    from_first_.push_back(lengths[pivot]);
+    factor.push_back(std::move(column));
+  }
+}
+
+std::vector<double> Landmarks::project(const std::vector<double>& distances) const {
+  std::vector<double> x(triangle_.size());
+  for (std::size_t a = 0; a < x.size(); ++a) {
+    const double product = (from_first_[a] + distances[0] - distances[a + 1]) / 2;
+    const std::vector<double>& line = triangle_[a];
+    x[a] = (product - std::inner_product(line.begin(), line.end() - 1, x.begin(), 0.0)) / line[a];
+  }
+  for (std::size_t a = x.size(); a-- > 0;) {
+    const double solved = x[a] /= triangle_[a][a];
+    for (std::size_t b = 0; b < a; ++b) x[b] -= triangle_[a][b] * solved;
+  }
+  x.insert(x.begin(), 1 - std::accumulate(x.begin(), x.end(), 0.0));
+  return x;
+}
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,112 @@
+// The kernels and powers, in vectors.
+#if defined(WARPCOMB_CLUSTER_VECTOR_MATH) == defined(HWY_TARGET_TOGGLE)
+#ifdef WARPCOMB_CLUSTER_VECTOR_MATH
+#undef WARPCOMB_CLUSTER_VECTOR_MATH
+#else
+#define WARPCOMB_CLUSTER_VECTOR_MATH
+#endif
+
+#include <hwy/highway.h>
+
+#include <hwy/contrib/math/math-inl.h>
+#include <array>
+#include <limits>
+#include <numbers>
+
+#include "cluster/pass.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace warpcomb::cluster::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <class T>
+struct Math {
+  using D = hn::ScalableTag<T>;
+  using V = hn::Vec<D>;
+  static constexpr std::size_t kLanes = hn::MaxLanes(D());
+
+  static HWY_INLINE V all(T value) { return hn::Set(D(), value); }
+  static HWY_INLINE V load(const T* from) { return hn::Load(D(), from); }
+  static HWY_INLINE void store(V value, T* to) { hn::Store(value, D(), to); }
+
+  struct Decay {
+    V left;  ///< 2^t
+    V lost;  ///< 1 - 2^t, to full precision even where t is tiny.
+  };
+
+  /// For t <= 0. With t = n + f, both follow from 2^n and one series for 2^f - 1.
+  static HWY_INLINE Decay decay(V t) {
+    constexpr int kFractionBits = std::numeric_limits<T>::digits - 1;
+    constexpr T kBias = std::numeric_limits<T>::max_exponent - 1;
+    constexpr T kRounder = static_cast<T>(std::uint64_t{3} << (kFractionBits - 1)) + kBias;
+    static constexpr auto kSeries = [] {
+      std::array<T, sizeof(T) == 4 ? 6 : 12> terms{};
+      long double term = 1;
+      for (std::size_t i = 0; i < terms.size(); ++i)
+        terms[i] = static_cast<T>(term *= std::numbers::ln2_v<long double> / (i + 1));
+      return terms;
+    }();
+    t = hn::Max(t, all(-kBias));  // Then 2^n is 0.
+    const V rounded = t + all(kRounder);
+    const V f = t - (rounded - all(kRounder));
+    const V whole = hn::BitCast(
+        D(), hn::ShiftLeft<kFractionBits>(hn::BitCast(hn::RebindToUnsigned<D>(), rounded)));
+    V series = all(kSeries.back());
+#pragma GCC unroll 12
+    for (std::size_t i = 2; i <= kSeries.size(); ++i)
+      series = hn::MulAdd(series, f, all(kSeries[kSeries.size() - i]));
+    const V slope = whole * f;
+    return {hn::MulAdd(slope, series, whole), hn::NegMulAdd(slope, series, all(1) - whole)};
+  }
+
+  /// x^exponent, where that is at most 1.
+  static HWY_INLINE V power(V x, T exponent) {
+    const V t = hn::Log(D(), x) * all(exponent * std::numbers::log2e_v<T>);
+    return hn::IfThenZeroElse(x == all(0), decay(t).left);
+  }
+
+  static HWY_INLINE V whole_power(V x, std::uint32_t exponent) {
+    for (; exponent % 2 == 0; exponent /= 2) x = x * x;
+    V product = x;
+    while ((exponent /= 2) != 0) {
+      x = x * x;
+      if (exponent % 2 != 0) product = product * x;
+    }
+    return product;
+  }
+
+  /// As in arithmetic.hpp.
+  static HWY_INLINE V polynomial_distance(V apart, V a, V b, std::uint32_t degree) {
+    const V half = all(0.5);
+    const V h = (a + b - apart) * half;
+    V distance = apart;
+    V a_power = a;
+    V b_power = b;
+    for (std::uint32_t n = 1; n < degree; ++n, a_power = a_power * a, b_power = b_power * b) {
+      const V gained = hn::MulAdd(apart, a_power + b_power, (a - b) * (a_power - b_power));
+      distance = hn::MulAdd(h, distance, gained * half);
+    }
+    return distance;
+  }
+};
+
+/// Weights too small to be normal numbers are common, and cost some CPUs a hundred cycles each.
+/// While this lives they are zero.
+class FlushToZero {
+ public:
+#if HWY_ARCH_X86_64
+  FlushToZero() { __builtin_ia32_ldmxcsr(former_ | 0x8040); }
+  ~FlushToZero() { __builtin_ia32_ldmxcsr(former_); }
+  FlushToZero(const FlushToZero&) = delete;
+  FlushToZero& operator=(const FlushToZero&) = delete;
+
+ private:
+  unsigned former_ = __builtin_ia32_stmxcsr();
+#endif
+};
+
+}  // namespace warpcomb::cluster::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,96 @@
+import json
+import xml.etree.ElementTree as ET
+
+import pytest
+
+TABLE = "kind,x,y\na,0,0\na,0,1\nNone,10,10\nNone,NA,3\nNone,10,11\n,11,10\na,1,0\n"
+
+
+def lines(result):
+    assert result.returncode == 0, result.stderr
+    return [line.split("\t") for line in result.stdout.decode().splitlines()]
+
+
+def test_rows_keep_their_places(cli):
+    result = cli.run("cluster", cli.file("t.csv", TABLE), "-c", "2", "--plot", "p.svg")
+    header, *rows = lines(result)
+    assert header == ["row", "cluster", "membership_0", "membership_1"]
+    assert [row[:2] for row in rows] == [
+        [str(i), k] for i, k in enumerate("0 0 1 NA 1 1 0".split())
+    ]
+    assert float(rows[0][2]) + float(rows[0][3]) == pytest.approx(1)
+    assert b"'kind'" in result.stderr
+    assert len(ET.parse(cli.folder / "p.svg").findall(".//{*}circle")) == 6
+    objects = json.loads(cli.run("cluster", "t.csv", "-c", "2", "--json").stdout)
+    assert objects[3] == {"row": 3, "cluster": None, "membership_0": None, "membership_1": None}
+
+
+def test_a_range_is_compared(cli):
+    result = cli.run("cluster", cli.file("t.csv", TABLE), "-c", "2:4")
+    assert len(lines(result)[0]) == 4
+    compared = [line.split("\t") for line in result.stderr.decode().splitlines() if "\t" in line]
+    assert [(row[0], row[-1]) for row in compared[1:]] == [("2", "used"), ("3", "-"), ("4", "-")]
+
+
+@pytest.mark.parametrize("options", [[], ["--space", "feature"], ["--kernel", "polynomial"]])
+def test_a_saved_model_finds_its_columns_by_name(cli, options):
+    cli.file("t.csv", TABLE)
+    fitted = lines(
+        cli.run("cluster", "t.csv", "-c2", "--standardize", "--save", "m.json", *options)
+    )
+    model = json.loads((cli.folder / "m.json").read_text())
+    assert (model["format"], model["version"]) == ("warpcomb-cluster", 1)
+    cli.file("new.csv", "z;y;x\n5;1,0;0\n")
+    assert lines(cli.run("cluster", "new.csv", "--model", "m.json"))[1][1:] == fitted[2][1:]
+    cli.file("other.csv", "x,z\n1,2\n")
+    assert "no column 'y'" in cli.error("cluster", "other.csv", "--model", "m.json")
+    for change, cause in [({"version": 2}, "format version 2"), ({"scale": [1]}, "do not agree")]:
+        cli.file("bad.json", json.dumps(model | change))
+        assert cause in cli.error("cluster", "new.csv", "--model", "bad.json")
+
+
+def test_a_model_of_format_1_opens(cli):
+    cli.file(
+        "m.json",
+        '{"format":"warpcomb-cluster","version":1,"columns":["x"],"kernel":"linear","fuzziness":2,'
+        '"gamma":1,"degree":3,"constant":1,"mean":[0],"scale":[1],"reach":2,"centres":[[0],[4]]}',
+    )
+    row = lines(cli.run("cluster", cli.file("t.csv", "x\n1\n"), "--model", "m.json"))[1]
+    assert [float(cell) for cell in row] == pytest.approx([0, 0, 0.9, 0.1])
+
+
+def test_a_collapse_is_explained(cli):
+    text = "".join(f"{i % 7},{i % 11},{i % 13}\n" for i in range(99))
+    result = cli.run("cluster", cli.file("t.csv", text), "-c", "3", "--fuzziness", "30")
+    assert result.returncode == 0
+    assert b"collapsed" in result.stderr
+    assert b"--fuzziness" in result.stderr
+
+
+def test_classes_are_predicted_and_validated(cli):
+    train = ["classify", cli.file("t.csv", TABLE), "--label", "kind"]
+    header, *rows = lines(cli.run(*train, "--predict", cli.file("n.csv", "y,x\n9,9\n,1\n1,1\n")))
+    assert header == ["row", "label", "confidence"]
+    assert [row[1] for row in rows] == ["None", "NA", "a"]
+    assert 0.99 < float(rows[0][2]) <= 1
+    assert lines(cli.run(*train, "--folds", "2"))[-1] == ["all", "5", "5", "1"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("cluster", "give -c"),
+        ("cluster -c 2 --fuzziness 1", "fuzziness must be above 1, not 1"),
+        ("cluster -c 3", "t.csv: 3 clusters need as many distinct rows, but there are 2"),
+        ("cluster -c 3:2", "LOW:HIGH"),
+        ("cluster -c 2 --kernel polynomial --space input", "feature space"),
+        ("cluster -c 2 --save t.csv", "t.csv"),
+        ("cluster -c 2 --model m.json", "--clusters"),
+        ("classify", "give --label"),
+        ("classify --label z", "no column 'z'"),
+        ("classify --label y --columns x,y", "'y' is the label"),
+        ("classify --label y", "5 folds need as many rows"),
+    ],
+)
+def test_mistakes_are_named(cli, arguments, cause):
+    assert cause in cli.error(*arguments.split(), cli.file("t.csv", "x,y\n1,2\n1,2\n3,4\n"))

@@ -1,0 +1,224 @@
+#include <cmath>
+#include <numeric>
+
+#include "cluster/cases.hpp"
+
+namespace warpcomb::test {
+namespace {
+
+using cluster::Kernel;
+using cluster::Space;
+
+std::vector<std::size_t> first(std::size_t count) {
+  std::vector<std::size_t> rows(count);
+  std::iota(rows.begin(), rows.end(), 0);
+  return rows;
+}
+
+class ClusterRules : public ClusterTest {
+ protected:
+  /// Two steps from a start near the first rows.
+  void compare(Labelled data, cluster::Options options) {
+    SCOPED_TRACE(testing::Message() << data.rows() << " x " << data.columns << ", c="
+                                    << options.clusters << " " << name_of(options.kernel));
+    options.start_centres = data.rows_at(first(options.clusters));
+    for (double& value : options.start_centres) value += 0.5;
+    options.max_iterations = 2;
+    for (std::size_t i = 0; i < data.rows() && data.columns % 2 != 0; ++i)
+      data.weights.push_back(static_cast<double>((i + 1) % 7));
+    data.by_columns = options.clusters % 2 != 0;
+    // The reference is slow, and the same for every engine.
+    static std::map<std::string, Clustered> answers;
+    const auto [at, is_new] = answers.try_emplace(testing::PrintToString(
+        std::tuple(data.rows(), data.columns, options.kernel, options.fuzziness)));
+    if (is_new) {
+      Context cpu(ContextOptions{{Device::Kind::cpu}});
+      options.method = cluster::Method::reference;
+      at->second = run_cluster<double>(cpu, Route::host, data, options);
+    }
+    const Clustered& wanted = at->second;
+    for (const auto& [got, bound] :
+         {std::pair(fit<double>(data, options), 1e-11), {fit<float>(data, options), 1e-4}}) {
+      EXPECT_TRUE(all_near(got.model.centres, wanted.model.centres, bound * wanted.model.reach));
+      EXPECT_TRUE(all_near(got.memberships, wanted.memberships, bound));
+      EXPECT_NEAR(got.quality.objective / wanted.quality.objective, 1, bound);
+      EXPECT_NEAR(got.quality.partition_coefficient, wanted.quality.partition_coefficient, bound);
+      EXPECT_GE(adjusted_rand_index(got.labels, wanted.labels), 0.999);
+    }
+  }
+};
+
+TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
+  using Shape = std::tuple<std::size_t, std::size_t, std::uint32_t>;
+  for (const auto& [rows, columns, clusters] : {Shape{9, 1, 2},
+                                                {3001, 3, 5},
+                                                {1500, 16, 16},
+                                                {300, 21, 43},
+                                                {200, 128, 64},
+                                                {90, 790, 10},
+                                                {240, 260, 230},
+                                                {20, 9001, 3},
+                                                {1100, 6, 1030}}) {
+    const Labelled data = make_blobs(rows, columns, clusters, 2);
+    compare(data, {.clusters = clusters, .fuzziness = 1.37});
+    if (clusters < 100)
+      compare(data, {.clusters = clusters, .fuzziness = 2, .kernel = Kernel::linear});
+  }
+}
+
+TEST_P(ClusterRules, MatchesTheReferenceInFeatureSpace) {
+  using Shape = std::tuple<std::size_t, std::size_t, std::uint32_t>;
+  for (const auto& [rows, columns, clusters] :
+       {Shape{7, 2, 2}, {530, 16, 16}, {150, 5, 75}, {40, 3001, 3}}) {
+    for (const Kernel kernel : {Kernel::gaussian, Kernel::polynomial}) {
+      compare(make_blobs(rows, columns, clusters, 2),
+              {.clusters = clusters, .fuzziness = 1.25, .kernel = kernel, .space = Space::feature});
+    }
+  }
+}
+
+TEST_P(ClusterRules, KernelsThatAreEqualGiveEqualFits) {
+  Labelled data = make_blobs(200, 3, 3, 2);
+  data.weights.assign(200, 2);
+  data.weights[5] = 0;
+  Labelled gram{200, {}, {}, data.weights};
+  for (std::size_t at = 0; at < gram.columns * gram.columns; ++at) {
+    const double* x = &data.values[at / 200 * 3];
+    gram.values.push_back(std::inner_product(x, x + 3, &data.values[at % 200 * 3], 0.0));
+  }
+  cluster::Options options{.clusters = 3,
+                           .fuzziness = 1.5,
+                           .kernel = Kernel::linear,
+                           .gamma = 1,
+                           .degree = 1,
+                           .tolerance = 1e-12};
+  const Clustered searched = fit(data, options);
+  options.start_labels = searched.labels;
+  for (const auto& [kernel, landmarks] : {std::pair(Kernel::linear, 0U),
+                                          {Kernel::polynomial, 0},
+                                          {Kernel::polynomial, 50},
+                                          {Kernel::precomputed, 0}}) {
+    options.kernel = kernel;
+    options.landmarks = landmarks;
+    const Clustered got = fit(kernel == Kernel::precomputed ? gram : data, options);
+    EXPECT_TRUE(all_near(got.memberships, searched.memberships, 1e-9));
+    EXPECT_NEAR(got.quality.objective / searched.quality.objective, 1, 1e-9);
+    EXPECT_NEAR(got.quality.xie_beni / searched.quality.xie_beni, 1, 1e-9);
+  }
+  options.start_labels.clear();
+  EXPECT_EQ(adjusted_rand_index(fit<float>(gram, options).labels, searched.labels), 1);
+}
+
+TEST_P(ClusterRules, IgnoresScaleOffsetAndConstantColumns) {
+  Labelled data = make_blobs(120, 3, 3, 3);
+  for (std::size_t at = 0; at < data.values.size(); ++at)
+    data.values[at] = at % 3 == 1 ? 7 : std::round(data.values[at] * 16);
+  for (const Space space : {Space::input, Space::feature}) {
+    for (const bool standardize : {false, true}) {
+      const cluster::Options options{.clusters = 3, .space = space, .standardize = standardize};
+      const Clustered wanted = fit<float>(data, options);
+      for (const auto& [shift, scale] : {std::pair(1e7, 1.0), {0, 0x1p-100}, {0, 0x1p100}}) {
+        Labelled moved = data;
+        for (double& value : moved.values) value = value * scale + shift;
+        EXPECT_TRUE(all_near(fit<float>(moved, options).memberships, wanted.memberships, 1e-4));
+      }
+    }
+  }
+}
+
+TEST_P(ClusterRules, WeightsAreCopies) {
+  Labelled weighed = make_blobs(90, 4, 3, 1);
+  Labelled copied{4};
+  for (std::size_t i = 90; i-- > 0;) {
+    weighed.weights.insert(weighed.weights.begin(), static_cast<double>(i % 4) * 1e-30);
+    const std::vector<double> copies = weighed.rows_at(std::vector(i % 4, i));
+    copied.values.insert(copied.values.end(), copies.begin(), copies.end());
+  }
+  weighed.values[0] = 1e200;
+  for (const Space space : {Space::input, Space::feature}) {
+    const Clustered a = fit(weighed, {.clusters = 3, .space = space});
+    const Clustered b = fit(copied, {.clusters = 3, .space = space});
+    EXPECT_TRUE(all_near(a.model.centres, b.model.centres, 1e-9));
+    EXPECT_NEAR(a.assigned_objective / b.quality.objective * 1e30, 1, 1e-9);
+  }
+}
+
+TEST_P(ClusterRules, FindsEachOfManyClustersAndASmallFarOne) {
+  Labelled data = make_blobs(30000, 10, 50, 6);
+  for (std::size_t i = 700; i < 720; ++i) {
+    data.values[i * 10] = 300;
+    std::fill_n(&data.values[i * 10 + 1], 9, 0);
+    data.labels[i] = 50;
+  }
+  const cluster::Options options{.clusters = 51, .kernel = Kernel::linear, .restarts = 2};
+  const Clustered got = fit<float>(data, options);
+  EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.9995);
+  EXPECT_EQ(fit<float>(data, options).memberships, got.memberships);
+}
+
+TEST_P(ClusterRules, SumsManyRowsWithoutDrift) {
+  Labelled data{1};
+  for (std::size_t i = 0; i < 3'000'000; ++i)
+    data.values.push_back(i % 3 == 0 ? 0.125 : i % 3 == 1 ? 9.25 : 9.75);
+  const Clustered got = fit<float>(data, {.fuzziness = 1.01, .kernel = Kernel::linear});
+  EXPECT_TRUE(all_near(got.model.centres, {0.125, 9.5}, 1e-5));
+  EXPECT_NEAR(got.quality.objective, 125000, 1);
+}
+
+TEST_P(ClusterRules, LowersADefaultFuzzinessThatCollapses) {
+  const Labelled data = make_blobs(200, 300, 4, 0.4);
+  const Clustered got = fit(data, {.clusters = 4, .restarts = 3});
+  EXPECT_TRUE(got.quality.lowered && !got.quality.collapsed);
+  EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.95);
+  EXPECT_TRUE(fit(data, {.clusters = 4, .fuzziness = 1.2, .restarts = 3}).quality.collapsed);
+}
+
+TEST_P(ClusterRules, PartsRingsThroughLandmarks) {
+  const Labelled data = make_rings(1200);
+  const Clustered exact = fit<float>(data, {.space = Space::feature});
+  const Clustered near = fit<float>(data, {.space = Space::feature, .landmarks = 200});
+  EXPECT_EQ(adjusted_rand_index(exact.labels, data.labels), 1);
+  EXPECT_TRUE(near.quality.converged);
+  EXPECT_LE(near.model.anchors.size(), 400);
+  EXPECT_TRUE(all_near(near.memberships, exact.memberships, 1e-2));
+}
+
+TEST_P(ClusterRules, ChoosesTheCountAndClassifies) {
+  Labelled data = make_blobs(400, 6, 4, 5);
+  const Clustered got = fit(data, {.clusters = 1, .most_clusters = 6, .restarts = 2});
+  EXPECT_EQ(got.quality.clusters, 4);
+  EXPECT_EQ(got.compared.size(), 6);
+  for (std::int32_t& label : data.labels) label = label % 2 * 2;
+  const Clustered classes = fit<float>(data, {.restarts = 2}, true);
+  EXPECT_EQ(classes.labels, data.labels);
+  EXPECT_EQ(classes.model.owners, (std::vector<std::int32_t>{0, 0, 2, 2}));
+  EXPECT_TRUE(all_near({classes.memberships.begin(), classes.memberships.begin() + 6},
+                       {1, 0, 0, 0, 0, 1}, 1e-3));
+}
+
+TEST_P(ClusterRules, NamesWhatIsWrong) {
+  const auto error = [&](const Labelled& data, const cluster::Options& options) {
+    return error_of([&] { fit(data, options); });
+  };
+  Labelled rare{1, std::vector<double>(20000)};
+  rare.values[777] = 1e-9;
+  rare.values[9000] = 1;
+  EXPECT_TRUE(all_near(fit(rare, {.clusters = 3}).model.centres, {0, 1e-9, 1}, 1e-15));
+  EXPECT_EQ(error(rare, {.clusters = 4}), "4 clusters need as many distinct rows, but there are 3");
+  EXPECT_EQ(error({2, {0, 1, 2, NAN}}, {}), "the entry at row 1, column 1 is NaN");
+  EXPECT_EQ(error({1, {0, 1}, {}, {1, -1}}, {}), "a weight must be 0 or more, not -1");
+  EXPECT_EQ(error({2, {0, 1, 1, 0}}, {.kernel = Kernel::precomputed}),
+            "the precomputed matrix is no kernel: at rows 0 and 1 it gives a negative distance");
+}
+
+std::vector<Engine> quick_engines() {
+  std::vector<Engine> engines = cluster_engines();
+  engines.pop_back();
+  return engines;
+}
+
+INSTANTIATE_TEST_SUITE_P(, ClusterRules, testing::ValuesIn(quick_engines()),
+                         testing::PrintToStringParamName());
+
+}  // namespace
+}  // namespace warpcomb::test
