@@ -3,6 +3,7 @@
 import doctest
 import re
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,13 @@ def test_python_examples(block):
 
 def test_cpp_example():
     assert subprocess.check_output(["example_approx"]) == b"2 9 7=\n12 19 3=1X3=\n"
+
+
+def test_image_example(tmp_path):
+    image = pytest.importorskip("PIL.Image")
+    halves = image.new("RGB", (8, 4), (200, 0, 0))
+    halves.paste((0, 0, 200), (4, 0, 8, 4))
+    halves.save(tmp_path / "in.png")
+    script = [sys.executable, ROOT / "examples/segment_image.py", tmp_path / "out.png"]
+    subprocess.run([*script, "--image", tmp_path / "in.png", "--regions", "2"], check=True)
+    assert image.open(tmp_path / "out.png").tobytes() == halves.tobytes()
