@@ -32,17 +32,27 @@ struct Examples {
   std::vector<std::int32_t> labels{};
 };
 
-/// Numbers the classes in the order of their names, which it returns.
-std::vector<std::string> number_classes(const std::vector<std::string>& words, Examples& examples) {
+struct Class {
+  std::string name;
+  bool was_reported = false;
+};
+
+/// Numbers the classes in the order of their names.
+std::vector<Class> number_classes(const std::vector<std::string>& words, Examples& examples) {
   std::map<std::string_view, std::int32_t> numbers;
   for (const std::string& word : words) numbers.try_emplace(word);
-  std::vector<std::string> names;
+  std::vector<Class> names;
+  std::map<std::string, std::string_view> folded;
   for (auto& [name, number] : numbers) {
     number = static_cast<std::int32_t>(names.size());
-    names.emplace_back(name);
+    names.push_back({std::string(name)});
+    if (const auto [twin, is_new] = folded.emplace(CLI::detail::to_lower(std::string(name)), name);
+        !is_new)
+      print_note(
+          fmt::format("{} and {} are taken as two classes", quote(twin->second), quote(name)));
   }
   for (const std::string& word : words) examples.labels.push_back(numbers[word]);
-  if (names.size() == 1) throw Error("every row has the label " + quote(names[0]));
+  if (names.size() == 1) throw Error("every row has the label " + quote(names[0].name));
   if (2 * names.size() > words.size() && words.size() > 20) {
     print_note(fmt::format("{} rows have {} different labels: does that column hold classes?",
                            words.size(), names.size()));
@@ -50,9 +60,16 @@ std::vector<std::string> number_classes(const std::vector<std::string>& words, E
   return names;
 }
 
-cluster::Model train(Context& context, const Arguments& a, const Examples& examples) {
+/// Reports each class's trouble once.
+cluster::Model train(Context& context, const Arguments& a, const Examples& examples,
+                     std::vector<Class>& classes) {
   cluster::Fit fit = cluster::fit_classes(context, examples.points(), examples.labels, a.options);
-  report_trouble("a class's prototypes", a.options, fit.quality);
+  for (std::size_t k = 0; k < fit.compared.size(); ++k) {
+    const cluster::Quality& quality = fit.compared[k];
+    if (quality.clusters == 0 || classes[k].was_reported) continue;
+    classes[k].was_reported =
+        report_trouble("the prototypes of " + quote(classes[k].name), a.options, quality);
+  }
   return std::move(fit.model);
 }
 
@@ -68,7 +85,8 @@ std::vector<std::uint32_t> deal(const Examples& all, std::uint32_t folds, std::u
   return fold_of;
 }
 
-void cross_validate(Context& context, const Arguments& a, const Examples& all, io::Output& output) {
+void cross_validate(Context& context, const Arguments& a, const Examples& all,
+                    std::vector<Class>& classes, io::Output& output) {
   const std::uint32_t folds = a.folds.value_or(5);
   if (folds > all.labels.size())
     throw Error(
@@ -90,8 +108,8 @@ void cross_validate(Context& context, const Arguments& a, const Examples& all, i
       part.labels.push_back(all.labels[i]);
     }
     std::vector<std::int32_t> guesses(hidden.labels.size());
-    cluster::assign<double>(context, train(context, a, known), hidden.points(), {guesses, {}},
-                            a.options.method);
+    cluster::assign<double>(context, train(context, a, known, classes), hidden.points(),
+                            {guesses, {}}, a.options.method);
     const std::size_t correct = std::transform_reduce(
         guesses.begin(), guesses.end(), hidden.labels.begin(), 0UL, std::plus{}, std::equal_to{});
     write(std::to_string(fold), guesses.size(), correct);
@@ -102,7 +120,7 @@ void cross_validate(Context& context, const Arguments& a, const Examples& all, i
 }
 
 void predict(Context& context, const Arguments& a, const cluster::Model& model,
-             const std::vector<std::string>& classes, io::MatrixFile& file, io::Output& output) {
+             const std::vector<Class>& classes, io::MatrixFile& file, io::Output& output) {
   const std::vector<double> values = take_samples(file, "classification");
   std::vector<std::int32_t> labels(file.shape[0]);
   std::vector<double> memberships(labels.size() * classes.size());
@@ -111,7 +129,7 @@ void predict(Context& context, const Arguments& a, const cluster::Model& model,
   io::Table table(output, {"row", "label", "confidence"}, a.common.json);
   write_by_row(table, file, [&](std::size_t i) {
     const auto label = static_cast<std::size_t>(labels[i]);
-    table.text(classes[label]).real(memberships[i * classes.size() + label]);
+    table.text(classes[label].name).real(memberships[i * classes.size() + label]);
   });
 }
 
@@ -122,7 +140,7 @@ int run(Arguments& a) {
   if (a.folds.value_or(2) < 2) throw Error("--folds must be at least 2");
   if (a.options.clusters == 0) throw Error("--prototypes must be at least 1");
   a.options.method = cluster::parse_method(a.common.method);
-  a.options.check();
+  check_fit_options(a.options);
   Context context = a.common.make_context();
   Results results(a.input.files, a.predict, {a.common.output.empty() ? "-" : a.common.output});
   io::MatrixFile file = a.input.read();
@@ -134,19 +152,19 @@ int run(Arguments& a) {
     input.table.expected = table.names;
     unknown = input.read();
   }
-  std::vector<std::string> classes;
+  std::vector<Class> classes;
   cluster::Model model;
   blame(a.input.files[0], [&] {
     Examples examples{file.shape[1], take_samples(file, "classification")};
     classes = number_classes(table.labels, examples);
-    if (a.predict.empty()) return cross_validate(context, a, examples, *results[0]);
-    model = train(context, a, examples);
+    if (a.predict.empty()) return cross_validate(context, a, examples, classes, *results[0]);
+    model = train(context, a, examples, classes);
   });
-  RunInfo run = context.last_run();
+  const RunInfo run = context.last_run();
   if (!a.predict.empty())
     blame(a.predict, [&] { predict(context, a, model, classes, unknown, *results[0]); });
   results.commit();
-  if (a.common.verbose) print_run(run, seconds_since(start));
+  if (a.common.verbose) print_matrix_run(run, "the last step", seconds_since(start));
   return 0;
 }
 

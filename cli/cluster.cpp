@@ -40,7 +40,13 @@ void complete(Arguments& a) {
   if (ends.size() == 2) a.options.most_clusters = parse_count("-c", ends.back());
   if (ends.size() == 2 && a.options.most_clusters < a.options.clusters)
     throw Error("-c needs LOW:HIGH, not " + quote(a.clusters));
-  a.options.check();
+  check_fit_options(a.options);
+  for (const CLI::Option* option : a.settings) {
+    const std::string name = option->get_name();
+    if (option->count() != 0 && (name == "--degree" || name == "--constant") &&
+        a.options.kernel != cluster::Kernel::polynomial)
+      throw Error(name + " goes with --kernel polynomial");
+  }
 }
 
 void report(const Arguments& a, const cluster::Fit& fit) {
@@ -54,6 +60,8 @@ void report(const Arguments& a, const cluster::Fit& fit) {
                  : each.clusters == best.clusters ? "used"
                                                   : "-");
     }
+    if (best.clusters == a.options.most_clusters && fit.compared.size() > 1)
+      print_note("the best count is the last of the range, so a higher one may be better");
   }
   report_trouble("the clusters", a.options, best);
   if (!a.common.verbose) return;
@@ -86,6 +94,7 @@ void write_members(io::Output& output, const Members& members, const io::MatrixF
 std::string draw(Context& context, const cluster::Model& model, const svd::Matrices<double>& rows,
                  const Members& members) {
   constexpr std::size_t kMostNamed = 12;
+  if (rows.rows < 2) throw Error("--plot needs at least 2 rows");
   const svd::Pca pca = svd::fit(
       context, rows,
       {.components = std::min<std::size_t>(2, rows.columns),

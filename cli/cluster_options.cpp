@@ -34,26 +34,30 @@ std::vector<CLI::Option*> add_fit_options(CLI::App& parser, cluster::Options& op
           "Stop at a relative step this small (default: 1e-5)")};
 }
 
-void report_trouble(std::string_view what, const cluster::Options& options,
+void check_fit_options(const cluster::Options& options) {
+  options.check();
+  if (options.gamma && options.kernel == cluster::Kernel::linear)
+    throw Error("the linear kernel has no --gamma");
+}
+
+bool report_trouble(std::string_view what, const cluster::Options& options,
                     const cluster::Quality& quality) {
   if (quality.collapsed) {
-    const std::string crisper =
-        options.fuzziness ? fmt::format("no --fuzziness, or one below {}; ", quality.fuzziness)
-                          : "";
     print_note(fmt::format(
-        "{} collapsed: some have met or have no rows, so their labels mean little. Try {}{}fewer",
-        what, crisper,
-        options.gamma     ? "a lower --gamma; or "
-        : crisper.empty() ? ""
-                          : "or "));
+        "{} collapsed: some have met or have no rows. Try fewer of them{}{}", what,
+        options.fuzziness ? fmt::format(", or no --fuzziness, or one below {}", quality.fuzziness)
+                          : "",
+        options.gamma ? ", or a lower --gamma" : ""));
   } else if (quality.lowered) {
-    print_note(fmt::format("{} collapsed at the default fuzziness, so it was lowered to {}", what,
-                           quality.fuzziness));
+    print_note(
+        fmt::format("{} did not hold apart at the default fuzziness, so it was lowered to {}", what,
+                    quality.fuzziness));
   }
   if (!quality.converged && options.tolerance != 0) {
     print_note(fmt::format("{} had not settled after {} iterations; --iterations allows more", what,
                            quality.iterations));
   }
+  return quality.collapsed || quality.lowered || !quality.converged;
 }
 
 }  // namespace warpcomb::cli

@@ -10,8 +10,11 @@ namespace warpcomb::cli {
 std::vector<CLI::Option*> add_fit_options(CLI::App& parser, cluster::Options& options,
                                           const std::string& kernels);
 
+void check_fit_options(const cluster::Options& options);
+
 /// Tells the user if the fit of `what` collapsed, did not converge, or had to be made crisper.
-void report_trouble(std::string_view what, const cluster::Options& options,
+/// Returns whether it did.
+bool report_trouble(std::string_view what, const cluster::Options& options,
                     const cluster::Quality& quality);
 
 }  // namespace warpcomb::cli

@@ -35,6 +35,7 @@ add_library(warpcomb STATIC
   cluster/sample.cpp
   cluster/seeds.cpp
   cluster/spectral.cpp
+  cluster/strays.cpp
   cluster/survey.cpp
   cluster/validity.cpp
   cluster/vectors.cpp

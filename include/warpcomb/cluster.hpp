@@ -60,13 +60,15 @@ struct Options {
   void check() const;
 
   std::uint32_t clusters = 2;
-  /// If not 0, each count from `clusters` to this is fitted, and the best silhouette wins.
+  /// If not 0, each count from `clusters` to this is fitted, and the best silhouette wins,
+  /// first among the separated fits, then among those that did not collapse.
   std::uint32_t most_clusters = 0;
   /// Above 1. By default 1.2, or 1.1 in feature space, and then lower while the fit collapses.
   std::optional<double> fuzziness{};
   Kernel kernel = Kernel::gaussian;
   Space space = Space::automatic;
-  std::optional<double> gamma{};  ///< By default 0.5, or 2 in feature space, over the variance.
+  std::optional<double>
+      gamma{};  ///< By default 0.5, or 2 in feature space, over the variance; far rows can move it.
   std::uint32_t degree = 3;
   double constant = 1;
   bool standardize = false;  ///< Divide by the population standard deviation, unless it is 0.
@@ -82,7 +84,6 @@ struct Options {
   /// In place of the search for a start: a row for each cluster, or a cluster for each row.
   std::vector<double> start_centres{};
   std::vector<std::int32_t> start_labels{};
-  bool wants_silhouette = false;  ///< A range of counts always has it.
   Method method = Method::automatic;
 };
 
@@ -122,11 +123,13 @@ struct Quality {
   bool converged = false;
   /// Some cluster has no rows, or its rows belong nearly as much to another.
   bool collapsed = false;
-  bool lowered = false;              ///< It collapsed at the default fuzziness.
+  bool lowered = false;  ///< The default fuzziness was too high.
+  /// In feature space: hardly any near neighbours lie in different clusters.
+  bool separated = false;
   double objective = 0;              ///< The sum of weight * u^m * distance.
   double partition_coefficient = 0;  ///< From 1 / clusters to 1; higher is crisper.
   double xie_beni = 0;               ///< Lower is better.
-  std::optional<double> silhouette;  ///< The fuzzy one, from -1 to 1; higher is better.
+  std::optional<double> silhouette;  ///< In a range: the fuzzy one, from -1 to 1; higher is better.
 };
 
 struct Fit {
@@ -135,7 +138,8 @@ struct Fit {
   std::vector<Quality> compared;  ///< For each count that was tried, or for each class.
 };
 
-/// Unless a start is given, the clusters of the input space are in the order of their centres.
+/// Unless a start is given, or the kernel precomputed, the clusters are in the order of their
+/// centres.
 template <class T>
 [[nodiscard]] Fit fit(Context& context, const Points<T>& points, const Options& options = {});
 

@@ -81,7 +81,8 @@ class _Prototypes(BaseEstimator):  # type: ignore[misc]
         self.objective_ = quality["objective"]
         self.n_iter_ = quality["iterations"]
         if quality["collapsed"]:
-            advice = "fewer" if self.fuzziness is None else "fuzziness=None, a lower one, or fewer"
+            chosen = [name for name in ("fuzziness", "gamma") if getattr(self, name) is not None]
+            advice = "fewer of them" + "".join(f", or a lower {name}" for name in chosen)
             warnings.warn(
                 f"the fit collapsed: some prototypes have met or have no rows. Try {advice}",
                 ConvergenceWarning,
@@ -133,7 +134,8 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
 
     Fitted: `labels_` and `memberships_`, in the kind and memory of `X`; `cluster_centers_`,
     `n_clusters_`, `fuzziness_`, `gamma_`, `objective_`, `n_iter_`, `partition_coefficient_`,
-    `xie_beni_`, and `comparison_`, which has those indices for each count that was tried.
+    `xie_beni_`, and `comparison_`, which has those indices for each count, and in a range its
+    silhouette.
     """
 
     def __init__(
@@ -183,10 +185,10 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
     def _all_options(self, columns: int) -> _core.ClusterOptions:
         options = self._options(str(self.space))
         if isinstance(self.n_clusters, tuple | list):
-            low, high = (count("n_clusters", end) for end in self.n_clusters)
-            if high < low:
+            ends = [count("n_clusters", end) for end in self.n_clusters]
+            if len(ends) != 2 or ends[1] < ends[0]:
                 raise ValueError(f"n_clusters must be (low, high), not {self.n_clusters}")
-            options.clusters, options.most_clusters = low, high
+            options.clusters, options.most_clusters = ends
         else:
             options.clusters = count("n_clusters", self.n_clusters)
         options.degree = count("degree", self.degree)

@@ -53,8 +53,8 @@ void check_counts(const Options& options) {
   if (options.restarts < 1) throw Error("there must be at least 1 restart");
   if (options.max_iterations < 1) throw Error("there must be at least 1 iteration");
   if (const std::uint32_t landmarks = options.landmarks.value_or(0); landmarks != 0) {
-    if (options.space != Space::feature && !in_feature_space(options))
-      throw Error("landmarks are for the feature space");
+    if (!in_feature_space(options))
+      throw Error("landmarks are for the feature space of a kernel that is not linear");
     if (options.kernel == Kernel::precomputed)
       throw Error("a precomputed kernel takes no landmarks");
     if (landmarks < most || landmarks > kMostLandmarks) {

@@ -1,31 +1,18 @@
 #include <algorithm>
-#include <cstring>
 
 #include "cluster/engine.hpp"
 #include "cluster/host_passes.hpp"
-#include "core/memory.hpp"
-#include "core/state.hpp"
 
 namespace warpcomb::cluster {
 namespace {
 
 template <class T>
-class CpuEngine final : public Engine<T> {
+class CpuEngine final : public OnHost<Engine<T>> {
  public:
   CpuEngine(Context::State& context, Method method)
-      : threads_(context.threads),
-        name_(method == Method::reference ? "reference" : context.describe_cpu()),
+      : OnHost<Engine<T>>(context, method == Method::reference),
+        threads_(context.threads),
         add_(method == Method::reference ? add_by_reference<T> : add_in_vectors<T>) {}
-
-  [[nodiscard]] int holder() const override { return Bytes::kHost; }
-  [[nodiscard]] std::string name() const override { return name_; }
-  std::shared_ptr<void> allocate(std::size_t bytes) override {
-    return allocate_on_host(bytes, "clustering");
-  }
-  void send(const void* from, std::size_t bytes, void* to) override {
-    if (bytes != 0) std::memcpy(to, from, bytes);
-  }
-  void receive(const void* from, std::size_t bytes, void* to) override { send(from, bytes, to); }
 
   std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
                            const Step<T>& step) override {
@@ -129,7 +116,6 @@ class CpuEngine final : public Engine<T> {
   }
 
   Threads& threads_;
-  std::string name_;
   void (*add_)(const Pass<T>&, Range, double*);
 };
 

@@ -2,22 +2,12 @@
 #pragma once
 
 #include <memory>
-#include <span>
-#include <string>
 #include <vector>
 
 #include "cluster/steps.hpp"
-#include "core/threads.hpp"
-
-namespace warpcomb {
-class Gpu;
-}
+#include "core/workspace.hpp"
 
 namespace warpcomb::cluster {
-
-/// In an engine's memory.
-template <class U>
-using Array = std::shared_ptr<U>;
 
 /// Rows, with whatever memory had to be made for them.
 template <class T>
@@ -28,17 +18,8 @@ struct Held : Rows<T> {
 };
 
 template <class T>
-class Engine {
+class Engine : public Workspace {
  public:
-  virtual ~Engine() = default;
-
-  /// Bytes::kHost, or a CUDA ordinal.
-  [[nodiscard]] virtual int holder() const = 0;
-  [[nodiscard]] virtual std::string name() const = 0;
-  virtual std::shared_ptr<void> allocate(std::size_t bytes) = 0;
-  virtual void send(const void* from, std::size_t bytes, void* to) = 0;
-  virtual void receive(const void* from, std::size_t bytes, void* to) = 0;
-
   /// Returns a tally for each column.
   virtual std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
                                    const Step<T>& step) = 0;
@@ -46,30 +27,6 @@ class Engine {
   virtual void run(const Pass<T>& pass, double* sums) = 0;
   /// Repeats a Job::fit, and moves the `centres`, which are its targets.
   virtual Progress descend(const Pass<T>& pass, T* centres, Stop stop) = 0;
-
-  template <class U>
-  Array<U> make(std::size_t count) {
-    return std::static_pointer_cast<U>(allocate(count * sizeof(U)));
-  }
-
-  /// Converts to U, if need be.
-  template <class U, class From>
-  Array<U> place(const std::vector<From>& values) {
-    if constexpr (std::is_same_v<U, From>) {
-      Array<U> array = make<U>(values.size());
-      send(values.data(), values.size() * sizeof(U), array.get());
-      return array;
-    } else {
-      return place<U>(std::vector<U>(values.begin(), values.end()));
-    }
-  }
-
-  template <class U>
-  std::vector<U> fetch(const U* from, std::size_t count) {
-    std::vector<U> values(count);
-    receive(from, count * sizeof(U), values.data());
-    return values;
-  }
 
   /// Those rows of `from`, in C order; and only those `columns`, unless that is empty.
   Array<T> gather(const Rows<T>& from, const std::vector<std::uint64_t>& rows,

@@ -196,10 +196,13 @@ class FeatureFitter final : public Fitter {
       best = std::move(outcome);
       lowest = {collapsed, cut, objective * kClearlyLower};
     }
-    return problem_.sample.is_whole ? descent.from(best.model) : best;
+    sort(best.model);
+    return judged(problem_.sample.is_whole ? descent.from(best.model) : best);
   }
 
-  Outcome refine(const Model& start) override { return over_all(start.fuzziness).from(start); }
+  Outcome refine(const Model& start) override {
+    return judged(over_all(start.fuzziness).from(start));
+  }
 
   Outcome follow(double fuzziness) override {
     const Options& options = problem_.options;
@@ -217,6 +220,32 @@ class FeatureFitter final : public Fitter {
   Descent<T> over_all(double fuzziness) {
     return {problem_,  problem_.all, nullptr, landmarks_ ? &*landmarks_ : nullptr,
             clusters_, fuzziness};
+  }
+
+  [[nodiscard]] Outcome judged(Outcome outcome) const {
+    const auto separates = [&](const std::vector<std::int32_t>& labels) {
+      return clusters_ > 1 && graph_->normalised_cut(labels) < 0.002 * clusters_;
+    };
+    outcome.is_separated = separates(harden(problem_.sample, outcome.memberships));
+    outcome.has_drifted = !outcome.is_separated && separates(starts_[0]);
+    return outcome;
+  }
+
+  /// Puts the prototypes in the order of their centres.
+  void sort(Model& model) const {
+    const auto width = std::ssize(model.mean);
+    std::vector<std::pair<std::vector<double>, std::size_t>> order;
+    for (auto centre = model.centres.begin(); order.size() < clusters_; centre += width)
+      order.emplace_back(std::vector(centre, centre + width), order.size());
+    std::ranges::sort(order);
+    model.centres.clear();
+    for (const auto& [centre, k] : order)
+      model.centres.insert(model.centres.end(), centre.begin(), centre.end());
+    for (std::vector<double>* columns : {&model.spreads, &model.coefficients}) {
+      const std::vector<double> former = *columns;
+      for (std::size_t at = 0; at < former.size(); ++at)
+        (*columns)[at] = former[at - at % clusters_ + order[at % clusters_].second];
+    }
   }
 
   void find_starts() {

@@ -5,6 +5,7 @@
 #include "cluster/checks.hpp"
 #include "cluster/placement.hpp"
 #include "cluster/problem.hpp"
+#include "cluster/strays.hpp"
 #include "cluster/validity.hpp"
 #include "core/clock.hpp"
 
@@ -15,30 +16,40 @@ bool has_start(const Options& options) {
   return !options.start_centres.empty() || !options.start_labels.empty();
 }
 
-/// Lowers a default fuzziness while the fit collapses. If that never helps, the default stands.
+/// Lowers a default fuzziness while the fit collapses or drifts. If that never helps, the first fit
+/// that did not collapse stands, or else the default's.
 template <class T>
 Outcome fit_without_collapse(const Problem<T>& problem, Fitter& fitter) {
   const Sample& sample = problem.sample;
   const auto attempt = [&](double fuzziness, bool is_final) {
     if (has_start(problem.options)) return fitter.follow(fuzziness);
     Outcome outcome = fitter.search(fuzziness);
-    if (sample.is_whole || (!is_final && has_collapsed(sample, outcome.memberships)))
-      return outcome;
-    return fitter.refine(outcome.model);
+    const bool is_flawed = outcome.has_drifted || has_collapsed(sample, outcome.memberships);
+    return sample.is_whole || (is_flawed && !is_final) ? outcome : fitter.refine(outcome.model);
   };
-  const double first = problem.blank.fuzziness;
+  std::optional<double> fallback;
   // Each has a whole power, 1 / (m - 1).
-  for (double power = std::round(1 / (first - 1)); !problem.options.fuzziness && power < 1000;
-       power *= 2) {
-    Outcome outcome = attempt((power + 1) / power, false);
-    if (!has_collapsed(sample, outcome.memberships)) return outcome;
+  for (auto power = std::lround(1 / (problem.blank.fuzziness - 1));
+       !problem.options.fuzziness && power < 1000; power *= 2) {
+    const double fuzziness = static_cast<double>(power + 1) / static_cast<double>(power);
+    Outcome outcome = attempt(fuzziness, false);
+    if (has_collapsed(sample, outcome.memberships)) continue;
+    if (!outcome.has_drifted) return outcome;
+    fallback = fallback.value_or(fuzziness);
   }
-  return attempt(first, true);
+  return attempt(fallback.value_or(problem.blank.fuzziness), true);
 }
 
 template <class T>
 Fit fit_count(const Problem<T>& problem, std::uint32_t clusters) {
   const Options& options = problem.options;
+  // Every row has a u^m of at least clusters^-m.
+  const double highest = (sizeof(T) == 4 ? 60 : 600) / std::log(clusters);
+  if (problem.blank.fuzziness > highest) {
+    throw Error(
+        fmt::format("with {} clusters in float{}, the fuzziness may be at most {:.0f}, not {}",
+                    clusters, 8 * sizeof(T), std::floor(highest), problem.blank.fuzziness));
+  }
   const std::unique_ptr<Fitter> fitter = in_feature_space(options)
                                              ? in_feature_space(problem, clusters)
                                              : in_input_space(problem, clusters);
@@ -51,12 +62,13 @@ Fit fit_count(const Problem<T>& problem, std::uint32_t clusters) {
       .converged = outcome.progress.converged,
       .collapsed = has_collapsed(problem.sample, outcome.memberships),
       .lowered = !options.fuzziness && outcome.model.fuzziness < problem.blank.fuzziness,
+      .separated = outcome.is_separated,
       .objective = problem.geometry.to_true(totals.objective) / problem.all.weight_scale,
       .partition_coefficient = totals.squares / problem.weight,
       .xie_beni = outcome.separation == 0 ? HUGE_VAL
                                           : totals.objective / problem.weight / outcome.separation,
       .silhouette = {}};
-  if (options.wants_silhouette || options.most_clusters != 0)
+  if (options.most_clusters != 0)
     quality.silhouette =
         fuzzy_silhouette(problem.context.threads, problem.ruler, outcome.memberships);
   return {std::move(outcome.model), quality, {}};
@@ -81,26 +93,44 @@ Survey look_over(Engine<T>& engine, Held<T>& rows, Kernel kernel) {
 }
 
 template <class T>
-Fit fit_counts(Context::State& context, Engine<T>& engine, Held<T> rows, const Options& options) {
-  const Survey found = look_over(engine, rows, options.kernel);
-  const Model model = settle_kernel(options, found);
-  Sample sample = sample_for(engine, rows, model, found, options);
-  const std::uint32_t most = std::max(options.clusters, options.most_clusters);
-  if (sample.size() < most) {
-    throw Error(fmt::format("{} clusters need as many distinct rows, but there {} {}", most,
-                            sample.size() == 1 ? "is" : "are", sample.size()));
-  }
-  const Problem<T> problem(context, engine, rows, found.weight, options, model, std::move(sample));
-  const auto rank = [](const Quality& each) { return std::pair(!each.collapsed, each.silhouette); };
+Fit fit_counts(const Problem<T>& problem) {
+  const Options& options = problem.options;
+  const auto rank = [](const Quality& each) {
+    return std::tuple(!each.collapsed, each.separated, each.silhouette);
+  };
   Fit best;
   std::vector<Quality> compared;
-  for (std::uint32_t clusters = options.clusters; clusters <= most; ++clusters) {
+  for (std::uint32_t clusters = options.clusters;
+       clusters <= std::max(options.clusters, options.most_clusters); ++clusters) {
     Fit next = fit_count(problem, clusters);
     compared.push_back(next.quality);
     if (compared.size() == 1 || rank(next.quality) > rank(best.quality)) best = std::move(next);
   }
   best.compared = std::move(compared);
   return best;
+}
+
+template <class T>
+Fit fit_rows(Context::State& context, Engine<T>& engine, Held<T> rows, const Options& options) {
+  const Survey found = look_over(engine, rows, options.kernel);
+  Model model = settle_kernel(options, found);
+  Sample sample = sample_for(engine, rows, model, found, options);
+  if (const auto most = std::max(options.clusters, options.most_clusters); sample.size() < most) {
+    throw Error(fmt::format("{} clusters need as many distinct rows, but there {} {}", most,
+                            sample.size() == 1 ? "is" : "are", sample.size()));
+  }
+  const bool chooses_gamma = !options.gamma && options.kernel == Kernel::gaussian;
+  if (chooses_gamma) model.gamma /= share_without_outliers(sample, model);
+  const Problem<T> problem(context, engine, rows, found.weight, options, model, std::move(sample));
+  Fit usual = fit_counts(problem);
+  if (!chooses_gamma || in_feature_space(options) || has_start(options)) return usual;
+  const double strays = share_of_strays(problem.ruler, usual.model.centres);
+  if (strays < 0.01) return usual;
+  // They are a cluster, and no scatter of outliers, if a wider kernel puts a centre among them.
+  model.gamma /= 16;
+  Fit wide =
+      fit_counts(Problem<T>(context, engine, rows, found.weight, options, model, problem.sample));
+  return share_of_strays(problem.ruler, wide.model.centres) < strays / 2 ? wide : usual;
 }
 
 /// The options for one class, which have its own starting centres.
@@ -193,7 +223,7 @@ template <class T>
 Fit fit(Context& context, const Points<T>& points, const Options& options) {
   check(options, points.rows, points.columns);
   return timed_fit(context, points, options, [&](Engine<T>& engine, const Held<T>& rows) {
-    return fit_counts(context.state(), engine, rows, options);
+    return fit_rows(context.state(), engine, rows, options);
   });
 }
 

@@ -56,6 +56,8 @@ struct Outcome {
   Totals totals;
   double separation = HUGE_VAL;     ///< The least distance between two prototypes.
   std::vector<double> memberships;  ///< Of the sample.
+  bool is_separated = false;
+  bool has_drifted = false;  ///< Away from a start that was separated.
 };
 
 /// Enough to rank the starts.

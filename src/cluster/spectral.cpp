@@ -27,7 +27,7 @@ NeighbourGraph::NeighbourGraph(Threads& threads, const Ruler& ruler, std::uint32
     : threads_(threads), sample_(ruler.sample()), clusters_(clusters), neighbours_(sample_.size()) {
   const std::size_t size = sample_.size();
   const std::size_t wanted =
-      std::min(std::clamp<std::size_t>(size / 2 / clusters, 1, 10), size - 1);
+      std::min(std::clamp<std::size_t>(size / 12 / clusters, 3, 10), size - 1);
   std::vector<std::uint32_t> nearest(size * wanted);
   ruler.for_each_row(threads, 1, [&](std::uint64_t row, const double* distances) {
     std::vector<std::pair<double, std::uint32_t>> best;

@@ -86,6 +86,7 @@ class Reader {
   Reader(Input& input, const TableOptions& options)
       : file_(input.name()), options_(options), cells_(input) {
     const TableHead head = read_head(cells_, file_, options.has_header);
+    has_header_ = !head.names.empty();
     columns_.resize(head.width);
     for (std::size_t j = 0; j < head.width; ++j) {
       columns_[j].is_unnamed = !head.names.empty() && head.names[j].empty();
@@ -112,7 +113,14 @@ class Reader {
     table.notes = notes_;
     const std::vector<std::string>& named =
         options_.columns.empty() ? options_.expected : options_.columns;
-    const std::vector<std::size_t> used = named.empty() ? choose(table.notes) : find_all(named);
+    const bool takes_all =
+        !has_header_ && options_.columns.empty() && named.size() == columns_.size();
+    const std::vector<std::size_t> used = takes_all       ? find_all(names())
+                                          : named.empty() ? choose(table.notes)
+                                                          : find_all(named);
+    if (takes_all && named != names())
+      table.notes.push_back("there is no header, so the columns are taken to be " +
+                            list_names(named));
     if (used.empty()) throw Error(file_ + ": no column holds numbers");
     for (const std::size_t j : used) {
       if (j == label_column_)
@@ -159,6 +167,12 @@ class Reader {
     labels_.push_back(CellValue::of(label).kind == Kind::missing && label != "None" ? "" : label);
   }
 
+  [[nodiscard]] std::vector<std::string> names() const {
+    std::vector<std::string> all(columns_.size());
+    std::ranges::transform(columns_, all.begin(), &Column::name);
+    return all;
+  }
+
   [[nodiscard]] std::vector<std::size_t> find_all(const std::vector<std::string>& names) const {
     std::vector<std::size_t> found;
     for (const std::string& name : names) {
@@ -168,10 +182,8 @@ class Reader {
         found.push_back(named_.find(name)->second);
         continue;
       }
-      std::vector<std::string> all(columns_.size());
-      std::ranges::transform(columns_, all.begin(), &Column::name);
       throw Error(fmt::format("{}: there is no column {}, but there are {}", file_, quote(name),
-                              list_names(all)));
+                              list_names(this->names())));
     }
     return found;
   }
@@ -241,6 +253,7 @@ class Reader {
   std::string file_;
   const TableOptions& options_;
   Cells cells_;
+  bool has_header_ = false;
   std::vector<std::string> notes_;
   std::vector<Column> columns_;
   std::multimap<std::string, std::size_t> named_;

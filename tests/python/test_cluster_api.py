@@ -108,3 +108,30 @@ def test_arrays_stay_on_the_gpu(library):
         classifier = warpcomb.NearestPrototype(2).fit(placed, place(labels))
         assert type(classifier.predict(placed)) is type(placed)
         assert classifier.score(placed, place(labels)) > 0.95
+
+
+def test_the_default_gamma_finds_small_clusters_and_resists_outliers():
+    for sizes, centres in [
+        ([950, 50], [[0, 0], [10, 0]]),
+        ([2000, 50, 50], [[0, 0], [12, 0], [0, 12]]),
+    ]:
+        rows, labels = datasets.make_blobs(sizes, centers=centres, random_state=0)
+        found = warpcomb.KernelFuzzyCMeans(len(sizes)).fit_predict(rows)
+        assert adjusted_rand_score(labels, found) > 0.99
+    clean = warpcomb.KernelFuzzyCMeans(3).fit(X)
+    assert clean.gamma_ == pytest.approx(0.5 / X.var(0).sum())
+    for outlier in (99, 1e30):
+        dirty = warpcomb.KernelFuzzyCMeans(3).fit(np.vstack([X, [outlier, 3, 3, 1]]))
+        assert np.allclose(dirty.cluster_centers_, clean.cluster_centers_, 0, 1e-3)
+
+
+@pytest.mark.parametrize(("rows", "factor", "noise"), [(100, 0.4, 0.05), (600, 0.6, 0.03)])
+def test_other_rings_are_parted_and_counted(rows, factor, noise):
+    rings, labels = datasets.make_circles(rows, factor=factor, noise=noise, random_state=1)
+    fit = warpcomb.KernelFuzzyCMeans((2, 5), space="feature").fit(rings)
+    assert adjusted_rand_score(labels, fit.labels_) == 1
+
+
+def test_a_fuzziness_that_would_underflow_is_refused():
+    with pytest.raises(ValueError, match="at most 54, not 60"):
+        warpcomb.KernelFuzzyCMeans(3, space="feature", fuzziness=60).fit(X.astype("f4"))

@@ -3,35 +3,15 @@
 #include <algorithm>
 
 #include "cluster/cuda/kernels.hpp"
+#include "core/gpu_workspace.hpp"
 
 namespace warpcomb::cluster {
 namespace {
 
 template <class T>
-class GpuEngine final : public Engine<T> {
+class GpuEngine final : public OnGpu<Engine<T>> {
  public:
-  GpuEngine(Gpu& gpu, Threads& threads) : scope_(gpu.index()), gpu_(gpu), threads_(threads) {}
-  // After an error, no kernel may go on reading the caller's memory.
-  ~GpuEngine() override { cudaStreamSynchronize(gpu_.stream()); }
-  GpuEngine(const GpuEngine&) = delete;
-  GpuEngine& operator=(const GpuEngine&) = delete;
-
-  [[nodiscard]] int holder() const override { return gpu_.index(); }
-  [[nodiscard]] std::string name() const override { return gpu_.name(); }
-  std::shared_ptr<void> allocate(std::size_t bytes) override { return gpu_.allocate(bytes); }
-
-  void send(const void* from, std::size_t bytes, void* to) override {
-    constexpr std::size_t kWorthStaging = 4 << 20;
-    if (bytes < kWorthStaging) return receive(from, bytes, to);
-    gpu_.synchronize();  // The upload has a stream of its own.
-    gpu_.upload(threads_, {static_cast<const std::uint8_t*>(from), bytes},
-                static_cast<std::uint8_t*>(to));
-    gpu_.synchronize();
-  }
-
-  void receive(const void* from, std::size_t bytes, void* to) override {
-    if (bytes != 0) gpu_.transfer(from, bytes, to);
-  }
+  using OnGpu<Engine<T>>::OnGpu;
 
   std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
                            const Step<T>& step) override {
@@ -69,15 +49,13 @@ class GpuEngine final : public Engine<T> {
         cuda::queue_pass(gpu_, pass, sums.get(), placed.get());
         cuda::queue_move(gpu_, pass, sums.get(), centres, stop.tolerance, placed.get());
       }
-      receive(placed.get(), sizeof progress, &progress);
+      this->receive(placed.get(), sizeof progress, &progress);
     }
     return progress;
   }
 
  private:
-  DeviceScope scope_;
-  Gpu& gpu_;
-  Threads& threads_;
+  using OnGpu<Engine<T>>::gpu_, OnGpu<Engine<T>>::threads_;
 };
 
 }  // namespace

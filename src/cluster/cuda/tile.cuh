@@ -16,6 +16,9 @@ class Tile {
   [[nodiscard]] __device__ Quad<T>* payload() const { return arena_ + shape_.payload_at; }
 
   __device__ void load_targets() const {
+    // An odd quad of payload has a partner that is added up and never loaded.
+    for (unsigned row = threadIdx.x; row < shape_.rows; row += kThreads)
+      payload()[row * shape_.payload_pitch + 2 * shape_.pairs - 1] = {};
     const unsigned count = shape_.target_quads * 4;
     for (unsigned at = threadIdx.x; at < count * shape_.depth; at += kThreads) {
       const unsigned k = at / shape_.depth;

@@ -1,0 +1,16 @@
+// The default gamma, 0.5 over the variance, is misled by far rows in two opposite ways.
+#pragma once
+
+#include "cluster/sample.hpp"
+
+namespace warpcomb::cluster {
+
+/// A few gross outliers inflate the variance, until the kernel is too wide to resist them. Returns
+/// the share of it that is left without them: 1 if there are none.
+double share_without_outliers(const Sample& sample, const Model& model);
+
+/// A small, far cluster lies where the kernel has levelled off, and costs too little to be given a
+/// centre. Returns the share of the weight that lies so far from all the centres.
+double share_of_strays(const Ruler& ruler, const std::vector<double>& centres);
+
+}  // namespace warpcomb::cluster
