@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpcomb VERSION 0.1.0 LANGUAGES CXX)
 
 option(WARPCOMB_CUDA "Build the CUDA engines if nvcc is found" ON)
+option(WARPCOMB_VULKAN "Build the ray-casting engine if Vulkan's headers and glslc are found" ON)
 option(WARPCOMB_PYTHON "Build the Python extension" OFF)
 option(WARPCOMB_TESTS "Build the tests and examples" OFF)
 option(WARPCOMB_BENCHMARKS "Build the benchmarks" OFF)
@@ -20,6 +21,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
+include(cmake/Vulkan.cmake)
 
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)

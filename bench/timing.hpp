@@ -9,14 +9,14 @@
 
 namespace warpcomb {
 
-/// The seconds of each run after a warm-up, ascending.
+/// The seconds of each run after a warm-up, ascending. With no runs, those of the warm-up.
 template <class Call>
 std::vector<double> time_runs(int runs, const Call& call) {
   std::vector<double> times;
   for (int run = 0; run <= runs; ++run) {
     const auto started = Clock::now();
     call();
-    if (run != 0) times.push_back(seconds_since(started));
+    if (run != 0 || runs == 0) times.push_back(seconds_since(started));
   }
   std::ranges::sort(times);
   return times;

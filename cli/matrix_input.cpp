@@ -22,13 +22,7 @@ void MatrixInput::add_to(CLI::App& parser, const std::string& what) {
   };
   add_names("--columns", table.columns, "Use these columns of a table (default: all of numbers)");
   add_names("--ignore", table.ignore, "Leave these out");
-  const auto store_header = [this](const std::string& text) {
-    table.has_header = parse_choice<bool>("--header", text, {{"yes", true}, {"no", false}});
-  };
-  parser
-      .add_option_function<std::string>("--header", store_header,
-                                        "Whether a table has one (default: by its content)")
-      ->type_name("yes|no");
+  add_header_option(parser, table.has_header);
 }
 
 void MatrixInput::expect(const std::vector<std::string>& columns) {
@@ -46,15 +40,6 @@ io::MatrixFile MatrixInput::read() const {
   io::MatrixFile file = io::read_matrices(files[0], table);
   if (file.table) std::ranges::for_each(file.table->notes, print_note);
   return file;
-}
-
-void blame(const std::string& path, const std::function<void()>& use) {
-  try {
-    use();
-  } catch (const Error& error) {
-    if (error.kind() != Error::Kind::input) throw;
-    throw Error((path == "-" ? "standard input" : path) + ": " + error.what());
-  }
 }
 
 std::vector<double> restore_rows(std::vector<double> rows, std::size_t width,

@@ -21,9 +21,6 @@ struct MatrixInput {
 
 inline constexpr const char* kSvdMethods = "jacobi, block or reference";
 
-/// Runs `use`. If the library refuses the content of `path`, the error names it.
-void blame(const std::string& path, const std::function<void()>& use);
-
 /// `rows`, each `width` long, with a row of NaN wherever the file had one that was left out.
 std::vector<double> restore_rows(std::vector<double> rows, std::size_t width,
                                  const io::MatrixFile& file);

@@ -4,7 +4,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 warpcomb_require(nanobind "nanobind, with pip")
 
 nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS
-  approx.cpp cluster.cpp match.cpp module.cpp svd.cpp turbo.cpp)
+  approx.cpp cluster.cpp dag.cpp match.cpp module.cpp svd.cpp turbo.cpp)
 target_link_libraries(_core PRIVATE warpcomb_io)
 # The static CUDA runtime must not meet PyTorch's.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

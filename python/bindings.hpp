@@ -66,6 +66,7 @@ bool signal_raised();
 
 void bind_approx(nb::module_& module);
 void bind_cluster(nb::module_& module);
+void bind_dag(nb::module_& module);
 void bind_match(nb::module_& module);
 void bind_svd(nb::module_& module);
 void bind_turbo(nb::module_& module);

@@ -78,6 +78,7 @@ NB_MODULE(_core, module) {
   warpcomb::python::bind_text(module);
   warpcomb::python::bind_approx(module);
   warpcomb::python::bind_cluster(module);
+  warpcomb::python::bind_dag(module);
   warpcomb::python::bind_match(module);
   warpcomb::python::bind_svd(module);
   warpcomb::python::bind_turbo(module);

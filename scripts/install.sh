@@ -2,9 +2,9 @@
 # Installs what ./dev needs and does not find. Sourced from the project's root.
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev libcli11-dev
-  nlohmann-json3-dev libisal-dev libopenblas-dev libcsv-dev)
+  nlohmann-json3-dev libisal-dev libopenblas-dev libcsv-dev libgraphviz-dev libvulkan-dev glslc)
 # shellcheck disable=SC2034
-TEST_PACKAGES=(libgtest-dev libhyperscan-dev libitpp-dev samtools)
+TEST_PACKAGES=(libgtest-dev libhyperscan-dev libitpp-dev libboost-graph-dev samtools)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(git clang-format-22 clang-tidy-22 shellcheck)
 DATA=build/data

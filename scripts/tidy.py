@@ -44,7 +44,7 @@ def main(build: Path, sources: list[str]) -> int:
     flags = {Path(entry["file"]).resolve(): flags_of(entry) for entry in entries}
     jobs = []
     for path in (ROOT / source for source in sources):
-        if path.name == "no_cuda.cpp":
+        if path.name in ("no_cuda.cpp", "no_vulkan.cpp"):
             jobs.append((path, flags[ROOT / "src/core/context.cpp"]))
         elif path in flags:
             jobs.append((path, flags[path]))

@@ -39,6 +39,20 @@ add_library(warpcomb STATIC
   cluster/survey.cpp
   cluster/validity.cpp
   cluster/vectors.cpp
+  dag/call.cpp
+  dag/cpu_engine.cpp
+  dag/cpu_scenarios.cpp
+  dag/cpu_traverse.cpp
+  dag/depth_first.cpp
+  dag/paths.cpp
+  dag/plan.cpp
+  dag/queries.cpp
+  dag/ranked_paths.cpp
+  dag/rays/geometry.cpp
+  dag/reference.cpp
+  dag/risk.cpp
+  dag/schedule.cpp
+  dag/structure.cpp
   match/automaton.cpp
   match/cpu_engine.cpp
   match/dictionary.cpp
@@ -84,7 +98,8 @@ target_link_libraries(warpcomb PRIVATE hwy::hwy TBB::tbb fmt::fmt Threads::Threa
 set_source_files_properties(core/context.cpp PROPERTIES
   COMPILE_DEFINITIONS WARPCOMB_VERSION="${PROJECT_VERSION}")
 # These must round as the GPU does, and their loops must become vectors.
-set_source_files_properties(turbo/channel.cpp turbo/quantise.cpp PROPERTIES
+set_source_files_properties(dag/cpu_scenarios.cpp dag/reference.cpp turbo/channel.cpp
+  turbo/quantise.cpp PROPERTIES
   COMPILE_OPTIONS "-ffp-contract=off;-fno-math-errno;-fno-trapping-math")
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   # GCC 12's vectoriser miscompiles the rotation of complex numbers.
@@ -108,6 +123,10 @@ if(WARPCOMB_HAS_CUDA)
     cluster/cuda/pass.cu
     cluster/cuda/shape.cpp
     cluster/cuda/tally.cu
+    dag/cuda/engine.cpp
+    dag/cuda/group.cu
+    dag/cuda/steps.cu
+    dag/cuda/traverse.cu
     match/cuda/engine.cpp
     match/cuda/walk.cu
     match/cuda/write.cu
@@ -124,7 +143,8 @@ if(WARPCOMB_HAS_CUDA)
     turbo/cuda/decoder.cpp
     turbo/cuda/engine.cpp
     turbo/cuda/prepare.cu)
-  set_source_files_properties(turbo/cuda/channel.cu PROPERTIES COMPILE_OPTIONS --fmad=false)
+  set_source_files_properties(dag/cuda/steps.cu turbo/cuda/channel.cu PROPERTIES
+    COMPILE_OPTIONS --fmad=false)
   set_source_files_properties(svd/cuda/libraries.cpp PROPERTIES
     COMPILE_DEFINITIONS WARPCOMB_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
   target_link_libraries(warpcomb PRIVATE CUDA::cudart_static)
@@ -132,7 +152,22 @@ if(WARPCOMB_HAS_CUDA)
     COMPILE_DEFINITIONS WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
 else()
   target_sources(warpcomb PRIVATE core/no_cuda.cpp approx/no_cuda.cpp match/no_cuda.cpp
-    cluster/no_cuda.cpp svd/no_cuda.cpp turbo/no_cuda.cpp)
+    cluster/no_cuda.cpp dag/no_cuda.cpp svd/no_cuda.cpp turbo/no_cuda.cpp)
+endif()
+
+if(WARPCOMB_HAS_VULKAN)
+  foreach(stage rgen rmiss rahit)
+    warpcomb_shader(dag/rays/traverse.glsl ${stage})
+  endforeach()
+  set(vulkan_sources core/vulkan/device.cpp dag/rays/engine.cpp dag/rays/pipeline.cpp
+    dag/rays/scene.cpp)
+  target_sources(warpcomb PRIVATE ${vulkan_sources})
+  target_include_directories(warpcomb SYSTEM PRIVATE ${WARPCOMB_VULKAN_HEADERS})
+  set_source_files_properties(${vulkan_sources} PROPERTIES
+    INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR}
+    COMPILE_DEFINITIONS "VK_NO_PROTOTYPES;VULKAN_HPP_NO_TO_STRING;VULKAN_HPP_NO_SPACESHIP_OPERATOR;VULKAN_HPP_NO_STRUCT_SETTERS")
+else()
+  target_sources(warpcomb PRIVATE core/no_vulkan.cpp dag/no_vulkan.cpp)
 endif()
 
 # File formats, for the command and the Python package.
@@ -143,6 +178,18 @@ add_library(warpcomb_io STATIC
   io/cluster_model.cpp
   io/data_table.cpp
   io/folders.cpp
+  io/gantt.cpp
+  io/graphs/benchmarks.cpp
+  io/graphs/builder.cpp
+  io/graphs/dot.cpp
+  io/graphs/drawing.cpp
+  io/graphs/edge_list.cpp
+  io/graphs/graph_file.cpp
+  io/graphs/names.cpp
+  io/graphs/newick.cpp
+  io/graphs/task_links.cpp
+  io/graphs/task_table.cpp
+  io/graphs/wfcommons.cpp
   io/input.cpp
   io/lines.cpp
   io/matrices.cpp
@@ -154,9 +201,10 @@ add_library(warpcomb_io STATIC
   io/patterns.cpp
   io/pca_model.cpp
   io/records.cpp
+  io/svg.cpp
   io/table.cpp
   io/table_header.cpp)
 target_include_directories(warpcomb_io PUBLIC .)
 target_link_libraries(warpcomb_io
   PUBLIC warpcomb fmt::fmt
-  PRIVATE warpcomb::csv warpcomb::isal nlohmann_json::nlohmann_json)
+  PRIVATE warpcomb::cgraph warpcomb::csv warpcomb::isal nlohmann_json::nlohmann_json)

@@ -12,6 +12,8 @@ add_executable(warpcomb_tests
   cluster/conformance_test.cpp
   cluster/property_test.cpp
   core/core_test.cpp
+  dag/conformance_test.cpp
+  dag/property_test.cpp
   match/cases.cpp
   match/conformance_test.cpp
   match/property_test.cpp

@@ -20,11 +20,12 @@ struct Device {
     automatic,  ///< Whichever finishes first, counting CUDA's start-up and the transfer.
     cpu,
     cuda,
+    vulkan,  ///< Ray casting, for graphs alone.
   };
   Kind kind = Kind::automatic;
-  int index = 0;  ///< The CUDA ordinal.
+  int index = 0;  ///< As list_devices() numbers them.
 
-  /// Reads "auto", "cpu", "cuda" or "cuda:N".
+  /// Reads "auto", "cpu", "cuda", "cuda:N", "vulkan" or "vulkan:N".
   [[nodiscard]] static Device parse(std::string_view name);
 };
 
@@ -34,7 +35,7 @@ struct DeviceInfo {
   std::string description;  ///< The model; or why it cannot be used, and the remedy.
 };
 
-/// The CPU, then each GPU; or, in their place, one entry that says why there is none.
+/// The CPU, each CUDA GPU, and each Vulkan device. Where a kind has none, one entry says why.
 [[nodiscard]] std::vector<DeviceInfo> list_devices();
 
 /// Borrowed bytes, in host memory or in the memory of one GPU.

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import _core, approx, match, turbo
+from . import _core, approx, dag, match, turbo
 from ._context import DeviceInfo, devices
 from ._resident import ResidentText
 from ._svd import SVDResult, svd
@@ -18,6 +18,7 @@ __all__ = [
     "SVDResult",
     "__version__",
     "approx",
+    "dag",
     "devices",
     "match",
     "svd",

@@ -6,7 +6,7 @@
 #include "cluster/prototypes.hpp"
 #include "cluster/survey.hpp"
 #include "core/clock.hpp"
-#include "core/memory.hpp"
+#include "core/staging.hpp"
 
 namespace warpcomb::cluster {
 namespace {
@@ -79,26 +79,13 @@ class Assigner {
   std::optional<Prototypes<T>> prototypes_;
 };
 
-/// Part of an output, where the engine can write it.
-template <class T, class U>
-class Outlet {
- public:
-  Outlet(Engine<T>& engine, Span<U> whole, std::size_t first, std::size_t count)
-      : engine_(engine), to_(whole.size == 0 ? nullptr : whole.data + first), count_(count) {
-    if (to_ != nullptr && whole.device != engine.holder()) staged_ = engine.template make<U>(count);
-  }
-
-  [[nodiscard]] U* get() const { return staged_ ? staged_.get() : to_; }
-  void deliver() const {
-    if (staged_) engine_.receive(staged_.get(), count_ * sizeof(U), to_);
-  }
-
- private:
-  Engine<T>& engine_;
-  U* to_;
-  std::size_t count_;
-  Array<U> staged_;
-};
+/// Some rows of an output that may be empty.
+template <class U>
+Outlet<U> outlet_for(Workspace& engine, Span<U> whole, std::size_t first, std::size_t count) {
+  const Span<U> part = whole.size == 0 ? Span<U>(nullptr, 0, engine.holder())
+                                       : Span<U>(whole.data + first, count, whole.device);
+  return {engine, "a result", part, part.size};
+}
 
 template <class T>
 double assign_in_pieces(Engine<T>& engine, const Model& model, const Points<T>& points,
@@ -116,9 +103,9 @@ double assign_in_pieces(Engine<T>& engine, const Model& model, const Points<T>& 
     Held<T> rows = bring(engine, all.slice(first, count), points.device);
     rows.weight_scale = weighed.weight_scale;
     check_values(engine, rows, first);
-    const Outlet labels(engine, out.labels, first, count);
-    const Outlet memberships(engine, out.memberships, first * model.groups(),
-                             count * model.groups());
+    const Outlet labels = outlet_for(engine, out.labels, first, count);
+    const Outlet memberships =
+        outlet_for(engine, out.memberships, first * model.groups(), count * model.groups());
     objective += assigner.assign(rows, labels.get(), memberships.get());
     labels.deliver();
     memberships.deliver();

@@ -89,12 +89,8 @@ struct DrawRow {
     drawn[i] = {chosen.row, chosen.weight * (total / chosen_share)};
   }
 
-  /// SplitMix64.
   [[nodiscard]] WARPCOMB_HOST_DEVICE double uniform(std::uint64_t row) const {
-    std::uint64_t z = (seed * rows.count + row + 1) * 0x9e3779b97f4a7c15;
-    z = (z ^ (z >> 30)) * 0xbf58476d1ce4e5b9;
-    z = (z ^ (z >> 27)) * 0x94d049bb133111eb;
-    return static_cast<double>((z ^ (z >> 31)) >> 11) * 0x1p-53;
+    return static_cast<double>(split_mix(seed * rows.count + row) >> 11) * 0x1p-53;
   }
 
   Rows<T> rows;

@@ -6,6 +6,7 @@
 
 #include "core/gpu_access.hpp"
 #include "core/messages.hpp"
+#include "core/ray_access.hpp"
 #include "core/state.hpp"
 
 namespace warpcomb {
@@ -31,19 +32,21 @@ std::string_view version() { return WARPCOMB_VERSION; }
 Device Device::parse(std::string_view name) {
   if (name == "auto") return {Kind::automatic};
   if (name == "cpu") return {Kind::cpu};
-  if (name == "cuda") return {Kind::cuda};
-  constexpr std::string_view kPrefix = "cuda:";
-  if (name.starts_with(kPrefix)) {
+  for (const auto& [prefix, kind] :
+       {std::pair<std::string_view, Kind>("cuda:", Kind::cuda), {"vulkan:", Kind::vulkan}}) {
+    if (name == prefix.substr(0, prefix.size() - 1)) return {kind};
+    if (!name.starts_with(prefix)) continue;
     int index = 0;
-    const auto [end, status] = std::from_chars(name.begin() + kPrefix.size(), name.end(), index);
-    if (status == std::errc{} && end == name.end() && index >= 0) return {Kind::cuda, index};
+    const auto [end, status] = std::from_chars(name.begin() + prefix.size(), name.end(), index);
+    if (status == std::errc{} && end == name.end() && index >= 0) return {kind, index};
   }
-  throw Error("unknown device " + quote(name) + ": choose from auto, cpu, cuda, cuda:N");
+  throw Error("unknown device " + quote(name) + ": choose from auto, cpu, cuda, cuda:N, vulkan");
 }
 
 std::vector<DeviceInfo> list_devices() {
   std::vector<DeviceInfo> devices = list_gpus();
   devices.insert(devices.begin(), {"cpu", true, describe(Threads(0, {}).count())});
+  std::ranges::copy(list_ray_devices(), std::back_inserter(devices));
   return devices;
 }
 
@@ -52,9 +55,16 @@ Context::State::State(ContextOptions options)
       device_(options.device),
       cuda_stream_(options.cuda_stream) {
   if (device_.kind == Device::Kind::cuda) gpu();
+  if (device_.kind == Device::Kind::vulkan) start_ray_device(device_.index);
+}
+
+std::shared_ptr<RayDevice> Context::State::ray_device() const {
+  return start_ray_device(device_.index);
 }
 
 Gpu& Context::State::gpu(int holder) {
+  if (device_.kind == Device::Kind::vulkan)
+    throw Error("only dag runs on vulkan: choose auto, cpu or cuda");
   if (device_.kind == Device::Kind::cpu) {
     throw Error(holder == Bytes::kHost
                     ? "this needs a GPU, but the device is cpu"
@@ -74,7 +84,7 @@ Gpu& Context::State::gpu(int holder) {
 
 Gpu* Context::State::gpu_if_quicker(std::uint64_t bytes,
                                     const std::function<Estimate()>& estimate) {
-  if (device_.kind == Device::Kind::cuda) return &gpu();
+  if (device_.kind == Device::Kind::cuda || device_.kind == Device::Kind::vulkan) return &gpu();
   if (device_.kind == Device::Kind::cpu || gpu_failed_) return nullptr;
   const Estimate each = estimate();
   const double on_gpu =

@@ -10,6 +10,7 @@
 namespace warpcomb {
 
 class Gpu;
+class RayDevice;
 
 /// What the modules see of a Context.
 class Context::State {
@@ -20,6 +21,9 @@ class Context::State {
 
   /// The context's GPU, started on first use. Data in the memory of GPU `holder` needs that one.
   Gpu& gpu(int holder = Bytes::kHost);
+
+  /// If the device is vulkan.
+  [[nodiscard]] std::shared_ptr<RayDevice> ray_device() const;
 
   /// The GPU, unless the device is the CPU, or is automatic and no GPU works.
   Gpu* gpu_if_usable();

@@ -48,4 +48,25 @@ CellValue CellValue::of(std::string_view cell) {
           value.number};
 }
 
+std::optional<UnclearMark> find_unclear_mark(const std::function<bool(CellValue::Mark)>& seen,
+                                             char separator) {
+  using Mark = CellValue::Mark;
+  constexpr std::string_view kMixed =
+      "differs from other numbers in its decimal mark: save them with one mark, and no separator "
+      "of thousands";
+  constexpr std::string_view kUnclear =
+      "could have a fraction or thousands: save it with decimal points, commas between cells, "
+      "and no separator of thousands";
+  const auto refuse = [&](Mark mark, std::string_view cause) {
+    return seen(mark) ? std::optional(UnclearMark{mark, cause}) : std::nullopt;
+  };
+  if (seen(Mark::comma))
+    return refuse(seen(Mark::point_or_thousands) ? Mark::point_or_thousands : Mark::point, kMixed);
+  if (!seen(Mark::point) && !seen(Mark::point_or_thousands))
+    return separator == ';' ? std::nullopt : refuse(Mark::comma_or_thousands, kUnclear);
+  if (seen(Mark::comma_or_thousands) || seen(Mark::point) || separator != ';')
+    return refuse(Mark::comma_or_thousands, kMixed);
+  return refuse(Mark::point_or_thousands, kUnclear);
+}
+
 }  // namespace warpcomb::io

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <string_view>
 
 namespace warpcomb::io {
@@ -17,5 +19,14 @@ struct CellValue {
   Mark mark = Mark::none;
   double number = 0;
 };
+
+struct UnclearMark {
+  CellValue::Mark mark;
+  std::string_view cause;  ///< To follow a number that has it.
+};
+
+/// One file has one decimal mark, and "1,234" alone does not say which.
+std::optional<UnclearMark> find_unclear_mark(const std::function<bool(CellValue::Mark)>& seen,
+                                             char separator);
 
 }  // namespace warpcomb::io

@@ -41,6 +41,9 @@ class Cells::Splitter {
     row_ = &row;
     if (is_complete_) row.cells.clear();
     held_ = is_complete_ ? 0 : held_ + line.size();
+    if (is_complete_ && line.find('"') == std::string_view::npos &&
+        line.find('\r') == std::string_view::npos)
+      return add_plain(line);
     is_complete_ = false;
     for (const std::string_view piece : {line, std::string_view("\n")}) {
       if (csv_parse(&parser_, piece.data(), piece.size(), add_cell, end_row, this) != piece.size())
@@ -53,6 +56,18 @@ class Cells::Splitter {
   [[nodiscard]] bool holds_too_much() const { return held_ > kLongestLine; }
 
  private:
+  /// Without quotes, libcsv would only copy each byte once more.
+  bool add_plain(std::string_view line) {
+    if (trim(line).empty() && line.find(separator_) == std::string_view::npos) return true;
+    for (std::size_t begin = 0; begin <= line.size();) {
+      const std::size_t end = std::min(line.find(separator_, begin), line.size());
+      const std::string_view cell = trim(line.substr(begin, end - begin));
+      if (!cell.empty() || separator_ != ' ') row_->cells.emplace_back(cell);
+      begin = end + 1;
+    }
+    return true;
+  }
+
   static void add_cell(void* text, std::size_t size, void* self) {
     const auto& splitter = *static_cast<Splitter*>(self);
     if (size != 0 || splitter.separator_ != ' ')
@@ -69,11 +84,35 @@ class Cells::Splitter {
   std::size_t held_ = 0;
 };
 
-Cells::Cells(Input& input) : input_(input), lines_(input) {
+Cells::Cells(Input& input, CellOptions options)
+    : input_(input), options_(std::move(options)), lines_(input) {
   input.refuse_unreadable();
   for (std::size_t bytes = 0; !lines_.at_end() && early_.size() < kEarlyLines &&
                               (bytes < kEarlyBytes || early_.size() < 8);) {
     bytes += early_.emplace_back(lines_.read()).size();
+  }
+  choose_separator();
+  splitter_ = std::make_unique<Splitter>(separator_);
+}
+
+bool Cells::is_comment(std::string_view line) const {
+  if (!options_.skips_comments) return false;
+  line = trim(line);
+  return line.starts_with('%') || line.starts_with("# ") || line.starts_with("##") || line == "#";
+}
+
+void Cells::choose_separator() {
+  constexpr std::size_t kHeaderLines = 30;
+  for (const char separator : {'\t', ';', ','}) {
+    Splitter splitter(separator);
+    Row row;
+    for (std::size_t i = 0; i < std::min(kHeaderLines, early_.size()) && options_.is_header; ++i) {
+      if (is_comment(early_[i]) || !splitter.add(early_[i], row) || !options_.is_header(row))
+        continue;
+      separator_ = separator;
+      width_ = row.cells.size();
+      return;
+    }
   }
   for (const char separator : {'\t', ';', ',', ' '}) {
     Splitter splitter(separator);
@@ -83,7 +122,7 @@ Cells::Cells(Input& input) : input_(input), lines_(input) {
     std::size_t rows = 0;
     std::size_t torn = 0;
     for (const std::string& line : early_) {
-      if (!splitter.add(line, row) || is_blank(row)) continue;
+      if (is_comment(line) || !splitter.add(line, row) || is_blank(row)) continue;
       // Titles come first and have no separators, so only the rows from the first that has count.
       divided += row.cells.size() > 1 ? 1 : 0;
       torn += separator == ',' && std::ranges::any_of(row.cells, is_two_numbers) ? 1 : 0;
@@ -95,9 +134,8 @@ Cells::Cells(Input& input) : input_(input), lines_(input) {
     width_ = std::ranges::max_element(rows_of_width, {}, [](const auto& entry) {
                return entry.second;
              })->first;
-    break;
+    return;
   }
-  splitter_ = std::make_unique<Splitter>(separator_);
 }
 
 Cells::~Cells() = default;
@@ -111,7 +149,8 @@ bool Cells::read(Row& row) {
       throw Error(place(input_.name(), line_) + kCrAlone);
     if (line.find('\0') != std::string_view::npos)
       throw Error(place(input_.name(), line_) + "this is not text: it has a zero byte");
-    const bool is_complete = splitter_->add(line, row);
+    const bool is_complete =
+        splitter_->add(!splitter_->is_within_row() && is_comment(line) ? "" : line, row);
     if (!early_.empty()) early_.pop_front();
     if (is_complete && !is_blank(row)) {
       empty_rows_ += has_begun_ ? empty_run : 0;

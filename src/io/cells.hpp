@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -15,11 +16,18 @@ struct Row {
   std::vector<std::string> cells;  ///< Without quotes or padding.
 };
 
+struct CellOptions {
+  /// Lines that begin with "%", or with "#" and a space.
+  bool skips_comments = false;
+  /// If it knows an early row under some separator, that is the one.
+  std::function<bool(const Row&)> is_header{};
+};
+
 /// Cells are separated by tabs, semicolons, commas or runs of spaces: the first of those that
 /// gives most of the early rows one width. Rows without any content are skipped.
 class Cells {
  public:
-  explicit Cells(Input& input);
+  explicit Cells(Input& input, CellOptions options = {});
   ~Cells();
 
   [[nodiscard]] char separator() const { return separator_; }
@@ -35,7 +43,11 @@ class Cells {
  private:
   class Splitter;
 
+  [[nodiscard]] bool is_comment(std::string_view line) const;
+  void choose_separator();
+
   Input& input_;
+  CellOptions options_;
   Lines lines_;
   std::deque<std::string> early_;
   std::uint64_t line_ = 0;

@@ -7,12 +7,14 @@
 #include <cmath>
 
 #include "io/numbers.hpp"
+#include "io/svg.hpp"
 #include "warpcomb/error.hpp"
 
 namespace warpcomb::io {
 namespace {
 
-constexpr double kWidth = 720;
+using svg::Axis, svg::kWidth, svg::line, svg::text;
+
 constexpr double kHeight = 480;
 constexpr double kLeft = 72;
 constexpr double kRight = kWidth - 24;
@@ -31,56 +33,6 @@ std::string colour_of(std::size_t curve) {
   }
   return colour;
 }
-
-std::string escape(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    if (c == '&' || c == '<' || c == '>') {
-      escaped += fmt::format("&#{};", int{c});
-    } else {
-      escaped += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
-    }
-  }
-  return escaped;
-}
-
-std::string text(double x, double y, std::string_view anchor, std::string_view words,
-                 std::string_view more = "") {
-  return fmt::format("<text x=\"{:.1f}\" y=\"{:.1f}\" text-anchor=\"{}\"{}>{}</text>\n", x, y,
-                     anchor, more, escape(words));
-}
-
-std::string line(double x1, double y1, double x2, double y2, std::string_view colour) {
-  return fmt::format("<path d=\"M{:.1f} {:.1f}L{:.1f} {:.1f}\" stroke=\"{}\"/>\n", x1, y1, x2, y2,
-                     colour);
-}
-
-/// Ticks at first * step, and so on up to last * step.
-struct Axis {
-  Axis(double low, double high, double least_step) {
-    constexpr double kMostTicks = 12;
-    const double span = high - low > 1e-9 * std::abs(high) && high - low > 1e-290
-                            ? high - low
-                            : std::max(1.0, std::abs(high));
-    const double rough = std::max(least_step, span / kMostTicks);
-    const double decade = std::pow(10, std::floor(std::log10(rough)));
-    for (const double factor : {10, 5, 2, 1}) {
-      if (factor * decade >= rough * 0.999) step = factor * decade;
-    }
-    first = static_cast<long>(std::floor(low / step + 1e-6));
-    last = std::max(first + 1, static_cast<long>(std::ceil(high / step - 1e-6)));
-  }
-
-  [[nodiscard]] double place(double value, double from, double to) const {
-    return from + (to - from) * std::clamp((value / step - static_cast<double>(first)) /
-                                               static_cast<double>(last - first),
-                                           0.0, 1.0);
-  }
-
-  double step = 1;
-  long first;
-  long last;
-};
 
 struct Plane {
   [[nodiscard]] double across(double value) const { return x.place(value, kLeft, kRight); }
@@ -185,18 +137,13 @@ void check_chart_name(const std::string& path) {
 }
 
 std::string draw_charts(const std::vector<Chart>& charts) {
-  const std::size_t height = static_cast<std::size_t>(kHeight) * charts.size();
-  std::string svg = fmt::format(
-      "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {0} {1}\" width=\"{0}\" "
-      "height=\"{1}\" "
-      "font-family=\"sans-serif\" font-size=\"13\">\n<rect width=\"{0}\" height=\"{1}\" "
-      "fill=\"white\"/>\n",
-      static_cast<int>(kWidth), height);
-  for (std::size_t i = 0; i < charts.size(); ++i) {
-    svg += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", i * height / charts.size(),
-                       draw_chart(charts[i]));
+  std::string body;
+  double height = 0;
+  for (const Chart& chart : charts) {
+    body += fmt::format("<g transform=\"translate(0 {})\">\n{}</g>\n", height, draw_chart(chart));
+    height += kHeight;
   }
-  return svg + "</svg>\n";
+  return svg::page(height, body);
 }
 
 }  // namespace warpcomb::io

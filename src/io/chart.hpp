@@ -36,4 +36,14 @@ void check_chart_name(const std::string& path);
 /// One below another.
 std::string draw_charts(const std::vector<Chart>& charts);
 
+struct Bar {
+  std::string name;
+  double start = 0;
+  double finish = 0;
+  double latest_finish = 0;
+  bool is_marked = false;
+};
+
+std::string draw_gantt(const std::string& title, const std::vector<Bar>& bars);
+
 }  // namespace warpcomb::io

@@ -222,31 +222,15 @@ class Reader {
     if (column.infinity) fail(column.infinity, column, "is not finite");
   }
 
-  /// One file has one decimal mark, and "1,234" alone does not say which.
   void check_marks(const std::vector<std::size_t>& used) const {
-    const auto any = [&](Mark mark) {
-      return std::ranges::any_of(used, [&](std::size_t j) { return bool{columns_[j].with(mark)}; });
+    const auto first_with = [&](Mark mark) {
+      return std::ranges::find_if(used,
+                                  [&](std::size_t j) { return bool{columns_[j].with(mark)}; });
     };
-    const auto refuse = [&](Mark mark, std::string_view cause) {
-      for (const std::size_t j : used) {
-        if (columns_[j].with(mark)) fail(columns_[j].with(mark), columns_[j], cause);
-      }
-    };
-    constexpr std::string_view kMixed =
-        "differs from other numbers in its decimal mark: save them with one mark, and no separator "
-        "of thousands";
-    constexpr std::string_view kUnclear =
-        "could have a fraction or thousands: save it with decimal points, commas between cells, "
-        "and no separator of thousands";
-    if (any(Mark::comma)) {
-      refuse(Mark::point_or_thousands, kMixed);
-      refuse(Mark::point, kMixed);
-    } else if (any(Mark::point) || any(Mark::point_or_thousands)) {
-      refuse(Mark::comma_or_thousands, kMixed);
-      if (!any(Mark::point) && cells_.separator() == ';')
-        refuse(Mark::point_or_thousands, kUnclear);
-    } else if (cells_.separator() != ';') {
-      refuse(Mark::comma_or_thousands, kUnclear);
+    const auto seen = [&](Mark mark) { return first_with(mark) != used.end(); };
+    if (const std::optional<UnclearMark> unclear = find_unclear_mark(seen, cells_.separator())) {
+      const Column& column = columns_[*first_with(unclear->mark)];
+      fail(column.with(unclear->mark), column, unclear->cause);
     }
   }
 

@@ -22,6 +22,14 @@ void Lines::fail(const std::string& cause) const {
   throw Error(place(input_.name(), number_) + cause);
 }
 
+std::string read_all(Input& input) {
+  input.refuse_unreadable();
+  input.skip_byte_order_mark();
+  std::string text;
+  for (; !input.peek().empty(); input.skip(input.peek().size())) text += input.peek();
+  return text;
+}
+
 std::string place(const std::string& name, std::uint64_t line) {
   return fmt::format("{}, line {}: ", name, line);
 }

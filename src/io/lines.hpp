@@ -48,6 +48,9 @@ class Lines {
   std::string line_;
 };
 
+/// All of a text file.
+std::string read_all(Input& input);
+
 /// "NAME, line N: ", to begin a message.
 std::string place(const std::string& name, std::uint64_t line);
 

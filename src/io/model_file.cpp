@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "io/input.hpp"
+#include "io/lines.hpp"
 #include "warpcomb/error.hpp"
 
 namespace warpcomb::io {
@@ -37,10 +37,7 @@ void ModelFormat::read(std::string_view text, const std::string& source,
 void ModelFormat::read_file(const std::string& path,
                             const std::function<void(const Json&)>& take) const {
   Input input(path);
-  input.refuse_unreadable();
-  std::string text;
-  for (; !input.peek().empty(); input.skip(input.peek().size())) text += input.peek();
-  read(text, input.name(), take);
+  read(read_all(input), input.name(), take);
 }
 
 Json to_rows(const std::vector<double>& values, std::size_t width) {

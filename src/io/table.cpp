@@ -37,6 +37,10 @@ void append_number(std::string& to, std::uint64_t number) {
   to.append(digits.data(), digits.size());
 }
 
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 Table::Table(Output& output, std::vector<std::string_view> columns, bool json)
     : output_(output), columns_(std::move(columns)), json_(json) {
   if (json_) {
@@ -58,8 +62,7 @@ Table& Table::text(std::string_view value) {
   }
   begin_cell();
   if (json_) {
-    output_.buffer() +=
-        nlohmann::json(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    output_.buffer() += json_string(value);
   } else {
     append_cell(output_.buffer(), value);
   }
@@ -76,6 +79,13 @@ Table& Table::number(std::uint64_t value) {
 Table& Table::real(double value) {
   begin_cell();
   fmt::format_to(std::back_inserter(output_.buffer()), "{}", value);
+  return end_cell();
+}
+
+Table& Table::value(std::int64_t weight) {
+  if (weight >= 0) return number(static_cast<std::uint64_t>(weight));
+  begin_cell();
+  output_.buffer() += std::to_string(weight);
   return end_cell();
 }
 

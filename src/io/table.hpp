@@ -16,6 +16,9 @@ void append_cell(std::string& to, std::string_view text);
 
 void append_number(std::string& to, std::uint64_t number);
 
+/// In quotes. A byte that is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
 /// Writes rows as TSV under one header line, or as a JSON array of objects.
 class Table {
  public:
@@ -26,6 +29,9 @@ class Table {
   Table& number(std::uint64_t value);
   /// The shortest digits that read back as `value`, which is finite.
   Table& real(double value);
+  /// For either type of weight.
+  Table& value(double weight) { return real(weight); }
+  Table& value(std::int64_t weight);
   /// Fills the rest of the row with NA, or null.
   void skip_rest();
   void finish();

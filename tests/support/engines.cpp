@@ -30,6 +30,7 @@ std::string error_of(const std::function<void()>& call) {
 
 void EngineTest::SetUp() {
   if (GetParam().device == Device::Kind::cuda) need_gpu();
+  if (GetParam().device == Device::Kind::vulkan) need_vulkan();
   if (IsSkipped() || HasFatalFailure()) return;
   use_instruction_set(GetParam().instruction_set);
   context_ = std::make_unique<Context>(ContextOptions{{GetParam().device}, GetParam().threads});

@@ -31,6 +31,14 @@ void need_gpu() {
   if (!gpu.usable) skip_or_fail("WARPCOMB_REQUIRE_GPU", gpu.description);
 }
 
+void need_vulkan() {
+  for (const DeviceInfo& device : list_devices()) {
+    if (!device.name.starts_with("vulkan")) continue;
+    if (!device.usable) skip_or_fail("WARPCOMB_REQUIRE_VULKAN", device.description);
+    return;
+  }
+}
+
 void need_data() {
   if (!exists(data_folder())) {
     skip_or_fail("WARPCOMB_REQUIRE_DATA", "no reference data in " + data_folder().string());

@@ -13,7 +13,8 @@ namespace warpcomb::test {
 
 /// Skips the test from its SetUp; fails it if WARPCOMB_REQUIRE_GPU=1.
 void need_gpu();
-/// Likewise, for WARPCOMB_REQUIRE_DATA=1.
+/// Likewise, for WARPCOMB_REQUIRE_VULKAN=1 and WARPCOMB_REQUIRE_DATA=1.
+void need_vulkan();
 void need_data();
 
 /// WARPCOMB_TEST_DATA, or ../shared/data.

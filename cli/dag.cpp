@@ -1,0 +1,109 @@
+#include "dag.hpp"
+
+#include <fmt/format.h>
+
+#include "core/messages.hpp"
+#include "io/graphs/drawing.hpp"
+#include "io/table.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+std::vector<std::string> paths_of(const GraphArguments& a, std::vector<std::string> others) {
+  if (a.files.size() != 1)
+    throw Error(fmt::format("name one file, or - for standard input, not {}", a.files.size()));
+  const bool is_taken = a.scene == "-" || std::ranges::count(others, "-") != 0;
+  others.insert(others.begin(),
+                {a.common.output.empty() && !is_taken ? "-" : a.common.output, a.scene});
+  return others;
+}
+
+}  // namespace
+
+CLI::App* GraphArguments::add_to(CLI::App& parent, const std::string& name, const std::string& help,
+                                 const std::string& example, io::GraphOptions::Need need) {
+  options.need = need;
+  CLI::App* parser = parent.add_subcommand(name, help);
+  add_files(*parser, files, "A graph; - is standard input");
+  parser
+      ->add_option("--format", options.format,
+                   fmt::format("{} (default: by the extension)", io::kGraphFormats))
+      ->type_name("NAME");
+  parser
+      ->add_option("--node-weight", options.node_weight,
+                   "Their column or attribute (default: duration, or weight)")
+      ->type_name("NAME");
+  parser->add_option("--edge-weight", options.edge_weight, "Likewise (default: weight)")
+      ->type_name("NAME");
+  parser->add_option("--id", options.id, "The column of a task table's ids (default: the first)")
+      ->type_name("NAME");
+  add_header_option(*parser, options.has_header);
+  parser->add_option("--scene", scene, "Write the triangles that rays are cast at, as OBJ")
+      ->type_name("FILE");
+  common.add_to(*parser, "reference");
+  parser->get_option("--device")
+      ->description("auto (default), cpu, cuda[:N], or vulkan[:N] for rays");
+  parser->footer(fmt::format("Example:\n  warpcomb dag {} {}", name, example));
+  return parser;
+}
+
+void GraphArguments::add_route(CLI::App& parser) {
+  parser.add_option("--from", from, "Only paths that begin at this node")->type_name("NODE");
+  parser.add_option("--to", to, "Only paths that end at this node")->type_name("NODE");
+}
+
+GraphRun::GraphRun(const GraphArguments& given, const std::vector<std::string>& others)
+    : arguments(given),
+      results_(given.files, "", paths_of(given, others)),
+      file(io::read_graph(given.files[0], given.options)) {}
+
+int GraphRun::complete(const std::function<int()>& work) {
+  int status = 0;
+  blame(arguments.files[0], [&] {
+    try {
+      status = work();
+    } catch (const dag::Cycle& cycle) {
+      throw Error(cycle.describe([this](dag::Node v) {
+        std::string name;
+        io::append_cell(name, file.names[v].substr(0, 100));
+        return name;
+      }));
+    }
+  });
+  std::ranges::for_each(file.notes, print_note);
+  const RunInfo run = context.last_run();
+  if (io::Output* scene = results_[1]) io::write_obj(*scene, dag::scene(context, graph));
+  if (status == 0) results_.commit();
+  if (!arguments.common.verbose) return status;
+  fmt::print(stderr,
+             "engine: {}\nthroughput: {} nodes and {} edges in {:.4f} s, {:.3g} million edges a "
+             "second; with reading and writing {:.4f} s\n",
+             run.engine, graph.nodes, graph.targets.size, run.seconds,
+             static_cast<double>(graph.targets.size) / run.seconds / 1e6, seconds_since(start_));
+  return status;
+}
+
+dag::Node GraphRun::find(const std::string& name) const {
+  if (const std::optional<dag::Node> node = file.names.find(name)) return *node;
+  throw Error("there is no node " + quote(name));
+}
+
+dag::Route GraphRun::route() const {
+  dag::Route route;
+  if (arguments.from) route.from = find(*arguments.from);
+  if (arguments.to) route.to = find(*arguments.to);
+  return route;
+}
+
+Command add_dag(CLI::App& app) {
+  CLI::App* parser =
+      app.add_subcommand("dag", "Critical paths, schedules and risk of a graph without cycles");
+  parser->require_subcommand(0, 1);
+  parser->footer("Example:\n  warpcomb dag critical tasks.csv --plot gantt.svg");
+  std::vector<Command> commands = add_dag_paths(*parser);
+  commands.push_back(add_dag_risk(*parser));
+  std::ranges::copy(add_dag_tables(*parser), std::back_inserter(commands));
+  return {parser, [commands] { return run_chosen(commands, "warpcomb dag"); }};
+}
+
+}  // namespace warpcomb::cli

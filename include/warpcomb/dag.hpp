@@ -1,0 +1,192 @@
+// Critical paths of directed acyclic graphs, and their relatives.
+//
+// T is std::int64_t or double. A path's length is the sum of the weights of its nodes and edges,
+// added from its first node on. Every engine gives the same bits. Overflow is an error.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "warpcomb/span.hpp"
+
+namespace warpcomb::dag {
+
+using Node = std::uint32_t;
+
+/// Borrowed edges, in host memory or in that of one GPU. There may be 2^31 - 1 nodes and edges.
+struct Graph {
+  std::size_t nodes = 0;
+  Span<const Node> sources{};  ///< Of each edge, unless there are offsets.
+  Span<const Node> targets{};
+  /// For CSR: node u's edges are those from offsets[u] up to offsets[u + 1].
+  Span<const std::uint32_t> offsets{};
+};
+
+/// The Error of a graph that has a cycle.
+class Cycle : public Error {
+ public:
+  explicit Cycle(std::vector<Node> nodes);
+
+  /// Each has an edge to the next, and the last to the first, which is the lowest.
+  [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
+  /// The message, with the caller's names for the nodes.
+  [[nodiscard]] std::string describe(const std::function<std::string(Node)>& name) const;
+
+ private:
+  std::vector<Node> nodes_;
+};
+
+enum class Method {
+  automatic,
+  reference,  ///< A depth-first topological sort, on the CPU.
+};
+/// Reads "auto" or "reference".
+[[nodiscard]] Method parse_method(std::string_view name);
+
+/// A copy of a graph, sorted by level, for many calls. It stays on the device that built it, and
+/// serves any number of threads and contexts at once.
+class Plan {
+ public:
+  /// Throws Cycle.
+  Plan(Context& context, const Graph& graph);
+
+  [[nodiscard]] std::size_t nodes() const;
+  [[nodiscard]] std::size_t edges() const;
+  [[nodiscard]] std::size_t levels() const;
+  /// The caller's number of each node and edge, in the order that the plan reads them. The nodes
+  /// are in a topological order.
+  [[nodiscard]] std::vector<Node> node_order() const;
+  [[nodiscard]] std::vector<std::uint32_t> edge_order() const;
+
+  struct Parts;
+  /// For warpcomb itself.
+  [[nodiscard]] Parts& parts() const { return *parts_; }
+
+ private:
+  std::shared_ptr<Parts> parts_;
+};
+
+/// Either, for the calls below.
+struct GraphOrPlan {
+  GraphOrPlan(const Graph& borrowed) : graph(&borrowed) {}
+  GraphOrPlan(const Plan& borrowed) : plan(&borrowed) {}
+
+  const Graph* graph = nullptr;
+  const Plan* plan = nullptr;
+};
+
+/// Either may be empty, which is all zeros. They must be finite.
+template <class T>
+struct Weights {
+  Span<const T> nodes{};
+  Span<const T> edges{};
+  bool in_plan_order = false;  ///< Then they stream through memory, several times as fast.
+};
+
+/// Which paths count. Without `from` and `to`, a longest one begins and ends at any node; others
+/// begin where no edge enters, and end where none leaves.
+struct Route {
+  std::optional<Node> from{};
+  std::optional<Node> to{};
+  bool shortest = false;
+};
+
+template <class T>
+struct Visit {
+  bool operator==(const Visit&) const = default;
+
+  Node node = 0;
+  T start = 0;  ///< The length up to the node, and then with it.
+  T finish = 0;
+};
+
+template <class T>
+struct Path {
+  T length = 0;
+  std::vector<Visit<T>> visits;
+};
+
+/// Up to `count` paths, the best first; none if there is no such path. Of equal ones the first ends
+/// at the highest level, then at the lowest node, and goes back through the lowest nodes. A path
+/// that could grow at either end without loss is not counted. Parallel edges make distinct paths.
+template <class T>
+[[nodiscard]] std::vector<Path<T>> best_paths(Context& context, GraphOrPlan graph,
+                                              const Weights<T>& weights, const Route& route = {},
+                                              std::size_t count = 1, Method method = {});
+
+/// The best length up to and with each node. Without a path that is the worst value of T: its
+/// least or greatest integer, or an infinity. `route.to` plays no part.
+template <class T>
+void distances(Context& context, GraphOrPlan graph, const Weights<T>& weights, const Route& route,
+               Span<T> out, Method method = {});
+
+/// The longest path's length in each of out.size scenarios. Each of the weights has one row for
+/// all of them, or a row for each.
+template <class T>
+void lengths(Context& context, const Plan& plan, const Weights<T>& weights, Span<T> out);
+
+/// Each has a value for each node. No node starts before 0, or finishes after the project.
+template <class T>
+struct Schedule {
+  Span<T> earliest_start;
+  Span<T> earliest_finish;
+  Span<T> latest_start;
+  Span<T> latest_finish;
+  Span<T> total_slack;  ///< The delay that leaves the project's end as it is.
+  Span<T> free_slack;   ///< The delay that leaves every other node as it is.
+};
+
+/// Returns the project's length. In doubles, slack up to 2^-50 times that and the number of levels
+/// is rounding, and becomes 0.
+template <class T>
+T schedule(Context& context, GraphOrPlan graph, const Weights<T>& weights, const Schedule<T>& out,
+           Method method = {});
+
+/// For each node, the most edges on a path to it.
+void levels(Context& context, GraphOrPlan graph, Span<std::uint32_t> out, Method method = {});
+
+/// These mark the nodes that `node` reaches, or that reach it, with 1. It is itself 0.
+void descendants(Context& context, GraphOrPlan graph, Node node, Span<std::uint8_t> out,
+                 Method method = {});
+void ancestors(Context& context, GraphOrPlan graph, Node node, Span<std::uint8_t> out,
+               Method method = {});
+
+struct PathCount {
+  std::optional<std::uint64_t> exact;  ///< If it fits.
+  double log10 = 0;                    ///< Approximate; minus infinity if there is no path.
+};
+
+/// A node without edges is one path. `route.shortest` plays no part.
+[[nodiscard]] PathCount count_paths(Context& context, GraphOrPlan graph, const Route& route = {},
+                                    Method method = {});
+
+/// Which ends of its two tasks an edge ties together; its weight is the lag between those.
+enum class Link : std::uint8_t { finish_start, start_start, finish_finish, start_finish };
+
+/// The weight that gives an ordinary edge the effect of a link, between tasks of these durations.
+template <class T>
+[[nodiscard]] T weight_of(Link link, T lag, T source_duration, T target_duration);
+
+/// Each node's duration is drawn on its own from a triangular distribution.
+struct Estimates {
+  Span<const double> optimistic;
+  Span<const double> likely;
+  Span<const double> pessimistic;
+  Span<const double> lags{};  ///< For each edge. Either may be empty.
+  Span<const Link> links{};
+};
+
+/// Draws lengths.size scenarios, of which the first ones do not depend on how many follow. A node's
+/// criticality is the share of them in which it has no slack.
+void risk(Context& context, GraphOrPlan graph, const Estimates& estimates, std::uint64_t seed,
+          Span<double> lengths, Span<double> criticality, Method method = {});
+
+/// What the ray-casting engine builds: a triangle for each edge, as three corners of x, y and z.
+[[nodiscard]] std::vector<float> scene(Context& context, const Graph& graph);
+
+}  // namespace warpcomb::dag

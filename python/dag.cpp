@@ -1,0 +1,192 @@
+// The package checks each array's type, and makes those for the results.
+#include "warpcomb/dag.hpp"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/string_view.h>
+#include <nanobind/stl/vector.h>
+
+#include "bindings.hpp"
+#include "io/graphs/graph_file.hpp"
+
+namespace warpcomb::python {
+namespace {
+
+using namespace dag;
+
+/// All that a call is given besides its own arguments. It keeps the arrays alive.
+struct Question {
+  [[nodiscard]] GraphOrPlan graph() const { return plan ? GraphOrPlan(*plan) : GraphOrPlan(edges); }
+
+  /// Returns use(weights). Even empty ones have the type.
+  template <class Use>
+  [[nodiscard]] auto with_weights(const Use& use) const {
+    const auto weights = [this]<class T>(T) {
+      return Weights<T>{span_of<const T>(arrays[3]), span_of<const T>(arrays[4]), in_plan_order};
+    };
+    return arrays[3].dtype() == nb::dtype<double>() ? use(weights(double{}))
+                                                    : use(weights(std::int64_t{}));
+  }
+
+  std::vector<In> arrays;  // Sources, targets, offsets, and the weights of nodes and edges.
+  Graph edges;
+  std::optional<Plan> plan;
+  bool in_plan_order;
+  Route route;
+  Method method;
+};
+
+template <class T>
+nb::bytes bytes_of(const std::vector<T>& values) {
+  return nb::bytes(values.data(), values.size() * sizeof(T));
+}
+
+void bind_plan(nb::module_& module) {
+  nb::class_<Question>(module, "DagQuestion")
+      .def(
+          "__init__",
+          [](Question* self, std::size_t nodes, const std::vector<In>& arrays, const Plan* plan,
+             bool in_plan_order, std::optional<Node> from, std::optional<Node> to, bool shortest,
+             std::string_view method) {
+            const auto ids = [&](std::size_t i) { return span_of<const Node>(arrays.at(i)); };
+            new (self) Question{arrays,
+                                {nodes, ids(0), ids(1), ids(2)},
+                                plan == nullptr ? std::nullopt : std::optional(*plan),
+                                in_plan_order,
+                                {from, to, shortest},
+                                parse_method(method)};
+          },
+          nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none(), nb::arg().none(),
+          nb::arg(), nb::arg());
+  nb::class_<Plan>(module, "DagPlan")
+      .def("__init__",
+           [](Plan* self, Context& context, const Question& question) {
+             new (self) Plan(without_gil([&] { return Plan(context, question.edges); }));
+           })
+      .def("levels", &Plan::levels)
+      .def("order", [](const Plan& self, bool of_edges) {
+        return bytes_of(of_edges ? self.edge_order() : self.node_order());
+      });
+}
+
+void bind_weighted(nb::module_& module) {
+  module.def("dag_paths", [](Context& context, const Question& q, std::size_t count) {
+    return q.with_weights([&]<class T>(const Weights<T>& weights) {
+      nb::list paths;
+      for (const Path<T>& path : without_gil(
+               [&] { return best_paths(context, q.graph(), weights, q.route, count, q.method); }))
+        paths.append(bytes_of(path.visits));
+      return paths;
+    });
+  });
+  module.def(
+      "dag_distances",
+      [](Context& context, const Question& q, const Out& out) {
+        q.with_weights([&]<class T>(const Weights<T>& weights) {
+          distances(context, q.graph(), weights, q.route, span_of<T>(out), q.method);
+        });
+      },
+      WithoutGil());
+  module.def(
+      "dag_lengths",
+      [](Context& context, const Question& q, const Out& out) {
+        q.with_weights([&]<class T>(const Weights<T>& weights) {
+          if (q.plan) lengths(context, *q.plan, weights, span_of<T>(out));
+        });
+      },
+      WithoutGil());
+  module.def("dag_schedule", [](Context& context, const Question& q, const Out& out) {
+    return q.with_weights([&]<class T>(const Weights<T>& weights) {
+      const auto row = [&](std::size_t i) {
+        return Span<T>(static_cast<T*>(out.data()) + i * out.shape(1), out.shape(1),
+                       holder_of(out));
+      };
+      return nb::cast(without_gil([&] {
+        return schedule<T>(context, q.graph(), weights,
+                           {row(0), row(1), row(2), row(3), row(4), row(5)}, q.method);
+      }));
+    });
+  });
+  module.def(
+      "dag_risk",
+      [](Context& context, const Question& q, const std::vector<In>& estimates, std::uint64_t seed,
+         const Out& lengths, const Out& criticality) {
+        const auto reals = [&](std::size_t i) { return span_of<const double>(estimates.at(i)); };
+        risk(context, q.graph(),
+             {reals(0), reals(1), reals(2), reals(3), span_of<const Link>(estimates.at(4))}, seed,
+             span_of<double>(lengths), span_of<double>(criticality), q.method);
+      },
+      WithoutGil());
+}
+
+nb::dict read_file(const std::string& path, const std::vector<std::string>& names,
+                   std::optional<bool> has_header, int need) {
+  const io::GraphOptions options{names.at(0), names.at(1),
+                                 names.at(2), names.at(3),
+                                 has_header,  static_cast<io::GraphOptions::Need>(need)};
+  const io::GraphFile file = without_gil([&] { return io::read_graph(path, options); });
+  nb::list labels;
+  for (Node v = 0; v < file.names.size(); ++v) {
+    const std::string_view name = file.names[v];
+    labels.append(
+        nb::steal(PyUnicode_DecodeUTF8(name.data(), std::ssize(name), "surrogateescape")));
+  }
+  nb::dict parts;
+  parts["names"] = labels;
+  parts["sources"] = bytes_of(file.sources);
+  parts["targets"] = bytes_of(file.targets);
+  parts["type"] = file.weights.index() == 0 ? "int64" : "float64";
+  std::visit(
+      [&](const auto& weights) {
+        parts["weights"] = nb::make_tuple(bytes_of(weights.nodes), bytes_of(weights.edges));
+      },
+      file.weights);
+  const auto& [low, likely, high] = file.estimates;
+  parts["estimates"] = nb::make_tuple(bytes_of(low), bytes_of(likely), bytes_of(high));
+  parts["lags"] = bytes_of(file.lags);
+  parts["links"] = bytes_of(file.links);
+  return parts;
+}
+
+}  // namespace
+
+void bind_dag(nb::module_& module) {
+  const nb::object cycle =
+      nb::steal(PyErr_NewException("warpcomb._core.DagCycle", PyExc_ValueError, nullptr));
+  module.attr("DagCycle") = cycle;
+  const auto translate = [](const std::exception_ptr& thrown, void* type) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const Cycle& found) {
+      PyErr_SetObject(static_cast<PyObject*>(type), nb::cast(found.nodes()).ptr());
+    }
+  };
+  nb::register_exception_translator(translate, cycle.ptr());
+  bind_plan(module);
+  bind_weighted(module);
+  module.def("dag_read", read_file, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def(
+      "dag_levels",
+      [](Context& context, const Question& q, const Out& out) {
+        levels(context, q.graph(), span_of<std::uint32_t>(out), q.method);
+      },
+      WithoutGil());
+  module.def(
+      "dag_reach",
+      [](Context& context, const Question& q, const Out& out) {
+        (q.route.from ? descendants : ancestors)(context, q.graph(),
+                                                 q.route.from.value_or(q.route.to.value_or(0)),
+                                                 span_of<std::uint8_t>(out), q.method);
+      },
+      WithoutGil());
+  module.def(
+      "dag_count",
+      [](Context& context, const Question& q) {
+        const PathCount count = count_paths(context, q.graph(), q.route, q.method);
+        return std::pair(count.exact, count.log10);
+      },
+      WithoutGil());
+}
+
+}  // namespace warpcomb::python

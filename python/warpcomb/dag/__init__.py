@@ -1,0 +1,47 @@
+"""Critical paths of directed acyclic graphs, and their relatives.
+
+Each function takes a `Graph`, a `Plan`, a networkx digraph, a SciPy sparse matrix, or a pair of
+arrays (sources, targets). `node_weights` and `edge_weights` replace the graph's own; for networkx
+they may name attributes. A missing weight is 0, unless there are none at all: then each edge
+weighs 1. Integers are exact in 64 bits, and anything else is float64. `device` may also be
+"vulkan". Arrays come back in the library and on the device of the input, with a value for each node.
+"""
+
+from ._graph import Graph, read
+from ._question import CycleError, Plan
+from ._results import Path, PathCount, Risk, Schedule
+from ._solve import (
+    ancestors,
+    best_paths,
+    count_paths,
+    critical_path,
+    descendants,
+    distances,
+    lengths,
+    levels,
+    risk,
+    schedule,
+    shortest_path,
+)
+
+__all__ = [
+    "CycleError",
+    "Graph",
+    "Path",
+    "PathCount",
+    "Plan",
+    "Risk",
+    "Schedule",
+    "ancestors",
+    "best_paths",
+    "count_paths",
+    "critical_path",
+    "descendants",
+    "distances",
+    "lengths",
+    "levels",
+    "read",
+    "risk",
+    "schedule",
+    "shortest_path",
+]

@@ -1,0 +1,167 @@
+"""Plans, and the way from a caller's arguments to the extension."""
+
+import copy
+import functools
+from collections.abc import Callable
+from typing import Any, TypedDict, TypeVar, Unpack
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .. import _core
+from .._arrays import as_type, contiguous, export, in_kind_of, new_array, on_gpu_like, type_name
+from .._context import shared_context
+from ._graph import Graph, as_graph
+
+Result = TypeVar("Result")
+
+
+class CycleError(ValueError):
+    """The graph has a cycle. Each node of `cycle` has an edge to the next, and the last to the first."""
+
+    def __init__(self, cycle: list[Any]) -> None:
+        super().__init__(cycle)
+        self.cycle = cycle
+
+    def __str__(self) -> str:
+        shown = [*self.cycle[:1000], *["..."] * (len(self.cycle) > 1000), self.cycle[0]]
+        return "the graph has a cycle: " + " -> ".join(map(str, shown))
+
+
+class Where(TypedDict, total=False):
+    device: str
+    threads: int
+    method: str
+
+
+class Weighted(Where, total=False):
+    node_weights: Any
+    edge_weights: Any
+    in_plan_order: bool
+
+
+def _weights(name: str, values: Any) -> Any:
+    array = contiguous(values)
+    kind = type_name(array)
+    is_whole = "int" in kind or kind == "bool"
+    # NumPy makes floats or objects of a list with integers past 63 bits.
+    is_whole_list = isinstance(values, list | tuple) and all(type(x) is int for x in values)
+    if (kind == "uint64" and len(array) and int(array.max()) >= 2**63) or (
+        is_whole_list and len(array) and not is_whole
+    ):
+        raise ValueError(f"overflow: one of {name} is beyond 64-bit integers")
+    if not is_whole and not kind.startswith("float"):
+        raise TypeError(f"{name} must be real numbers, not {kind}")
+    return as_type(array, "int64" if is_whole else "float64")
+
+
+class Question:
+    """One call's graph, weights and context."""
+
+    def __init__(self, given: Any, is_weighted: bool, **settings: Unpack[Weighted]) -> None:
+        if unknown := settings.keys() - (Weighted if is_weighted else Where).__optional_keys__:
+            raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
+        self.plan = given if isinstance(given, Plan) else None
+        own = (settings.get("node_weights"), settings.get("edge_weights"))
+        self.graph, *weights = as_graph(self.plan.graph if self.plan else given, *own)
+        self.in_plan_order = bool(settings.get("in_plan_order"))
+        self.method = str(settings.get("method", "auto"))
+        self.context = shared_context(
+            settings.get("device", self.plan.device if self.plan else "auto"),
+            settings.get("threads", self.plan.threads if self.plan else 0),
+        )
+        self.weights = [
+            None if values is None or not is_weighted else _weights(name, values)
+            for name, values in zip(("node_weights", "edge_weights"), weights, strict=True)
+        ]
+        if self.in_plan_order and self.plan:
+            # The graph's own weights are in the caller's order.
+            for i, values in enumerate(self.weights):
+                if own[i] is None and values is not None:
+                    order = self.plan.edge_order if i else self.plan.node_order
+                    self.weights[i] = values[in_kind_of(values, order)]
+        arrays = [x for x in (*self.weights, self.graph.targets) if x is not None]
+        self.like = next(filter(on_gpu_like, arrays), self.graph.targets)
+        self.dtype = "float64" if any("float" in type_name(x) for x in arrays) else "int64"
+
+    def weigh_edges_if_bare(self) -> None:
+        if all(values is None for values in self.weights):
+            self.weights[1] = new_array(self.like, (len(self.graph.targets),), "int64", True) + 1
+
+    def new(self, shape: tuple[int, ...], dtype: str) -> Any:
+        return new_array(self.like, shape, dtype)
+
+    def export(self, values: Any, dtype: str) -> Any:
+        if values is None or 0 in values.shape:
+            return np.empty(0, dtype)
+        return export(as_type(values, dtype), self.context)
+
+    def ask(
+        self,
+        call: Callable[..., Result],
+        *arguments: Any,
+        source: Any = None,
+        target: Any = None,
+        shortest: bool = False,
+    ) -> Result:
+        graph = self.graph
+        edges = (graph.sources, graph.targets, graph.offsets)
+        arrays = [self.export(None if self.plan else x, type_name(x)) for x in edges]
+        arrays += [self.export(x, self.dtype) for x in self.weights]
+        first, last = (None if node is None else graph.number(node) for node in (source, target))
+        plan = self.plan.core if self.plan else None
+        question = _core.DagQuestion(
+            graph.nodes, arrays, plan, self.in_plan_order, first, last, shortest, self.method
+        )
+        try:
+            return call(self.context, question, *arguments)
+        except _core.DagCycle as cycle:
+            raise CycleError(graph.named(cycle.args[0])) from None
+
+
+class Plan:
+    """A copy of a graph, sorted by level, for many calls. It stays on the device that built it.
+
+    With `in_plan_order=True`, the functions take weights as `weights[plan.node_order]` and
+    `weights[plan.edge_order]`, which is several times as fast. Threads may share a plan.
+    """
+
+    def __init__(
+        self,
+        graph: Any,
+        *,
+        node_weights: Any = None,
+        edge_weights: Any = None,
+        device: str = "auto",
+        threads: int = 0,
+    ) -> None:
+        given, node_weights, edge_weights = as_graph(graph, node_weights, edge_weights)
+        self.graph: Graph = copy.copy(given)
+        self.graph.node_weights, self.graph.edge_weights = node_weights, edge_weights
+        self.device, self.threads = device, threads
+        self._build()
+
+    def _build(self) -> None:
+        question = Question(self.graph, False, device=self.device, threads=self.threads)
+        self.core: _core.DagPlan = question.ask(_core.DagPlan)
+
+    def __getstate__(self) -> tuple[Graph, str, int]:
+        return self.graph, self.device, self.threads
+
+    def __setstate__(self, state: tuple[Graph, str, int]) -> None:
+        self.graph, self.device, self.threads = state
+        self._build()
+
+    @property
+    def levels(self) -> int:
+        return self.core.levels()
+
+    @functools.cached_property
+    def node_order(self) -> NDArray[np.int64]:
+        """The nodes' numbers, in a topological order."""
+        return np.frombuffer(self.core.order(False), np.int32).astype(np.int64)
+
+    @functools.cached_property
+    def edge_order(self) -> NDArray[np.int64]:
+        """The edges' numbers, in the order of their targets in `node_order`."""
+        return np.frombuffer(self.core.order(True), np.int32).astype(np.int64)

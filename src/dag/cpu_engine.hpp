@@ -1,0 +1,33 @@
+#pragma once
+
+#include "dag/engine.hpp"
+
+namespace warpcomb::dag {
+
+/// The reference and the ray-casting engine replace parts of this.
+class CpuEngine : public OnHost<Engine> {
+ public:
+  explicit CpuEngine(Context::State& context, bool is_reference = false)
+      : OnHost(context, is_reference), threads_(context.threads) {}
+
+  Findings for_each(std::uint32_t count, const Step& step) override;
+  void for_each_edge(const Adjacency& graph, const EdgeStep& step) override;
+  Grouped group(const std::uint32_t* keys, std::uint32_t count, std::uint32_t limit) override;
+  Traversed traverse(const Side& side, const AnyOperator& op) override;
+  void relax(const AnyRelax& relax, const Bounds& bounds, std::int64_t* tops) override;
+  void simulate(const Draw& draw, const Bounds& bounds, std::uint32_t scenarios, std::int64_t* tops,
+                std::uint32_t* counts) override;
+
+ protected:
+  Threads& threads_;
+};
+
+/// The scenarios that the CPU draws at once: a cache line of doubles.
+inline constexpr std::uint32_t kLanes = 8;
+
+/// These run a Draw of kLanes lanes, and then the Mark of its first `lanes`, which clears the
+/// marks.
+void draw_in_vectors(const Draw& draw, std::int64_t* tops);
+void mark_in_vectors(const Mark& mark, std::uint32_t lanes);
+
+}  // namespace warpcomb::dag

@@ -1,0 +1,30 @@
+// These queue their kernels on the GPU's stream.
+#pragma once
+
+#include "core/gpu.hpp"
+#include "dag/engine.hpp"
+
+namespace warpcomb::dag::cuda {
+
+/// `found` may be null.
+void queue_step(Gpu& gpu, std::uint32_t count, const Step& step, Findings* found);
+void queue_edge_step(Gpu& gpu, const Adjacency& graph, const EdgeStep& step);
+void queue_group(Gpu& gpu, const std::uint32_t* keys, std::uint32_t count, std::uint32_t limit,
+                 const Grouped& out);
+
+using Sweep = std::variant<Relax<std::int64_t>, Relax<double>, Draw, Mark, FindTops<std::int64_t>,
+                           FindTops<double>>;
+
+/// Some positions, which each lane's `ways` threads share. With one way they go in order.
+struct Stage {
+  std::uint32_t begin;
+  std::uint32_t end;
+  std::uint32_t ways;
+};
+
+void queue_stage(Gpu& gpu, const Sweep& sweep, Stage stage, std::uint32_t lanes, bool is_backward);
+
+/// Waits for the result. It leaves `via` to the caller.
+Traversed traverse(Gpu& gpu, Threads& threads, const Adjacency& graph, const AnyOperator& op);
+
+}  // namespace warpcomb::dag::cuda

@@ -1,0 +1,72 @@
+// What the graph algorithms ask of a device.
+#pragma once
+
+#include <mutex>
+
+#include "core/workspace.hpp"
+#include "dag/sweeps.hpp"
+
+namespace warpcomb::dag {
+
+/// Indices in the order of their keys. Equal keys keep their order.
+struct Grouped {
+  Array<std::uint32_t> offsets;  ///< Where each key begins, and then the end.
+  Array<std::uint32_t> order;
+};
+
+class Scene;
+
+/// A graph's edges, grouped by one of their ends.
+struct Side {
+  Adjacency graph;
+  const std::uint32_t* edge_numbers = nullptr;  ///< Of each slot; null if that is the same.
+  std::vector<Array<std::uint32_t>> owned;
+  /// The ray-casting engine's, made at its first traversal.
+  mutable std::shared_ptr<Scene> scene;
+  mutable std::mutex scene_mutex;
+};
+
+/// Where each level begins among a plan's positions, and then the end. In host memory.
+using Bounds = std::vector<std::uint32_t>;
+
+class Engine : public Workspace {
+ public:
+  virtual Findings for_each(std::uint32_t count, const Step& step) = 0;
+  virtual void for_each_edge(const Adjacency& graph, const EdgeStep& step) = 0;
+  /// The keys are below `limit`.
+  virtual Grouped group(const std::uint32_t* keys, std::uint32_t count, std::uint32_t limit) = 0;
+
+  /// Applies the operator along each edge, once its source has had all its own.
+  virtual Traversed traverse(const Side& side, const AnyOperator& op) = 0;
+  /// Whether a plan's sweeps are its way to a longest path, rather than a traversal.
+  [[nodiscard]] virtual bool sweeps() const { return true; }
+
+  /// Writes the key of the longest length for each of relax.lanes scenarios. If there is one, it
+  /// also writes relax.finishes; otherwise it finds room for them itself.
+  virtual void relax(const AnyRelax& relax, const Bounds& bounds, std::int64_t* tops) = 0;
+  /// The same for drawn scenarios. It adds to each position's count of those where it is critical.
+  virtual void simulate(const Draw& draw, const Bounds& bounds, std::uint32_t scenarios,
+                        std::int64_t* tops, std::uint32_t* counts) = 0;
+
+ protected:
+  /// For a traversal whose atomics could not keep `via` together with the values.
+  void find_via(const Adjacency& graph, const AnyOperator& op) {
+    std::visit(
+        [&]<class T>(const Operator<T>& typed) {
+          if constexpr (!Operator<T>::kCounts) {
+            if (typed.via == nullptr) return;
+            fill(typed.via, graph.nodes * sizeof(Node), 0xFF);
+            for_each_edge(graph, FindVia<T>{typed});
+          }
+        },
+        op);
+  }
+};
+
+std::unique_ptr<Engine> engine_on_cpu(Context::State& context);
+std::unique_ptr<Engine> reference_engine(Context::State& context);
+std::unique_ptr<Engine> engine_on_gpu(Gpu& gpu, Threads& threads);
+/// In host memory, but its traversals are cast as rays.
+std::unique_ptr<Engine> engine_with_rays(Context::State& context);
+
+}  // namespace warpcomb::dag

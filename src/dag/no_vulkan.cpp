@@ -1,0 +1,12 @@
+#include <stdexcept>
+
+#include "dag/engine.hpp"
+
+namespace warpcomb::dag {
+
+// No context for vulkan can be made in such a build.
+std::unique_ptr<Engine> engine_with_rays(Context::State&) {
+  throw std::logic_error("built without Vulkan");
+}
+
+}  // namespace warpcomb::dag

@@ -1,0 +1,82 @@
+#include "core/gpu_access.hpp"
+#include "dag/call.hpp"
+
+namespace warpcomb::dag {
+namespace {
+
+std::vector<std::uint32_t> to_host(const std::uint32_t* from, std::size_t count, int holder) {
+  if (holder == Bytes::kHost || count == 0) return {from, from + count};
+  const std::string bytes =
+      copy_from_gpu({reinterpret_cast<const std::uint8_t*>(from), count * sizeof *from, holder});
+  std::vector<std::uint32_t> values(count);
+  std::memcpy(values.data(), bytes.data(), bytes.size());
+  return values;
+}
+
+}  // namespace
+
+Plan::Parts::Parts(Engine& engine, const Graph& graph)
+    : holder(engine.holder()), structure(engine, graph, true) {
+  // Within a level, nodes with equally many edges lie together, so their loops are predictable.
+  constexpr std::uint32_t kMostEdges = 255;
+  const Side& out = structure.side(engine, Direction::forward);
+  const std::uint32_t nodes = structure.nodes();
+  const std::uint32_t edges = structure.edges();
+  const auto levels = engine.make<std::uint32_t>(nodes);
+  const auto values = engine.make<std::int64_t>(nodes);
+  const std::uint32_t depth =
+      traverse_or_throw(engine, out,
+                        Operator<std::int64_t>{.values = values.get(), .levels = levels.get()})
+          .levels;
+  const auto degrees = engine.make<std::uint32_t>(nodes);
+  engine.fill(degrees.get(), nodes * sizeof(std::uint32_t), 0);
+  engine.for_each(edges, CountEdges{out.graph.ends, degrees.get()});
+  engine.for_each(nodes, Cap{degrees.get(), kMostEdges});
+  const auto by_degree = engine.group(degrees.get(), nodes, kMostEdges + 1).order;
+  const Grouped by_level =
+      engine.group(pick(engine, levels.get(), by_degree.get(), nodes).get(), nodes, depth);
+  bounds = engine.fetch(by_level.offsets.get(), depth + 1);
+  const auto sources = engine.make<Node>(edges);
+  engine.for_each_edge(out.graph, ListSources{sources.get()});
+
+  const Lasting lasting(engine, true);
+  const auto keep = [&](const Array<std::uint32_t>& array) {
+    return owned.emplace_back(array).get();
+  };
+  levelled.node_order = keep(pick(engine, by_degree.get(), by_level.order.get(), nodes));
+  levelled.levels = keep(pick(engine, levels.get(), levelled.node_order, nodes));
+  std::uint32_t* positions = keep(engine.make<std::uint32_t>(nodes));
+  engine.for_each(nodes, Invert{levelled.node_order, positions});
+  levelled.positions = positions;
+  const Grouped by_target =
+      engine.group(pick(engine, positions, out.graph.ends, edges).get(), edges, nodes);
+  engine.for_each(edges, Pick{positions, sources.get(), sources.get()});
+  levelled.in = {nodes, edges, keep(by_target.offsets),
+                 keep(pick(engine, sources.get(), by_target.order.get(), edges))};
+  levelled.edge_order = keep(by_target.order);
+  if (out.edge_numbers != nullptr)
+    engine.for_each(edges, Pick{out.edge_numbers, by_target.order.get(), by_target.order.get()});
+}
+
+Plan::Plan(Context& context, const Graph& graph) {
+  const Clock::time_point start = Clock::now();
+  const std::unique_ptr<Engine> engine = choose_engine(
+      context.state(), {graph.sources.device, graph.targets.device, graph.offsets.device},
+      Method::automatic);
+  parts_ = std::make_shared<Parts>(*engine, graph);
+  context.state().last_run = {engine->name(), edges() * sizeof(Node), seconds_since(start)};
+}
+
+std::size_t Plan::nodes() const { return parts_->structure.nodes(); }
+std::size_t Plan::edges() const { return parts_->structure.edges(); }
+std::size_t Plan::levels() const { return parts_->bounds.size() - 1; }
+
+std::vector<Node> Plan::node_order() const {
+  return to_host(parts_->levelled.node_order, nodes(), parts_->holder);
+}
+
+std::vector<std::uint32_t> Plan::edge_order() const {
+  return to_host(parts_->levelled.edge_order, edges(), parts_->holder);
+}
+
+}  // namespace warpcomb::dag

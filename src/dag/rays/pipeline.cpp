@@ -1,0 +1,68 @@
+#include "dag/rays/pipeline.hpp"
+
+#include <algorithm>
+
+#include "core/host_device.hpp"
+
+namespace warpcomb::dag {
+namespace {
+
+using Stage = vk::ShaderStageFlagBits;
+
+constexpr std::array kStages{Stage::eRaygenKHR, Stage::eMissKHR, Stage::eAnyHitKHR};
+constexpr auto kAllStages = Stage::eRaygenKHR | Stage::eMissKHR | Stage::eAnyHitKHR;
+
+std::array<std::vector<std::uint32_t>, 3> shaders() {
+  return {{{
+#include "traverse.rgen.inc"
+           },
+           {
+#include "traverse.rmiss.inc"
+           },
+           {
+#include "traverse.rahit.inc"
+           }}};
+}
+
+}  // namespace
+
+Pipeline::Pipeline(RayDevice& device) {
+  const vk::PushConstantRange constants(kAllStages, 0, sizeof(Arguments));
+  layout_ = device.handle().createPipelineLayout({{}, {}, constants});
+  std::vector<vk::raii::ShaderModule> modules;
+  std::vector<vk::PipelineShaderStageCreateInfo> stages;
+  std::vector<vk::RayTracingShaderGroupCreateInfoKHR> groups;
+  for (const std::vector<std::uint32_t>& code : shaders()) {
+    using Group = vk::RayTracingShaderGroupTypeKHR;
+    const auto index = static_cast<std::uint32_t>(stages.size());
+    const bool is_hit = kStages[index] == Stage::eAnyHitKHR;
+    modules.push_back(device.handle().createShaderModule({{}, code}));
+    stages.push_back({{}, kStages[index], *modules.back(), "main"});
+    groups.emplace_back(is_hit ? Group::eTrianglesHitGroup : Group::eGeneral,
+                        is_hit ? VK_SHADER_UNUSED_KHR : index, VK_SHADER_UNUSED_KHR,
+                        is_hit ? index : VK_SHADER_UNUSED_KHR, VK_SHADER_UNUSED_KHR);
+  }
+  pipeline_ = device.handle().createRayTracingPipelineKHR(
+      nullptr, nullptr, {{}, stages, groups, 1, nullptr, nullptr, nullptr, *layout_});
+
+  const auto& limits = device.pipeline_limits();
+  const std::size_t size = limits.shaderGroupHandleSize;
+  const std::size_t pitch = round_up<std::size_t>(size, limits.shaderGroupBaseAlignment);
+  const auto handles = pipeline_.getRayTracingShaderGroupHandlesKHR<std::uint8_t>(
+      0, kStages.size(), kStages.size() * size);
+  std::vector<std::uint8_t> table(kStages.size() * pitch);
+  for (std::size_t i = 0; i < kStages.size(); ++i)
+    std::copy_n(&handles[i * size], size, &table[i * pitch]);
+  table_ = device.place(table.data(), table.size());
+  for (std::size_t i = 0; i < kStages.size(); ++i)
+    regions_[i] = vk::StridedDeviceAddressRegionKHR(table_.address + i * pitch, pitch, pitch);
+}
+
+void Pipeline::cast(const vk::raii::CommandBuffer& commands, const Arguments& arguments,
+                    vk::DeviceAddress size) const {
+  if (arguments.step == 0) commands.bindPipeline(vk::PipelineBindPoint::eRayTracingKHR, *pipeline_);
+  commands.pushConstants<Arguments>(*layout_, kAllStages, 0, arguments);
+  commands.traceRaysIndirectKHR(regions_[0], regions_[1], regions_[2], {}, size);
+}
+
+}  // namespace warpcomb::dag

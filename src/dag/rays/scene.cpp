@@ -1,0 +1,174 @@
+#include "dag/rays/scene.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace warpcomb::dag {
+namespace {
+
+constexpr std::uint32_t kLevelsAtOnce = 128;
+
+/// These are as in traverse.glsl.
+struct Frontier {
+  std::uint32_t size = 0;
+  std::uint32_t height = 1;
+  std::uint32_t depth = 1;
+  std::uint32_t begin = 0;
+  std::uint32_t level = 0;
+};
+
+struct Progress {
+  static constexpr std::uint32_t kOverflow = 1;
+  static constexpr std::uint32_t kWrongHits = 2;
+  static constexpr std::uint32_t kTinyWeight = 4;
+
+  std::uint32_t faults = 0;
+  Frontier frontiers[kLevelsAtOnce + 1];
+};
+
+}  // namespace
+
+Scene::Scene(std::shared_ptr<RayDevice> device, const Adjacency& graph)
+    : device_(std::move(device)), nodes_(graph.nodes), edges_(graph.edges), degrees_(graph.nodes) {
+  const Columns columns(graph);
+  columns_ = static_cast<std::uint32_t>(columns.owners.size());
+  const std::uint64_t most =
+      std::min<std::uint64_t>(device_->tree_limits().maxPrimitiveCount,
+                              device_->pipeline_limits().maxRayDispatchInvocationCount);
+  if (std::max(edges_, columns_) > most) {
+    throw Error(fmt::format("{} takes at most {} edges or nodes", device_->name(), most),
+                Error::Kind::device);
+  }
+  if (edges_ != 0) build_trees(columns);
+  for (std::uint32_t slot = 0; slot < edges_; ++slot) ++degrees_[graph.ends[slot]];
+  // Every traversal begins with these, and none writes over them.
+  std::vector<std::uint32_t> queue;
+  for (std::uint32_t column = 0; column < columns_; ++column) {
+    if (degrees_[columns.owners[column]] == 0) queue.push_back(column);
+  }
+  first_frontier_ = static_cast<std::uint32_t>(queue.size());
+  queue.resize(columns_);
+  keys_ = device_->allocate(nodes_ * sizeof(std::int64_t));
+  waiting_ = device_->allocate(nodes_ * sizeof(std::uint32_t));
+  levels_ = device_->allocate(nodes_ * sizeof(std::uint32_t));
+  progress_ = device_->allocate(sizeof(Progress));
+  arguments_ = {.scene = top_.address,
+                .columns_of_node = keep(columns.of_node),
+                .owners = keep(columns.owners),
+                .slots = keep(columns.slots),
+                .ends = keep({graph.ends, graph.ends + edges_}),
+                .keys = keys_.address,
+                .waiting = waiting_.address,
+                .levels = levels_.address,
+                .queue = keep(queue),
+                .progress = progress_.address};
+}
+
+vk::DeviceAddress Scene::keep(const std::vector<std::uint32_t>& words) {
+  return constants_.emplace_back(device_->place(words.data(), words.size() * sizeof words[0]))
+      .address;
+}
+
+Scene::Tree Scene::build(vk::AccelerationStructureTypeKHR type,
+                         const vk::AccelerationStructureGeometryKHR& shapes, std::uint32_t count) {
+  const vk::raii::Device& device = device_->handle();
+  vk::AccelerationStructureBuildGeometryInfoKHR job(
+      type, vk::BuildAccelerationStructureFlagBitsKHR::ePreferFastTrace,
+      vk::BuildAccelerationStructureModeKHR::eBuild, {}, {}, shapes);
+  const vk::AccelerationStructureBuildSizesInfoKHR sizes =
+      device.getAccelerationStructureBuildSizesKHR(vk::AccelerationStructureBuildTypeKHR::eDevice,
+                                                   job, count);
+  Tree tree{device_->allocate(sizes.accelerationStructureSize)};
+  tree.handle = device.createAccelerationStructureKHR(
+      {{}, *tree.memory.buffer, tree.memory.offset, sizes.accelerationStructureSize, type});
+  const RayBuffer scratch = device_->allocate(sizes.buildScratchSize);
+  job.dstAccelerationStructure = *tree.handle;
+  job.scratchData = scratch.address;
+  const vk::AccelerationStructureBuildRangeInfoKHR range(count);
+  device_->submit([&](const vk::raii::CommandBuffer& commands) {
+    commands.buildAccelerationStructuresKHR(job, &range);
+  });
+  tree.address = device.getAccelerationStructureAddressKHR({*tree.handle});
+  return tree;
+}
+
+void Scene::build_trees(const Columns& columns) {
+  constexpr std::size_t kEdgeBytes = kFloatsOfEdge * sizeof(float);
+  const RayBuffer corners = device_->allocate(edges_ * kEdgeBytes);
+  device_->send(corners, edges_ * kEdgeBytes, kEdgeBytes,
+                [&](std::size_t at, std::size_t size, void* to) {
+                  columns.write_triangles(static_cast<std::uint32_t>(at / kEdgeBytes),
+                                          {static_cast<float*>(to), size / sizeof(float)});
+                });
+  const vk::AccelerationStructureGeometryTrianglesDataKHR triangles(
+      vk::Format::eR32G32B32Sfloat, corners.address, 3 * sizeof(float), 3 * edges_ - 1,
+      vk::IndexType::eNoneKHR);
+  triangles_ = build(vk::AccelerationStructureTypeKHR::eBottomLevel,
+                     {vk::GeometryTypeKHR::eTriangles, triangles}, edges_);
+  vk::AccelerationStructureInstanceKHR instance({}, 0, 0xFF, 0, {}, triangles_.address);
+  for (std::size_t axis = 0; axis < 3; ++axis) instance.transform.matrix[axis][axis] = 1;
+  const RayBuffer placed = device_->place(&instance, sizeof instance);
+  top_ = build(vk::AccelerationStructureTypeKHR::eTopLevel,
+               {vk::GeometryTypeKHR::eInstances,
+                vk::AccelerationStructureGeometryInstancesDataKHR(VK_FALSE, placed.address)},
+               1);
+}
+
+vk::DeviceAddress Scene::send_weights(const void* weights, std::size_t count, RayBuffer& buffer) {
+  if (weights == nullptr) return 0;
+  if (buffer.address == 0) buffer = device_->allocate(count * sizeof(std::int64_t));
+  device_->send(buffer, count * sizeof(std::int64_t), weights);
+  return buffer.address;
+}
+
+// The frontiers stay on the device: each level's launch takes its size from the one before.
+Traversed Scene::cast_levels(Threads& threads) {
+  const Pipeline& pipeline = device_->scratch.get<Pipeline>(*device_);
+  Progress progress;
+  progress.frontiers[0].size = first_frontier_;
+  Frontier last = progress.frontiers[0];
+  // Launches after the last level are empty, but not free.
+  for (std::uint32_t count = 16; last.size != 0; count = std::min(2 * count, kLevelsAtOnce)) {
+    threads.poll();
+    std::ranges::fill(progress.frontiers, Frontier{});
+    progress.frontiers[0] = last;
+    device_->submit([&](const vk::raii::CommandBuffer& commands) {
+      commands.updateBuffer<Progress>(*progress_.buffer, progress_.offset, progress);
+      for (arguments_.step = 0; arguments_.step < count; ++arguments_.step) {
+        RayDevice::order(commands);
+        pipeline.cast(
+            commands, arguments_,
+            progress_.address + offsetof(Progress, frontiers) + arguments_.step * sizeof(Frontier));
+      }
+    });
+    device_->receive(progress_, sizeof progress, &progress);
+    last = *std::ranges::find(progress.frontiers, progress.frontiers + count, 0U, &Frontier::size);
+  }
+  if ((progress.faults & Progress::kWrongHits) != 0)
+    throw Error(device_->name() + " gave rays other hits than their edges", Error::Kind::device);
+  if ((progress.faults & Progress::kTinyWeight) != 0)
+    throw Error("on vulkan a weight must be 0 or above 1e-291, since subnormal sums may be lost");
+  return {last.level, last.begin != columns_, (progress.faults & Progress::kOverflow) != 0};
+}
+
+Traversed Scene::traverse(Threads& threads, const AnyOperator& op) {
+  arguments_.kind = static_cast<std::uint32_t>(op.index());
+  return std::visit(
+      [&]<class T>(const Operator<T>& typed) {
+        arguments_.node_weights = send_weights(typed.node_weights, nodes_, node_weights_);
+        arguments_.edge_weights = send_weights(typed.edge_weights, edges_, edge_weights_);
+        std::vector<std::int64_t> keys(nodes_);
+        for (Node v = 0; v < nodes_; ++v) keys[v] = key_of(typed.initial(v, degrees_[v] == 0));
+        device_->send(keys_, nodes_ * sizeof keys[0], keys.data());
+        device_->send(waiting_, nodes_ * sizeof degrees_[0], degrees_.data());
+        const Traversed result = cast_levels(threads);
+        device_->receive(keys_, nodes_ * sizeof keys[0], keys.data());
+        device_->receive(levels_, nodes_ * sizeof(std::uint32_t), typed.levels);
+        std::ranges::transform(keys, typed.values, value_of<T>);
+        return result;
+      },
+      op);
+}
+
+}  // namespace warpcomb::dag

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "dag/engine.hpp"
+
+namespace warpcomb::dag {
+
+enum class Direction { forward, backward };
+
+/// A checked graph in an engine's memory.
+class Structure {
+ public:
+  /// Unless it `lasts`, it may borrow the graph's arrays, and must not outlive the engine.
+  Structure(Engine& engine, const Graph& graph, bool lasts);
+
+  [[nodiscard]] std::uint32_t nodes() const { return forward_.graph.nodes; }
+  [[nodiscard]] std::uint32_t edges() const { return forward_.graph.edges; }
+
+  /// The backward one is made at its first use.
+  const Side& side(Engine& engine, Direction direction);
+
+ private:
+  bool lasts_;
+  Side forward_;
+  Side backward_;
+  std::mutex mutex_;
+};
+
+/// What is allocated while this lives may outlive the context.
+class Lasting {
+ public:
+  Lasting(Engine& engine, bool lasts) : engine_(engine) { engine.is_lasting = lasts; }
+  ~Lasting() { engine_.is_lasting = false; }
+  Lasting(const Lasting&) = delete;
+  Lasting& operator=(const Lasting&) = delete;
+
+ private:
+  Engine& engine_;
+};
+
+/// from[picks[i]] for each i below `count`.
+Array<std::uint32_t> pick(Engine& engine, const std::uint32_t* from, const std::uint32_t* picks,
+                          std::uint32_t count);
+
+/// A copy in host memory.
+struct HostSide {
+  HostSide(Engine& engine, const Adjacency& placed)
+      : offsets(engine.fetch(placed.offsets, placed.nodes + 1)),
+        ends(engine.fetch(placed.ends, placed.edges)),
+        graph{placed.nodes, placed.edges, offsets.data(), ends.data()} {}
+
+  std::vector<std::uint32_t> offsets;
+  std::vector<Node> ends;
+  Adjacency graph;
+};
+
+struct Plan::Parts {
+  Parts(Engine& engine, const Graph& graph);
+
+  int holder;
+  Structure structure;
+  Levelled levelled{};
+  Bounds bounds;
+  std::vector<Array<std::uint32_t>> owned;
+};
+
+}  // namespace warpcomb::dag

@@ -1,0 +1,159 @@
+#include "io/graphs/builder.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "core/messages.hpp"
+
+namespace warpcomb::io {
+
+void GraphBuilder::fail(const std::string& cause) const {
+  throw Error((line == 0 ? input.name() + ": " : place(input.name(), line)) + cause);
+}
+
+void GraphBuilder::refuse_names(bool allows_edge_weight) const {
+  const char* given = !options.node_weight.empty()                          ? "--node-weight"
+                      : !options.edge_weight.empty() && !allows_edge_weight ? "--edge-weight"
+                      : !options.id.empty()                                 ? "--id"
+                                                                            : nullptr;
+  if (given != nullptr) fail(fmt::format("this format has nothing for {} to name", given));
+}
+
+dag::Node GraphBuilder::declare(std::string_view name) {
+  if (name.empty()) fail("a task has no id");
+  const dag::Node node = file.names.number(name);
+  if (node < lines_.size()) {
+    fail(fmt::format("the id {} is repeated{}", quote(name),
+                     line == 0 ? "" : fmt::format(" from line {}", lines_[node])));
+  }
+  lines_.push_back(line);
+  return node;
+}
+
+dag::Node GraphBuilder::find(std::string_view name, std::string_view role, dag::Node user) const {
+  if (const std::optional<dag::Node> node = file.names.find(name)) return *node;
+  fail(fmt::format("{} has the unknown {} {}", quote(file.names[user]), role, quote(name)));
+}
+
+void GraphBuilder::add_edge(dag::Node source, dag::Node target, dag::Link link) {
+  file.sources.push_back(source);
+  file.targets.push_back(target);
+  if (link == dag::Link::finish_start) return;
+  file.links.resize(file.sources.size());
+  file.links.back() = link;
+}
+
+std::optional<Number> GraphBuilder::parse(std::string_view text,
+                                          const std::function<std::string()>& what) {
+  if (text.empty()) return std::nullopt;
+  const auto describe = [&] { return fmt::format("{} is {}, which ", what(), quote(text)); };
+  std::int64_t integer = 0;
+  const bool has_plus = text.starts_with('+') && !text.starts_with("+-");
+  const auto [end, status] =
+      std::from_chars(text.begin() + (has_plus ? 1 : 0), text.end(), integer);
+  if (end == text.end() && status != std::errc::invalid_argument) {
+    if (status != std::errc{} || integer == INT64_MIN)
+      fail(describe() + "overflows 64-bit integers");
+    return Number{static_cast<double>(integer), integer};
+  }
+  const CellValue value = CellValue::of(text);
+  if (value.kind == CellValue::Kind::text || simplify(text).starts_with("nan"))
+    fail(describe() + "is not a number");
+  if (value.kind == CellValue::Kind::missing) return std::nullopt;
+  if (std::isinf(value.number)) fail(describe() + "is not finite");
+  if (std::string& first = marks_[static_cast<std::size_t>(value.mark)]; first.empty())
+    first = (line == 0 ? input.name() + ": " : place(input.name(), line)) + describe();
+  return Number{value.number, std::nullopt};
+}
+
+void GraphBuilder::Column::set(std::size_t at, Number number) {
+  if (number.integer && reals.empty()) {
+    integers.resize(std::max(integers.size(), at + 1));
+    integers[at] = *number.integer;
+    return;
+  }
+  if (reals.empty()) reals.assign(integers.begin(), integers.end());
+  integers.clear();
+  reals.resize(std::max(reals.size(), at + 1));
+  reals[at] = number.real;
+}
+
+void GraphBuilder::weigh_node(dag::Node node, std::string_view text) {
+  if (!wants_weights()) return;
+  const auto what = [&] { return "the weight of " + quote(file.names[node]); };
+  if (const std::optional<Number> number = parse(text, what)) node_weights_.set(node, *number);
+}
+
+void GraphBuilder::weigh_last_edge(std::string_view text) {
+  if (!wants_weights()) return;
+  const auto what = [this] {
+    return fmt::format("the weight of the edge {} -> {}", quote(file.names[file.sources.back()]),
+                       quote(file.names[file.targets.back()]));
+  };
+  if (const std::optional<Number> number = parse(text, what))
+    edge_weights_.set(file.sources.size() - 1, *number);
+}
+
+bool GraphBuilder::has_decimal_commas() const {
+  return !marks_[static_cast<std::size_t>(CellValue::Mark::comma)].empty();
+}
+
+template <class T>
+void GraphBuilder::take_weights() {
+  const auto take = [](Column& column, std::size_t size) {
+    std::vector<T> values(column.integers.begin(), column.integers.end());
+    values.insert(values.end(), column.reals.begin(), column.reals.end());
+    if (!values.empty()) values.resize(size);
+    column = {};
+    return values;
+  };
+  GraphWeights<T> weights{take(node_weights_, file.names.size()),
+                          take(edge_weights_, file.sources.size())};
+  if (options.need == GraphOptions::Need::estimates) {
+    file.lags.assign(weights.edges.begin(), weights.edges.end());
+  } else if (wants_weights() && weights.nodes.empty() && weights.edges.empty()) {
+    weights.edges.assign(file.sources.size(), 1);
+    file.notes.emplace_back("the file has no weights, so each edge weighs 1");
+  }
+  for (std::size_t e = 0; e < file.links.size() && !weights.nodes.empty(); ++e) {
+    weights.edges.resize(file.links.size());
+    weights.edges[e] =
+        dag::weight_of(file.links[e], weights.edges[e], weights.nodes[file.sources[e]],
+                       weights.nodes[file.targets[e]]);
+  }
+  file.weights = std::move(weights);
+}
+
+GraphFile GraphBuilder::finish() {
+  line = 0;
+  if (file.names.size() == 0) fail("there are no nodes");
+  const auto seen = [this](CellValue::Mark mark) {
+    return !marks_[static_cast<std::size_t>(mark)].empty();
+  };
+  if (const std::optional<UnclearMark> unclear = find_unclear_mark(seen, separator))
+    throw Error(marks_[static_cast<std::size_t>(unclear->mark)] + std::string(unclear->cause));
+  if (!file.links.empty()) file.links.resize(file.sources.size());
+  node_weights_.reals.empty() && edge_weights_.reals.empty() ? take_weights<std::int64_t>()
+                                                             : take_weights<double>();
+  return std::move(file);
+}
+
+std::string simplify(std::string_view name) {
+  std::string simple;
+  for (const unsigned char c : name) {
+    if (std::isalnum(c) != 0) simple += static_cast<char>(std::tolower(c));
+  }
+  return simple;
+}
+
+bool GraphTable::read(Row& row) {
+  if (early.empty()) return cells.read(row);
+  row = std::move(early.front());
+  early.pop_front();
+  return true;
+}
+
+}  // namespace warpcomb::io

@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+#include <graphviz/cgraph.h>
+#include <strings.h>
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/messages.hpp"
+#include "io/graphs/builder.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+using Graph = std::unique_ptr<Agraph_t, decltype(&agclose)>;
+
+/// cgraph's parser and its errors are global.
+struct Parser {
+  static Parser& get() {
+    static Parser parser;
+    return parser;
+  }
+
+  std::mutex mutex;
+  std::string complaint;
+};
+
+Graph parse(GraphBuilder& builder) {
+  std::string text = read_all(builder.input) + "\n";
+  if (text.find('\0') != std::string::npos) builder.fail("this is not text: it has a zero byte");
+  const std::unique_ptr<FILE, int (*)(FILE*)> stream(fmemopen(text.data(), text.size(), "r"),
+                                                     std::fclose);
+  if (!stream) throw std::bad_alloc();
+  std::string& complaint = Parser::get().complaint;
+  complaint.clear();
+  const agusererrf former = agseterrf([](char* piece) {
+    Parser::get().complaint += piece;
+    return 0;
+  });
+  agreseterrors();
+  agreadline(1);
+  Graph graph(agread(stream.get(), nullptr), agclose);
+  // Reading on to the end also leaves nothing in the parser for the next file.
+  std::size_t others = 0;
+  while (graph && Graph(agread(stream.get(), nullptr), agclose)) ++others;
+  agseterrf(former);
+  // It can return a graph that was cut off. A warning is a name that it split in two.
+  if (agerrors() != 0 || !complaint.empty()) {
+    const std::size_t begin = std::min(complaint.find(": ") + 2, complaint.size());
+    builder.fail(complaint.substr(begin, std::min<std::size_t>(complaint.find('\n') - begin, 200)));
+  }
+  if (!graph) builder.fail("there is no graph");
+  if (others != 0) builder.fail(fmt::format("there are {} graphs: give one", others + 1));
+  if (agisdirected(graph.get()) == 0)
+    builder.fail("this graph has no directions: it must be a digraph");
+  return graph;
+}
+
+/// The attributes that have a name, in any case.
+class Attribute {
+ public:
+  Attribute(const GraphBuilder& builder, Agraph_t* graph, int kind, const std::string& given) {
+    std::string others;
+    for (Agsym_t* each = nullptr; (each = agnxtattr(graph, kind, each)) != nullptr;) {
+      if (strcasecmp(each->name, given.empty() ? "weight" : given.c_str()) == 0)
+        symbols_.push_back(each);
+      others += (others.empty() ? ", only " : ", ") + quote(each->name);
+    }
+    if (symbols_.empty() && !given.empty()) {
+      builder.fail(fmt::format("no {} has the attribute {}{}", kind == AGNODE ? "node" : "edge",
+                               quote(given), others));
+    }
+  }
+
+  /// A value of the object's own comes before a default.
+  [[nodiscard]] std::string_view of(void* object) const {
+    std::string_view found;
+    for (Agsym_t* symbol : symbols_) {
+      const std::string_view value = agxget(object, symbol);
+      if (!value.empty() && (found.empty() || value != symbol->defval)) found = value;
+    }
+    return trim(found);
+  }
+
+ private:
+  std::vector<Agsym_t*> symbols_;
+};
+
+}  // namespace
+
+void read_dot(GraphBuilder& builder) {
+  if (!builder.options.id.empty()) builder.fail("this format has nothing for --id to name");
+  const std::scoped_lock lock(Parser::get().mutex);
+  const Graph graph = parse(builder);
+  const Attribute node_weight(builder, graph.get(), AGNODE, builder.options.node_weight);
+  const Attribute edge_weight(builder, graph.get(), AGEDGE, builder.options.edge_weight);
+  std::vector<Agedge_t*> edges;
+  Names& names = builder.file.names;
+  for (Agnode_t* node = agfstnode(graph.get()); node != nullptr;
+       node = agnxtnode(graph.get(), node)) {
+    builder.weigh_node(names.number(agnameof(node)), node_weight.of(node));
+    for (Agedge_t* edge = agfstout(graph.get(), node); edge != nullptr;
+         edge = agnxtout(graph.get(), edge))
+      edges.push_back(edge);
+  }
+  std::ranges::sort(edges, {}, [](Agedge_t* edge) { return std::uint64_t{AGSEQ(edge)}; });
+  for (Agedge_t* edge : edges) {
+    const dag::Node source = names.number(agnameof(agtail(edge)));
+    builder.add_edge(source, names.number(agnameof(aghead(edge))));
+    builder.weigh_last_edge(edge_weight.of(edge));
+  }
+}
+
+}  // namespace warpcomb::io

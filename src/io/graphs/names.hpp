@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "warpcomb/dag.hpp"
+
+namespace warpcomb::io {
+
+/// The names of a graph's nodes, numbered as they come. They lie end to end, under an open hash
+/// table, since a node in std::unordered_map costs more than all the graph's other memory.
+class Names {
+ public:
+  [[nodiscard]] std::size_t size() const { return bounds_.size() - 1; }
+  [[nodiscard]] std::string_view operator[](dag::Node node) const {
+    return std::string_view(letters_).substr(bounds_[node], bounds_[node + 1] - bounds_[node]);
+  }
+
+  [[nodiscard]] std::optional<dag::Node> find(std::string_view name) const;
+  /// Adds it, if it is new.
+  dag::Node number(std::string_view name);
+
+ private:
+  struct Slot {
+    std::uint32_t hash = 0;
+    dag::Node node = UINT32_MAX;
+  };
+
+  [[nodiscard]] std::size_t seek(std::string_view name, std::uint32_t hash) const;
+
+  std::string letters_;
+  std::vector<std::size_t> bounds_{0};
+  std::vector<Slot> slots_ = std::vector<Slot>(64);
+};
+
+}  // namespace warpcomb::io

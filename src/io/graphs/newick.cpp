@@ -1,0 +1,140 @@
+// Extended Newick. It keeps its own stack, so a tree may be of any depth.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "core/messages.hpp"
+#include "io/graphs/builder.hpp"
+
+namespace warpcomb::io {
+namespace {
+
+class NewickReader {
+ public:
+  explicit NewickReader(GraphBuilder& builder) : builder_(builder), text_(read_all(builder.input)) {
+    builder.refuse_names();
+    builder.line = 1;
+  }
+
+  void read() {
+    if (peek() == '#') builder_.fail("this is NEXUS: save its tree alone, as Newick");
+    if (peek() == '\0') return;
+    std::vector<std::size_t> open;
+    for (std::size_t mention = mention_in(open);;) {
+      while (take('(')) {
+        open.push_back(mention);
+        mention = mention_in(open);
+      }
+      for (read_label(mentions_[mention]); !open.empty() && take(')'); open.pop_back())
+        read_label(mentions_[open.back()]);
+      if (open.empty()) break;
+      if (!take(',')) fail("',' or ')'");
+      mention = mention_in(open);
+    }
+    if (!take(';') && peek() != '\0') fail("';'");
+    if (peek() != '\0') builder_.fail("there is more than one tree: give one");
+    build();
+  }
+
+ private:
+  /// A hybrid node is mentioned once under each of its parents.
+  struct Mention {
+    std::size_t parent;
+    std::uint64_t line = 0;
+    std::string label{};
+    std::string tag{};
+    std::string length{};
+    dag::Node node = 0;
+  };
+
+  std::size_t mention_in(const std::vector<std::size_t>& open) {
+    mentions_.push_back({open.empty() ? 0 : open.back()});
+    return mentions_.size() - 1;
+  }
+
+  [[noreturn]] void fail(std::string_view expected) const {
+    builder_.fail(fmt::format("expected {}, not {}", expected,
+                              at_ == text_.size() ? "the end" : quote(text_.substr(at_, 20))));
+  }
+
+  void skip_to(std::size_t end) {
+    for (; at_ < end; ++at_) builder_.line += text_[at_] == '\n' ? 1 : 0;
+  }
+
+  /// Passes over blanks and comments. The end is a zero.
+  char peek() {
+    while (skip_to(std::min(text_.find_first_not_of(" \t\r\n", at_), text_.size())),
+           text_[at_] == '[') {
+      const std::size_t end = text_.find(']', at_);
+      if (end == std::string::npos) builder_.fail("a comment is opened and not closed");
+      skip_to(end + 1);
+    }
+    if (at_ != text_.size() && text_[at_] == '\0')
+      builder_.fail("this is not text: it has a zero byte");
+    return text_[at_];
+  }
+
+  bool take(char wanted) {
+    const bool is_there = peek() == wanted;
+    at_ += is_there ? 1 : 0;
+    return is_there;
+  }
+
+  std::string read_word() {
+    peek();
+    const std::size_t end = std::min(text_.find_first_of("(),:;[\r\n", at_), text_.size());
+    const std::size_t begin = std::exchange(at_, end);
+    return std::string(trim(std::string_view(text_).substr(begin, end - begin)));
+  }
+
+  void read_label(Mention& mention) {
+    for (bool is_first = true; is_first ? peek() == '\'' : text_[at_] == '\''; is_first = false) {
+      const std::size_t end = text_.find('\'', at_ + 1);
+      if (end == std::string::npos) builder_.fail("a quote is opened and not closed");
+      mention.label += (is_first ? "" : "'") + text_.substr(at_ + 1, end - at_ - 1);
+      skip_to(end + 1);
+    }
+    const std::string word = read_word();
+    const std::size_t mark = std::min(word.find('#'), word.size());
+    mention.label += word.substr(0, mark);
+    mention.tag = word.substr(mark);
+    mention.line = builder_.line;
+    if (take(':')) mention.length = read_word();
+    while (take(':')) read_word();  // Support, and the probability of inheritance.
+  }
+
+  /// A node without a label of its own is told apart by its number.
+  void build() {
+    std::map<std::string_view, std::string_view> tagged;
+    std::map<std::string_view, std::size_t> uses;
+    for (const Mention& each : mentions_) {
+      if (each.tag.empty()) ++uses[each.label];
+      if (!each.tag.empty() && tagged[each.tag].empty()) tagged[each.tag] = each.label;
+    }
+    Names& names = builder_.file.names;
+    for (Mention& each : mentions_) {
+      std::string name = each.tag.empty() ? each.label : std::string(tagged[each.tag]) + each.tag;
+      if (each.tag.empty() && (name.empty() || uses[each.label] > 1))
+        name += fmt::format("@{}", names.size());
+      while (each.tag.empty() && names.find(name)) name += '@';
+      each.node = names.number(name);
+      if (&each == &mentions_.front()) continue;
+      builder_.line = each.line;
+      builder_.add_edge(mentions_[each.parent].node, each.node);
+      builder_.weigh_last_edge(each.length);
+    }
+  }
+
+  GraphBuilder& builder_;
+  std::string text_;
+  std::size_t at_ = 0;
+  std::deque<Mention> mentions_;
+};
+
+}  // namespace
+
+void read_newick(GraphBuilder& builder) { NewickReader(builder).read(); }
+
+}  // namespace warpcomb::io

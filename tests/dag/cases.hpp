@@ -1,0 +1,83 @@
+#pragma once
+
+#include "support/arrays.hpp"
+#include "warpcomb/dag.hpp"
+
+namespace warpcomb::test {
+
+using dag::Node;
+
+template <class T>
+struct Weighted {
+  void add(Node source, Node target, T weight) {
+    sources.push_back(source);
+    targets.push_back(target);
+    edge_weights.push_back(weight);
+  }
+
+  std::size_t nodes = 0;
+  std::vector<Node> sources{};
+  std::vector<Node> targets{};
+  std::vector<T> node_weights{};
+  std::vector<T> edge_weights{};
+};
+
+/// In the memory that a route names.
+template <class T>
+struct PlacedGraph {
+  PlacedGraph(Context& context, Route route, const Weighted<T>& host)
+      : sources(context, route, host.sources),
+        targets(context, route, host.targets),
+        node_weights(context, route, host.node_weights),
+        edge_weights(context, route, host.edge_weights),
+        graph{host.nodes, sources.span(), targets.span()} {}
+
+  PlacedArray<Node> sources;
+  PlacedArray<Node> targets;
+  PlacedArray<T> node_weights;
+  PlacedArray<T> edge_weights;
+  dag::Graph graph;
+  dag::Weights<T> weights{node_weights.span(), edge_weights.span()};
+};
+
+inline std::vector<Engine> dag_engines() {
+  constexpr auto kCuda = Device::Kind::cuda;
+  return {{.name = "reference", .method = "reference"},
+          {.name = "cpu"},
+          {.name = "cuda_host", .device = kCuda},
+          {.name = "cuda_resident", .device = kCuda, .route = Route::resident},
+          {.name = "vulkan", .device = Device::Kind::vulkan}};
+}
+
+class DagTest : public EngineTest {
+ protected:
+  [[nodiscard]] static dag::Method method() { return dag::parse_method(GetParam().method); }
+
+  template <class T>
+  PlacedGraph<T> place(const Weighted<T>& host) {
+    return {context(), GetParam().route, host};
+  }
+
+  /// What fill(span) writes into `size` values.
+  template <class T, class Fill>
+  std::vector<T> result(std::size_t size, const Fill& fill) {
+    const PlacedArray<T> out(context(), GetParam().route, std::vector<T>(size));
+    fill(out.span());
+    return out.values();
+  }
+
+  /// The six columns, one after another.
+  template <class T>
+  std::vector<T> schedule(dag::GraphOrPlan graph, std::size_t nodes,
+                          const dag::Weights<T>& weights) {
+    return result<T>(6 * nodes, [&](Span<T> all) {
+      const auto part = [&](std::size_t i) {
+        return Span<T>(all.data + i * nodes, nodes, all.device);
+      };
+      dag::schedule<T>(context(), graph, weights,
+                       {part(0), part(1), part(2), part(3), part(4), part(5)}, method());
+    });
+  }
+};
+
+}  // namespace warpcomb::test
