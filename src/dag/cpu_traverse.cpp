@@ -1,7 +1,10 @@
-// Kahn's algorithm, arranged so that its cache misses overlap. A batch of ready nodes first lists
-// its edges' offers and asks for their targets; a second, flat loop applies them.
+// Kahn's algorithm, arranged so that its cache misses are few and overlap. A batch of ready nodes
+// first lists its edges' offers, and a flat loop then applies them. A node gets its record when it
+// is first offered something, so the records in use lie together however the nodes are numbered.
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <numeric>
 #include <span>
 
 #include "dag/cpu_engine.hpp"
@@ -19,36 +22,41 @@ class Traversal {
         queue_memory_(engine.make<Node>(graph.nodes + 1)) {}
 
   Traversed run(Threads& threads) {
-    constexpr std::uint32_t kBatch = 32;
     constexpr std::uint32_t kPollEvery = 1 << 16;
     begin();
     std::uint32_t level = 0;
-    for (std::uint32_t head = 0; head < tail_; ++level) {
-      for (const std::uint32_t end = tail_; head < end;) {
-        const std::uint32_t stop = std::min(head + kBatch, end);
-        if (head / kPollEvery != stop / kPollEvery) threads.poll();
-        for (; asked_ < std::min(stop + kBatch, tail_); ++asked_) ask_for_edges(queue_[asked_]);
-        for (; head < stop; ++head) list_offers(queue_[head], level);
-        apply_offers();
+    for (std::uint32_t head = 0, near = 0, far = 0; head < tail_; ++level) {
+      sort({queue_ + head, queue_ + tail_});
+      is_narrow_ = tail_ - head < 4 * kAhead;
+      for (const std::uint32_t end = tail_; head < end; ++head) {
+        if (head % kPollEvery == 0) threads.poll();
+        for (; far < std::min(head + 2 * kAhead, tail_); ++far) ask_for_node(queue_[far]);
+        for (; near < std::min(head + kAhead, tail_); ++near) ask_for_edges(queue_[near]);
+        list_offers(queue_[head], level);
       }
+      apply_offers();
     }
+    if (tail_ != graph_.nodes) return {level, true, fault_};
     for (Node v = 0; v < graph_.nodes; ++v) {
-      op_.values[v] = records_[v].value;
-      op_.levels[v] = records_[v].waiting;
-      if (op_.via != nullptr) op_.via[v] = records_[v].via;
+      __builtin_prefetch(&records_[places_[std::min(v + 4 * kAhead, graph_.nodes - 1)]]);
+      const Record record = records_[places_[v]];
+      op_.values[v] = record.value;
+      op_.levels[v] = record.waiting;
+      if (op_.via != nullptr) op_.via[v] = record.via;
     }
-    return {level, tail_ != graph_.nodes, fault_};
+    return {level, false, fault_};
   }
 
  private:
-  /// All that is read of a node, in half a cache line.
+  static constexpr std::uint32_t kAhead = 6;
+  static constexpr std::uint32_t kMostOffers = 512;
+  /// Until a node has a record, its place holds this and its number of incoming edges.
+  static constexpr std::uint32_t kNew = 1U << 31;
+
   struct Record {
     T value;
-    T weight;
     std::uint32_t waiting;  ///< Edges yet to arrive; afterwards, the level.
     Node via;
-    std::uint32_t begin;
-    std::uint32_t end;
   };
 
   struct Offer {
@@ -57,60 +65,96 @@ class Traversal {
     Node target;
   };
 
+  /// Roughly, so that the edges are read in the order of their addresses.
+  void sort(std::span<Node> frontier) {
+    constexpr unsigned kBits = 11;
+    if (frontier.size() < 1 << kBits) return;
+    const unsigned shift = static_cast<unsigned>(std::bit_width(graph_.nodes >> kBits));
+    std::array<std::uint32_t, (1 << kBits) + 1> next{};
+    for (const Node v : frontier) ++next[(v >> shift) + 1];
+    std::partial_sum(next.begin(), next.end(), next.begin());
+    unsorted_.assign(frontier.begin(), frontier.end());
+    for (const Node v : unsorted_) frontier[next[v >> shift]++] = v;
+  }
+
   void begin() {
-    // Counted apart from the records, since these take an eighth of the cache.
-    std::uint32_t* degrees = op_.levels;
-    std::fill_n(degrees, graph_.nodes, 0);
-    for (std::uint32_t slot = 0, count = graph_.edges; slot < count; ++slot)
-      ++degrees[graph_.ends[slot]];
+    std::uint32_t* places = places_;
+    std::fill_n(places, graph_.nodes, kNew);
+    const std::span ends(graph_.ends, graph_.edges);
+    for (std::size_t slot = 0; slot < ends.size(); ++slot) {
+      __builtin_prefetch(&places[ends[std::min(slot + 8 * kAhead, ends.size() - 1)]]);
+      ++places[ends[slot]];
+    }
+    std::fill_n(records_, graph_.nodes, Record{op_.initial(graph_.nodes, false), 0, kNone});
     for (Node v = 0; v < graph_.nodes; ++v) {
-      records_[v] = {op_.initial(v, degrees[v] == 0),
-                     op_.node_weights == nullptr ? 0 : op_.node_weights[v],
-                     degrees[v],
-                     kNone,
-                     graph_.offsets[v],
-                     graph_.offsets[v + 1]};
-      if (degrees[v] == 0) queue_[tail_++] = v;
+      const std::uint32_t degree = places[v] - kNew;
+      if (degree != 0 && v != op_.origin) continue;
+      if (degree == 0) queue_[tail_++] = v;
+      records_[places[v] = placed_++] = {op_.initial(v, degree == 0), degree, kNone};
     }
   }
 
-  void ask_for_edges(Node u) const {
-    const Record& record = records_[u];
-    for (const std::uint32_t slot : {record.begin, record.end}) {
-      __builtin_prefetch(graph_.ends + slot);
-      if (op_.edge_weights != nullptr) __builtin_prefetch(op_.edge_weights + slot);
-    }
+  // GCC drops a call to a function that only prefetches.
+  [[gnu::always_inline]] void ask_for_node(Node u) const {
+    __builtin_prefetch(graph_.offsets + u);
+    if (op_.node_weights != nullptr) __builtin_prefetch(op_.node_weights + u);
+  }
+
+  [[gnu::always_inline]] void ask_for_edges(Node u) const {
+    const std::uint32_t begin = graph_.offsets[u];
+    const std::uint32_t last = std::max(graph_.offsets[u + 1], begin + 1) - 1;
+    __builtin_prefetch(graph_.ends + begin);
+    __builtin_prefetch(graph_.ends + last);
+    if (op_.edge_weights == nullptr) return;
+    for (const std::uint32_t slot : {begin, (begin + last) / 2, last})
+      __builtin_prefetch(op_.edge_weights + slot);
   }
 
   void list_offers(Node u, std::uint32_t level) {
-    Record& record = records_[u];
+    Record& record = records_[places_[u]];
     record.waiting = level;
     bool fault = false;
-    const T finish = op_.pass(record.value, &record.weight, 0, fault);
+    const T finish = op_.pass(record.value, op_.node_weights, u, fault);
     const T* weights = op_.edge_weights;
     const Node* ends = graph_.ends;
-    const Record* records = records_;
-    for (std::uint32_t slot = record.begin; slot < record.end;) {
+    const std::uint32_t* places = places_;
+    for (std::uint32_t slot = graph_.offsets[u], end = graph_.offsets[u + 1]; slot < end;) {
       if (listed_ == offers_.size()) apply_offers();
       Offer* offer = &offers_[listed_];
-      const auto count = std::min<std::uint32_t>(record.end - slot, kMostOffers - listed_);
-      listed_ += count;
-      for (const std::uint32_t stop = slot + count; slot < stop; ++slot) {
-        __builtin_prefetch(&records[ends[slot]]);
+      const std::uint32_t stop = std::min(end, slot + kMostOffers - listed_);
+      listed_ += stop - slot;
+      // In a narrow graph nothing else is there to do while these arrive.
+      for (std::uint32_t i = slot; i < stop && is_narrow_; ++i) ask_for_node(ends[i]);
+      for (; slot < stop; ++slot) {
+        __builtin_prefetch(&places[ends[slot]]);
         *offer++ = {op_.pass(finish, weights, slot, fault), u, ends[slot]};
       }
     }
     fault_ |= fault;
   }
 
-  /// Which offer wins, and which is a node's last, are as good as random: hence no branches.
+  /// Whether an offer is a node's first, its best or its last is as good as random: hence masks in
+  /// place of branches.
   void apply_offers() {
+    const std::span offers = std::span(offers_).first(listed_);
+    std::array<std::uint32_t, kMostOffers> own_places;
+    std::uint32_t* places = places_;
+    Record* records = records_;
+    std::uint32_t placed = placed_;
+    for (std::size_t i = 0; i < offers.size(); ++i) {
+      const std::uint32_t former = places[offers[i].target];
+      const std::uint32_t is_new = -(former / kNew);
+      const std::uint32_t place = (placed & is_new) | (former & ~is_new);
+      places[offers[i].target] = own_places[i] = place;
+      records[place].waiting += (former - kNew) & is_new;
+      placed -= is_new;
+    }
     bool fault = false;
     std::uint32_t tail = tail_;
-    Record* records = records_;
     Node* queue = queue_;
-    for (const Offer& offer : std::span(offers_).first(listed_)) {
-      Record& record = records[offer.target];
+    for (std::size_t i = 0; i < offers.size(); ++i) {
+      const Offer offer = offers[i];
+      Record& record = records[own_places[i]];
       const T former = record.value;
       const Node beaten = -Node{offer.value > former};
       const Node behind = -Node{offer.value < former};
@@ -119,12 +163,11 @@ class Traversal {
       queue[tail] = offer.target;
       tail += --record.waiting == 0 ? 1 : 0;
     }
+    placed_ = placed;
     tail_ = tail;
     listed_ = 0;
     fault_ |= fault;
   }
-
-  static constexpr std::uint32_t kMostOffers = 512;
 
   const Adjacency graph_;
   const Operator<T> op_;
@@ -132,11 +175,15 @@ class Traversal {
   Array<Node> queue_memory_;
   Record* records_ = record_memory_.get();
   Node* queue_ = queue_memory_.get();
+  std::uint32_t* places_ =
+      op_.levels;  // Of each node's record. The levels replace them at the end.
   std::array<Offer, kMostOffers> offers_{};
   std::uint32_t listed_ = 0;
-  std::uint32_t asked_ = 0;
+  std::uint32_t placed_ = 0;
   std::uint32_t tail_ = 0;
+  bool is_narrow_ = false;
   bool fault_ = false;
+  std::vector<Node> unsorted_;
 };
 
 }  // namespace

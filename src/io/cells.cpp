@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "io/cell_value.hpp"
 #include "warpcomb/error.hpp"
 
 namespace warpcomb::io {
@@ -21,6 +22,13 @@ bool is_two_numbers(std::string_view cell) {
   if (gap == 0 || gap == std::string_view::npos || cell[gap] != ' ') return false;
   return cell.find_first_not_of("0123456789", cell.find_first_not_of(" -", gap)) ==
          std::string_view::npos;
+}
+
+/// As splitting the edge "a b 1,5" there leaves.
+bool is_torn_edge(const Row& row) {
+  if (row.cells.size() != 2 || std::ranges::count(row.cells[0], ' ') < 2) return false;
+  const std::string number = row.cells[0].substr(row.cells[0].rfind(' ') + 1) + "," + row.cells[1];
+  return CellValue::of(number).kind == CellValue::Kind::number;
 }
 
 }  // namespace
@@ -96,7 +104,7 @@ Cells::Cells(Input& input, CellOptions options)
 }
 
 bool Cells::is_comment(std::string_view line) const {
-  if (!options_.skips_comments) return false;
+  if (!options_.is_graph) return false;
   line = trim(line);
   return line.starts_with('%') || line.starts_with("# ") || line.starts_with("##") || line == "#";
 }
@@ -125,7 +133,10 @@ void Cells::choose_separator() {
       if (is_comment(line) || !splitter.add(line, row) || is_blank(row)) continue;
       // Titles come first and have no separators, so only the rows from the first that has count.
       divided += row.cells.size() > 1 ? 1 : 0;
-      torn += separator == ',' && std::ranges::any_of(row.cells, is_two_numbers) ? 1 : 0;
+      torn += separator == ',' && (std::ranges::any_of(row.cells, is_two_numbers) ||
+                                   (options_.is_graph && is_torn_edge(row)))
+                  ? 1
+                  : 0;
       rows += divided != 0 ? 1 : 0;
       if (row.cells.size() > 1) ++rows_of_width[row.cells.size()];
     }

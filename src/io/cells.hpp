@@ -17,8 +17,8 @@ struct Row {
 };
 
 struct CellOptions {
-  /// Lines that begin with "%", or with "#" and a space.
-  bool skips_comments = false;
+  /// Then lines that begin with "%", or with "#" and a space, are skipped.
+  bool is_graph = false;
   /// If it knows an early row under some separator, that is the one.
   std::function<bool(const Row&)> is_header{};
 };

@@ -7,7 +7,6 @@ import numpy as np
 from .. import _core
 from .._arrays import as_type, contiguous, in_kind_of, on_gpu_like, to_numpy
 from .._context import count
-from ._graph import as_graph
 from ._question import Plan, Question, Weighted, Where
 from ._results import Path, PathCount, Risk, Schedule
 
@@ -107,10 +106,10 @@ def risk(
     q = Question(graph, False, **where)
     points = (optimistic, likely, pessimistic)
     if all(x is None for x in points) and q.graph.estimates:
-        points = q.graph.estimates  # type: ignore[assignment]
+        points = q.graph.estimates
     if any(x is None for x in points):
         raise ValueError("give all three estimates, or read(..., estimates=True) from a table")
-    lags = as_graph(q.graph, None, None)[2] if q.graph.links is None else q.graph.lags
+    lags = q.graph.edge_weights if q.graph.links is None else q.graph.lags
     arrays = [None if x is None else as_type(contiguous(x), "float64") for x in (*points, lags)]
     q.like = next(filter(on_gpu_like, arrays), q.like)
     out = Risk(q.new((count("samples", samples),), "float64"), q.new((q.graph.nodes,), "float64"))

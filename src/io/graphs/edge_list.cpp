@@ -95,8 +95,7 @@ void add_row(GraphBuilder& builder, const Layout& layout, Row& row) {
   // "#12" is a name.
   if (cells[0].starts_with('#') && cells[0].find_first_of("0123456789") != 1) return;
   const auto has_tab = [](const std::string& cell) { return cell.find('\t') != std::string::npos; };
-  if ((builder.separator == '\t' && cells.size() == 1) ||
-      (builder.separator != '\t' && std::ranges::any_of(cells, has_tab)))
+  if (cells.size() == 1 || (builder.separator != '\t' && std::ranges::any_of(cells, has_tab)))
     split_at_blanks(row);
   cells.erase(std::find(cells.begin(), cells.end(), "#"), cells.end());
   while (!cells.empty() && cells.back().empty()) cells.pop_back();

@@ -87,7 +87,7 @@ void read_table(GraphBuilder& builder, Format format) {
     return (format != Format::tasks && is_edge_header(row)) ||
            (format != Format::edges && is_task_header(row));
   };
-  Cells cells(builder.input, {.skips_comments = true, .is_header = is_header});
+  Cells cells(builder.input, {.is_graph = true, .is_header = is_header});
   builder.separator = cells.separator();
   GraphTable table{cells, {}, {}};
   find_header(builder, table, is_header);

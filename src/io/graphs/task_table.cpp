@@ -90,8 +90,8 @@ class TaskReader {
       points_ = {recognise({"optimistic*", "best*", "min", "minimum*", "low", "to", "o", "a"}),
                  likely && options_.node_weight.empty() ? likely : duration_,
                  recognise({"pessimistic*", "worst*", "max", "maximum*", "high", "tp", "p", "b"})};
-      if (points_[0] && points_[1] && points_[2]) return;
-      points_ = {};
+      if (!points_[0] || !points_[1] || !points_[2]) points_ = {};
+      if (!duration_) duration_ = points_[1];
     }
     if (duration_) return;
     std::vector<std::string> numeric;
@@ -120,7 +120,7 @@ class TaskReader {
     }
     row.cells.resize(std::max(width, row.cells.size()));
     const dag::Node task = builder_.declare(row.cells[id_]);
-    if (points_[0]) return add_estimates(row);
+    if (points_[0]) add_estimates(row);
     if (duration_) builder_.weigh_node(task, units_.strip(builder_, row.cells[*duration_]));
   }
 
