@@ -77,6 +77,7 @@ cluster::Model train(Context& context, const Arguments& a, const Examples& examp
 std::vector<std::uint32_t> deal(const Examples& all, std::uint32_t folds, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   std::vector<std::tuple<std::int32_t, std::uint64_t, std::size_t>> order;
+  order.reserve(all.labels.size());
   for (const std::int32_t label : all.labels) order.emplace_back(label, random(), order.size());
   std::ranges::sort(order);
   std::vector<std::uint32_t> fold_of(order.size());

@@ -31,11 +31,13 @@ CLI::App* GraphArguments::add_to(CLI::App& parent, const std::string& name, cons
       ->type_name("NAME");
   parser
       ->add_option("--node-weight", options.node_weight,
-                   "Their column or attribute (default: duration, or weight)")
+                   "Their column or attribute (default: duration; in DOT, weight)")
       ->type_name("NAME");
   parser->add_option("--edge-weight", options.edge_weight, "Likewise (default: weight)")
       ->type_name("NAME");
-  parser->add_option("--id", options.id, "The column of a task table's ids (default: the first)")
+  parser
+      ->add_option("--id", options.id,
+                   "The column of a task table's ids (default: the first), or in DOT an attribute")
       ->type_name("NAME");
   add_header_option(*parser, options.has_header);
   parser->add_option("--scene", scene, "Write the triangles that rays are cast at, as OBJ")

@@ -87,8 +87,9 @@ int run(const Arguments& a) {
     throw Error("--percentiles must be from 0 to 100, not " + quote(a.percentiles));
   const std::vector<double> factors =
       a.spread.empty() ? std::vector<double>() : parse_reals("--spread", a.spread);
-  if (!factors.empty() && (factors.size() != 2 || factors[0] > 1 || factors[1] < 1))
-    throw Error("--spread needs a factor up to 1 and one from 1, as in 0.8,1.5, not " +
+  if (!factors.empty() &&
+      (factors.size() != 2 || factors[0] < 0 || factors[0] > 1 || factors[1] < 1))
+    throw Error("--spread needs a factor from 0 to 1 and one of 1 or more, as in 0.8,1.5, not " +
                 quote(a.spread));
   check_fits(2.0 * sizeof(double) * a.samples, Bytes::kHost, "the samples");
   GraphRun run(a);

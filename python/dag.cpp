@@ -128,7 +128,7 @@ nb::dict read_file(const std::string& path, const std::vector<std::string>& name
   const io::GraphFile file = without_gil([&] { return io::read_graph(path, options); });
   nb::list labels;
   for (Node v = 0; v < file.names.size(); ++v) {
-    const std::string_view name = file.names[v];
+    const std::string name(file.names[v]);
     labels.append(
         nb::steal(PyUnicode_DecodeUTF8(name.data(), std::ssize(name), "surrogateescape")));
   }
@@ -144,6 +144,7 @@ nb::dict read_file(const std::string& path, const std::vector<std::string>& name
       file.weights);
   const auto& [low, likely, high] = file.estimates;
   parts["estimates"] = nb::make_tuple(bytes_of(low), bytes_of(likely), bytes_of(high));
+  parts["has_weights"] = file.has_weights;
   parts["lags"] = bytes_of(file.lags);
   parts["links"] = bytes_of(file.links);
   return parts;

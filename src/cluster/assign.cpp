@@ -20,7 +20,7 @@ class Assigner {
         model_(model),
         geometry_(engine, model, model.in_feature_space() ? model.anchors : model.centres) {
     if (model.in_feature_space()) {
-      prototypes_.emplace(geometry_, model);
+      prototypes_ = std::make_unique<Prototypes<T>>(geometry_, model);
     } else {
       centres_ = geometry_.place_centres(model.centres);
     }
@@ -76,7 +76,7 @@ class Assigner {
   std::uint32_t count_ = static_cast<std::uint32_t>(model_.prototypes());
   Geometry<T> geometry_;
   Array<T> centres_;
-  std::optional<Prototypes<T>> prototypes_;
+  std::unique_ptr<Prototypes<T>> prototypes_;
 };
 
 /// Some rows of an output that may be empty.

@@ -254,7 +254,8 @@ class FeatureFitter final : public Fitter {
     // The Gaussian has the same neighbours as the plain distance, which does not level off.
     Model plain = problem_.blank;
     if (plain.kernel == Kernel::gaussian) plain.kernel = Kernel::linear;
-    graph_.emplace(threads_, Ruler(problem_.context, plain, problem_.sample), clusters_);
+    graph_ = std::make_unique<NeighbourGraph>(
+        threads_, Ruler(problem_.context, plain, problem_.sample), clusters_);
     starts_ = {graph_->split(problem_.options),
                std::ranges::min_element(seedings, {}, &Seeding::potential)->nearest};
   }
@@ -263,7 +264,7 @@ class FeatureFitter final : public Fitter {
   Threads& threads_ = problem_.context.threads;
   std::uint32_t clusters_;
   std::optional<Landmarks> landmarks_;
-  std::optional<NeighbourGraph> graph_;
+  std::unique_ptr<NeighbourGraph> graph_;
   std::vector<std::vector<std::int32_t>> starts_;
 };
 

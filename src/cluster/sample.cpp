@@ -65,8 +65,8 @@ Sample draw_sample(Engine<T>& engine, const Rows<T>& rows, const Model& model, c
                    std::size_t size, std::size_t fewest, std::uint64_t seed) {
   size = std::min<std::size_t>(size, rows.count);
   const double length = radius(survey, model.scale);
-  std::vector<double> scale;
-  for (const double each : model.scale) scale.push_back(std::min(1 / each / length, DBL_MAX));
+  std::vector<double> scale = model.scale;
+  for (double& each : scale) each = std::min(1 / each / length, DBL_MAX);
   Rows<T> measured = rows;
   measured.columns = static_cast<std::uint32_t>(scale.size());
   const Array<Drawn> placed = engine.template make<Drawn>(size);

@@ -18,7 +18,8 @@ double quantile(const std::vector<double>& values, const std::vector<double>& we
   std::ranges::sort(sorted);
   double left = share * sum_of(weights) * (1 - 1e-12);
   for (const auto& [value, weight] : sorted) {
-    if ((left -= weight) <= 0) return value;
+    left -= weight;
+    if (left <= 0) return value;
   }
   return sorted.back().first;
 }

@@ -15,8 +15,8 @@ std::vector<std::uint32_t> to_host(const std::uint32_t* from, std::size_t count,
 
 }  // namespace
 
-Plan::Parts::Parts(Engine& engine, const Graph& graph)
-    : holder(engine.holder()), structure(engine, graph, true) {
+Plan::Parts::Parts(Engine& engine, const Graph& graph, bool lasts)
+    : holder(engine.holder()), structure(engine, graph, lasts) {
   // Within a level, nodes with equally many edges lie together, so their loops are predictable.
   constexpr std::uint32_t kMostEdges = 255;
   const Side& out = structure.side(engine, Direction::forward);
@@ -39,7 +39,7 @@ Plan::Parts::Parts(Engine& engine, const Graph& graph)
   const auto sources = engine.make<Node>(edges);
   engine.for_each_edge(out.graph, ListSources{sources.get()});
 
-  const Lasting lasting(engine, true);
+  const Lasting lasting(engine, lasts);
   const auto keep = [&](const Array<std::uint32_t>& array) {
     return owned.emplace_back(array).get();
   };
@@ -63,7 +63,7 @@ Plan::Plan(Context& context, const Graph& graph) {
   const std::unique_ptr<Engine> engine = choose_engine(
       context.state(), {graph.sources.device, graph.targets.device, graph.offsets.device},
       Method::automatic);
-  parts_ = std::make_shared<Parts>(*engine, graph);
+  parts_ = std::make_shared<Parts>(*engine, graph, true);
   context.state().last_run = {engine->name(), edges() * sizeof(Node), seconds_since(start)};
 }
 

@@ -46,6 +46,11 @@ class Ranking {
     while (paths.size() < count_ && !candidates_.empty()) {
       threads.poll();
       paths.push_back(measure(take(candidates_.extract(candidates_.begin()).value()), fault));
+      if (paths.size() != 100) continue;
+      const double each =
+          static_cast<double>(paths.back().visits.size() * (sizeof(Visit<T>) + sizeof(Node)));
+      check_fits(each * static_cast<double>(paths.size() + candidates_.size()), Bytes::kHost,
+                 "so many paths");
     }
     // Rounding may have swapped two that are nearly equal.
     std::ranges::stable_sort(paths, std::greater{}, &Path<T>::length);

@@ -97,12 +97,12 @@ void risk(Context& context, GraphOrPlan graph, const Estimates& estimates, std::
   };
   const std::unique_ptr<Engine> engine = choose_engine(
       state, {holder, edges.sources.device, edges.targets.device, edges.offsets.device}, method);
-  const Plan::Parts parts(*engine, edges);
+  const Plan::Parts parts(*engine, edges, false);
   const bool may_move = engine->holder() == Bytes::kHost && method == Method::automatic;
   if (Gpu* gpu = may_move ? quicker_gpu(state, parts, lengths.size) : nullptr) {
     try {
       const std::unique_ptr<Engine> quicker = engine_on_gpu(*gpu, state.threads);
-      return run(*quicker, Plan::Parts(*quicker, edges));
+      return run(*quicker, Plan::Parts(*quicker, edges, false));
     } catch (const Error& error) {
       if (!state.give_up_gpu(error)) throw;
     }

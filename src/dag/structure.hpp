@@ -54,7 +54,7 @@ struct HostSide {
 };
 
 struct Plan::Parts {
-  Parts(Engine& engine, const Graph& graph);
+  Parts(Engine& engine, const Graph& graph, bool lasts);
 
   int holder;
   Structure structure;

@@ -155,9 +155,11 @@ struct MakeTasks {
 struct PickLinks {
   WARPCOMB_HOST_DEVICE void operator()(std::uint32_t slot, Findings& found) const {
     const std::uint32_t edge = edge_order[slot];
-    if (lags != nullptr && !(std::abs(lags_to[slot] = lags[edge]) <= kLargestEstimate))
+    if (lags != nullptr) lags_to[slot] = lags[edge];
+    if (links != nullptr) links_to[slot] = links[edge];
+    if ((lags != nullptr && !(std::abs(lags[edge]) <= kLargestEstimate)) ||
+        (links != nullptr && links[edge] > Link::start_finish))
       found.blame(edge);
-    if (links != nullptr && (links_to[slot] = links[edge]) > Link::start_finish) found.blame(edge);
   }
 
   const std::uint32_t* edge_order;

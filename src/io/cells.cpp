@@ -160,8 +160,9 @@ bool Cells::read(Row& row) {
       throw Error(place(input_.name(), line_) + kCrAlone);
     if (line.find('\0') != std::string_view::npos)
       throw Error(place(input_.name(), line_) + "this is not text: it has a zero byte");
-    const bool is_complete =
-        splitter_->add(!splitter_->is_within_row() && is_comment(line) ? "" : line, row);
+    const bool skips = !splitter_->is_within_row() && is_comment(line);
+    comments_ += skips ? 1 : 0;
+    const bool is_complete = splitter_->add(skips ? "" : line, row);
     if (!early_.empty()) early_.pop_front();
     if (is_complete && !is_blank(row)) {
       empty_rows_ += has_begun_ ? empty_run : 0;

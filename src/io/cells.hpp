@@ -37,6 +37,8 @@ class Cells {
   /// How many rows of empty cells, unlike empty lines, have been skipped among the others.
   [[nodiscard]] std::uint64_t empty_rows() const { return empty_rows_; }
 
+  [[nodiscard]] std::uint64_t comments() const { return comments_; }
+
   /// Returns false at the end.
   bool read(Row& row);
 
@@ -52,6 +54,7 @@ class Cells {
   std::deque<std::string> early_;
   std::uint64_t line_ = 0;
   std::uint64_t empty_rows_ = 0;
+  std::uint64_t comments_ = 0;
   bool has_begun_ = false;
   char separator_ = ',';
   std::size_t width_ = 1;

@@ -16,7 +16,7 @@ def test_rows_keep_their_places(cli):
     header, *rows = lines(result)
     assert header == ["row", "cluster", "membership_0", "membership_1"]
     assert [row[:2] for row in rows] == [
-        [str(i), k] for i, k in enumerate("0 0 1 NA 1 1 0".split())
+        [str(i), k] for i, k in enumerate(["0", "0", "1", "NA", "1", "1", "0"])
     ]
     assert float(rows[0][2]) + float(rows[0][3]) == pytest.approx(1)
     assert b"'kind'" in result.stderr

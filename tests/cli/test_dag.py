@@ -76,6 +76,14 @@ def test_what_users_of_other_programs_reported(cli, device):
         ("a.tsv", "id\tpredecessors\tduration\na\t\t1.5\nb\ta\t2\nc\ta b FS + 0\t0\n"),
         ("a.txt", "task duration after\na 1.5\nb 2 a\nc 0 a b\n"),
         ("a.csv", TASKS + "a,1,\nb,1,aSS+2.5\nc,1,b SF+1\n"),
+        (
+            "a.csv",
+            "id,from,to,duration,after,ID after\na,Mon,Tue,1.5,,\nb,Tue,Wed,2,a,9\nc,,,,b,\n",
+        ),
+        ("a.csv", ",duration,predecessors,Unique ID Predecessors\na,1.5,,\nb,2,a,c\nc,0,b,\n"),
+        ("a.edges", "a b {'weight': 1.5}\nb c {'weight': 2}\na c {}\n"),
+        ("a.edges", "a b 1,5\nb c 2,0\n"),
+        ("a.csv", TASKS + "a,1.5,\nb,2,a\nc,0,b\nTotal,3.5,\n"),
         ("a.gv", "/* hi */ digraph { edge [WEIGHT=2]; a -> b [weight=1.5]; b -> {c} }"),
         ("a.nwk", "[&R] (('c':2[&x=1,y=2])b:1.5,\n d:1)a:9;\n"),
         (
@@ -105,6 +113,21 @@ def test_every_form_of_one_graph(cli, name, text):
         ("a.edges", "a b 1,234\n", "fraction or thousands"),
         ("a.edges", "parent child\nchild grandchild\n", "--header"),
         ("a.edges", "", "no nodes"),
+        ("a.csv", "id,source,target\n10,a,b\n", "--edge-weight 'id', or none"),
+        ("a.csv", "source,target\n1,2\n2.0,3\n", "one node or two"),
+        (
+            "a.csv",
+            "id,duration,predecessors,lag\nA,1,,\nB,1,A,3\n",
+            "line 3: a link's type and lag",
+        ),
+        ("a.csv", "id,duration,predecessors,Outline Level\n1,5,,1\n2,5,,2\n", "summary task"),
+        (
+            "a.csv",
+            "id,Duration (hours),predecessors\n1,5,\n2,3,1FS+2 days\n",
+            "differ in their unit",
+        ),
+        ("a.csv", TASKS + "A,5,\nB,2 weeks,A\n", "has none"),
+        ("a.nwk", "(a#1:1,b#1:5);", "one node of 'a' and 'b'"),
         ("a.dot", "digraph { a -> b; c ->", "syntax error"),
         ("a.dot", "graph { a -- b }", "digraph"),
         ("a.dot", "digraph { a } digraph { b }", "2 graphs"),
@@ -147,6 +170,16 @@ def test_a_newick_tree_may_be_deep_and_a_hybrid_is_one_node(cli):
         7,
         ["r", "90@3", "h#H1", "x"],
     )
+
+
+def test_dot_nodes_may_be_named_by_their_labels(cli):
+    text = 'digraph { n0 [label=cc]; n1 [label=cc]; n2 [label="a.out"]; n0 -> n1 -> n2 -> n3 }'
+    assert critical(cli, "a.dot", text, "--id", "label") == (3, ["cc", "cc@n1", "a.out", "n3"])
+
+
+def test_a_task_without_estimates_takes_its_duration(cli):
+    text = "id,duration,optimistic,most likely,pessimistic,predecessors\nA,9,2,2,2,\nB,10,,,,A\n"
+    assert table(dag(cli, "risk", "a.csv", text))[0] == "mean length 12"
 
 
 def test_risk(cli):

@@ -115,3 +115,10 @@ def test_arrays_stay_on_the_gpu(library):
         ]:
             assert type(got) is type(placed.targets)
             assert got.tolist() == wanted.tolist()
+
+
+def test_edges_weigh_1_only_where_nothing_has_a_weight(tmp_path):
+    (tmp_path / "u.txt").write_text("a b\nb c\n")
+    for graph in (dag.read(tmp_path / "u.txt"), scipy.sparse.eye_array(3, k=1, dtype=bool)):
+        assert dag.critical_path(graph).length == 2
+        assert dag.critical_path(graph, node_weights=[10, 10, 10]).length == 30

@@ -4,7 +4,7 @@ Each function takes a `Graph`, a `Plan`, a networkx digraph, a SciPy sparse matr
 arrays (sources, targets). `node_weights` and `edge_weights` replace the graph's own; for networkx
 they may name attributes. A missing weight is 0, unless there are none at all: then each edge
 weighs 1. Integers are exact in 64 bits, and anything else is float64. `device` may also be
-"vulkan". Arrays come back in the library and on the device of the input, with a value for each node.
+"vulkan". Arrays come back in the library and on the device of the input.
 """
 
 from ._graph import Graph, read

@@ -121,7 +121,9 @@ def _from_sparse(matrix: Any) -> Graph:
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
-    return Graph.from_csr(rows.indptr, rows.indices, edge_weights=rows.data)
+    return Graph.from_csr(
+        rows.indptr, rows.indices, edge_weights=None if rows.dtype == bool else rows.data
+    )
 
 
 def as_graph(value: Any, node_weights: Any, edge_weights: Any) -> tuple[Graph, Any, Any]:
@@ -172,7 +174,7 @@ def read(
         np.frombuffer(parts["sources"], np.int32),
         np.frombuffer(parts["targets"], np.int32),
         node_weights=node_weights,
-        edge_weights=edge_weights,
+        edge_weights=edge_weights if parts["has_weights"] else None,
         names=parts["names"],
     )
     graph.estimates = tuple(np.frombuffer(x) for x in parts["estimates"] if x)

@@ -17,7 +17,7 @@ Result = TypeVar("Result")
 
 
 class CycleError(ValueError):
-    """The graph has a cycle. Each node of `cycle` has an edge to the next, and the last to the first."""
+    """Each node of `cycle` has an edge to the next, and the last to the first."""
 
     def __init__(self, cycle: list[Any]) -> None:
         super().__init__(cycle)

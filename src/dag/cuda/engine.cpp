@@ -83,7 +83,7 @@ class GpuEngine final : public OnGpu<Engine> {
 
   /// A wide level is a kernel of its own. In a run of narrow ones, each lane's thread goes alone.
   void sweep(const cuda::Sweep& work, const Bounds& bounds, std::uint32_t lanes, bool is_backward) {
-    constexpr std::uint32_t kFewestToShare = 4;
+    constexpr std::uint32_t kFewestToShare = 6;
     constexpr std::uint32_t kLongestRun = 1 << 16;
     constexpr std::size_t kStagesAtOnce = 1024;
     std::vector<cuda::Stage> stages;

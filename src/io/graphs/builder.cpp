@@ -116,6 +116,7 @@ void GraphBuilder::take_weights() {
     file.lags.assign(weights.edges.begin(), weights.edges.end());
   } else if (wants_weights() && weights.nodes.empty() && weights.edges.empty()) {
     weights.edges.assign(file.sources.size(), 1);
+    file.has_weights = false;
     file.notes.emplace_back("the file has no weights, so each edge weighs 1");
   }
   for (std::size_t e = 0; e < file.links.size() && !weights.nodes.empty(); ++e) {

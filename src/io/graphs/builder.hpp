@@ -74,6 +74,7 @@ struct GraphTable {
 };
 
 bool is_edge_header(const Row& row);
+bool names_predecessors(const std::string& cell);
 bool is_task_header(const Row& row);
 
 void read_edge_list(GraphBuilder& builder, GraphTable& table);

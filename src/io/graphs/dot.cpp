@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <mutex>
+#include <unordered_map>
 
 #include "core/messages.hpp"
 #include "io/graphs/builder.hpp"
@@ -88,24 +89,30 @@ class Attribute {
 }  // namespace
 
 void read_dot(GraphBuilder& builder) {
-  if (!builder.options.id.empty()) builder.fail("this format has nothing for --id to name");
   const std::scoped_lock lock(Parser::get().mutex);
   const Graph graph = parse(builder);
   const Attribute node_weight(builder, graph.get(), AGNODE, builder.options.node_weight);
   const Attribute edge_weight(builder, graph.get(), AGEDGE, builder.options.edge_weight);
+  std::optional<Attribute> id;
+  if (!builder.options.id.empty()) id.emplace(builder, graph.get(), AGNODE, builder.options.id);
+  std::unordered_map<Agnode_t*, dag::Node> numbers;
   std::vector<Agedge_t*> edges;
   Names& names = builder.file.names;
   for (Agnode_t* node = agfstnode(graph.get()); node != nullptr;
        node = agnxtnode(graph.get(), node)) {
-    builder.weigh_node(names.number(agnameof(node)), node_weight.of(node));
+    const std::string own = agnameof(node);
+    if (own.starts_with('%')) builder.fail("Graphviz does not keep names that begin with %");
+    std::string name =
+        !id || id->of(node).empty() || id->of(node) == "\\N" ? own : std::string(id->of(node));
+    while (names.find(name)) name += "@" + own;
+    builder.weigh_node(numbers[node] = names.number(name), node_weight.of(node));
     for (Agedge_t* edge = agfstout(graph.get(), node); edge != nullptr;
          edge = agnxtout(graph.get(), edge))
       edges.push_back(edge);
   }
   std::ranges::sort(edges, {}, [](Agedge_t* edge) { return std::uint64_t{AGSEQ(edge)}; });
   for (Agedge_t* edge : edges) {
-    const dag::Node source = names.number(agnameof(agtail(edge)));
-    builder.add_edge(source, names.number(agnameof(aghead(edge))));
+    builder.add_edge(numbers[agtail(edge)], numbers[aghead(edge)]);
     builder.weigh_last_edge(edge_weight.of(edge));
   }
 }

@@ -37,26 +37,64 @@ Layout find_ends(const Row& header) {
           kNoColumn, header.cells.size()};
 }
 
-Layout read_header(GraphBuilder& builder, const Row& header) {
+Layout read_header(GraphBuilder& builder, const Row& header, const std::deque<Row>& rows) {
   builder.line = header.line;
+  const std::string& name = builder.options.edge_weight;
+  if (!is_edge_header(header) && header.cells.size() <= 3 && name.empty()) return {};
   Layout layout =
       is_edge_header(header) ? find_ends(header) : Layout{0, 1, kNoColumn, header.cells.size()};
-  std::vector<std::string> others;
-  for (std::size_t j = 0; j < layout.width; ++j) {
-    if (j == layout.source || j == layout.target || header.cells[j].empty()) continue;
-    others.push_back(quote(header.cells[j]));
-    layout.weight = j;
-  }
-  const std::string& name = builder.options.edge_weight;
-  if ((name.empty() && others.size() <= 1) || !builder.wants_weights()) return layout;
   const std::string simple = simplify(name);
-  layout.weight = name.empty() ? column_among(header, {"weight", "length", "duration", "cost"})
+  layout.weight = name.empty() ? column_among(header, {"weight", "length", "duration", "cost",
+                                                       "distance", "delay", "latency", "lag", "w"})
                                : column_among(header, {simple});
-  if (layout.weight != kNoColumn) return layout;
+  std::vector<std::string> numeric;
+  for (std::size_t j = 0; j < layout.width; ++j) {
+    const auto holds_number = [j](const Row& row) {
+      return j < row.cells.size() && CellValue::of(row.cells[j]).kind == CellValue::Kind::number;
+    };
+    if (j != layout.source && j != layout.target && !header.cells[j].empty() &&
+        std::ranges::any_of(rows, holds_number))
+      numeric.push_back(quote(header.cells[j]) + ", ");
+  }
+  if (layout.weight != kNoColumn || !builder.wants_weights() || name == "none" ||
+      (name.empty() && numeric.empty()))
+    return layout;
   builder.fail(
-      fmt::format("{}: --edge-weight may name {}",
+      fmt::format("{}: give --edge-weight {}{}none",
                   name.empty() ? "no column is named weight" : "there is no column " + quote(name),
-                  others.empty() ? "none" : fmt::format("{}", fmt::join(others, ", "))));
+                  fmt::join(numeric, ""), numeric.empty() ? "" : "or "));
+}
+
+/// As the dictionaries of networkx.write_edgelist, when they hold no more than a weight.
+void unwrap_weight(const GraphBuilder& builder, std::vector<std::string>& cells) {
+  if (cells.size() == 3 && cells[2] == "{}") cells.pop_back();
+  if (cells.size() == 4 && cells[2] == "{'weight':" && cells[3].ends_with('}')) {
+    cells[2] = cells[3].substr(0, cells[3].size() - 1);
+    cells.pop_back();
+  }
+  if (!cells.empty() && cells.back().ends_with('}') &&
+      std::ranges::any_of(cells,
+                          [](const auto& cell) { return cell.find("{'") != std::string::npos; }))
+    builder.fail(
+        "this edge has other attributes than a weight: save it with write_weighted_edgelist");
+}
+
+/// The marks of a column of whole numbers that had a gap.
+void check_names(GraphBuilder& builder) {
+  const Names& names = builder.file.names;
+  builder.line = 0;
+  for (dag::Node v = 0; v < names.size(); ++v) {
+    const std::string_view name = names[v];
+    const std::string_view stem = name.substr(0, name.size() - 2);
+    if (name.ends_with(".0") && stem.find_first_not_of("0123456789") == std::string_view::npos &&
+        names.find(stem))
+      builder.fail(fmt::format("{} and {} could be one node or two: write them alike", quote(stem),
+                               quote(name)));
+  }
+  for (const char* name : {"NA", "NaN", "nan", "NULL", "null", "None"}) {
+    if (names.find(name))
+      builder.file.notes.push_back(quote(name) + " is taken as the name of a node");
+  }
 }
 
 /// Words above a column that otherwise has only numbers.
@@ -99,6 +137,7 @@ void add_row(GraphBuilder& builder, const Layout& layout, Row& row) {
     split_at_blanks(row);
   cells.erase(std::find(cells.begin(), cells.end(), "#"), cells.end());
   while (!cells.empty() && cells.back().empty()) cells.pop_back();
+  unwrap_weight(builder, cells);
   if (cells.size() <= std::max(layout.source, layout.target) || cells.size() > layout.width ||
       cells[layout.source].empty() || cells[layout.target].empty()) {
     builder.fail(
@@ -124,11 +163,14 @@ void read_edge_list(GraphBuilder& builder, GraphTable& table) {
       builder.options.has_header.value_or(starts_with_header(table.early))) {
     table.header = table.early.front();
     table.early.pop_front();
+    if (!builder.options.has_header)
+      builder.file.notes.emplace_back("the first line is taken as a header");
   }
   if (!table.header && !builder.options.edge_weight.empty())
     builder.fail("there is no header, so --edge-weight has nothing to name");
-  const Layout layout = table.header ? read_header(builder, *table.header) : Layout{};
+  const Layout layout = table.header ? read_header(builder, *table.header, table.early) : Layout{};
   for (Row row; table.read(row);) add_row(builder, layout, row);
+  check_names(builder);
   if (!table.header || builder.options.has_header) return;
   for (const std::size_t j : {layout.source, layout.target}) {
     builder.line = table.header->line;

@@ -94,7 +94,11 @@ void read_table(GraphBuilder& builder, Format format) {
   const bool is_csv =
       builder.options.format == "csv" || extension_of(builder.input.path()) == "csv";
   if (format == Format::table && table.header) {
-    format = is_edge_header(*table.header) ? Format::edges : Format::tasks;
+    // Tasks may have columns "from" and "to" as well, but their first is the id.
+    const auto& names = table.header->cells;
+    const bool may_be_tasks =
+        is_task_header(*table.header) && !names_predecessors(names[names[0].empty() ? 1 : 0]);
+    format = is_edge_header(*table.header) && !may_be_tasks ? Format::edges : Format::tasks;
   } else if (format == Format::table && !table.early.empty()) {
     format = looks_like_tasks(table.early) ? Format::tasks : Format::edges;
     if (format == Format::edges && is_csv) {

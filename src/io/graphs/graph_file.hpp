@@ -37,6 +37,7 @@ struct GraphFile {
   std::vector<dag::Node> targets;
   /// Integers, if all are written so.
   std::variant<GraphWeights<std::int64_t>, GraphWeights<double>> weights;
+  bool has_weights = true;  ///< Or else each edge was given 1.
   /// These are filled in only for Need::estimates, and only if the file has them.
   std::array<std::vector<double>, 3> estimates;
   std::vector<double> lags;

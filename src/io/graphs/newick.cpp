@@ -90,10 +90,13 @@ class NewickReader {
   }
 
   void read_label(Mention& mention) {
-    for (bool is_first = true; is_first ? peek() == '\'' : text_[at_] == '\''; is_first = false) {
-      const std::size_t end = text_.find('\'', at_ + 1);
+    const char mark_of_quote = peek() == '"' ? '"' : '\'';
+    for (bool is_first = true; text_[at_] == mark_of_quote; is_first = false) {
+      const std::size_t end = text_.find(mark_of_quote, at_ + 1);
       if (end == std::string::npos) builder_.fail("a quote is opened and not closed");
-      mention.label += (is_first ? "" : "'") + text_.substr(at_ + 1, end - at_ - 1);
+      // A doubled quote stands for one.
+      const std::size_t begin = is_first ? at_ + 1 : at_;
+      mention.label += text_.substr(begin, end - begin);
       skip_to(end + 1);
     }
     const std::string word = read_word();
@@ -111,7 +114,14 @@ class NewickReader {
     std::map<std::string_view, std::size_t> uses;
     for (const Mention& each : mentions_) {
       if (each.tag.empty()) ++uses[each.label];
-      if (!each.tag.empty() && tagged[each.tag].empty()) tagged[each.tag] = each.label;
+      if (each.tag.empty() || each.label.empty()) continue;
+      const auto [first, is_new] = tagged.emplace(each.tag, each.label);
+      builder_.line = each.line;
+      if (first->second != each.label) {
+        builder_.fail(
+            fmt::format("{} makes one node of {} and {}: put quotes around labels that hold a #",
+                        quote(each.tag), quote(first->second), quote(each.label)));
+      }
     }
     Names& names = builder_.file.names;
     for (Mention& each : mentions_) {

@@ -114,6 +114,24 @@ std::string_view Units::strip(const GraphBuilder& builder, std::string_view text
   return number;
 }
 
+void Units::take_from(const std::string& header) {
+  unit_ = unit_named(header.substr(header.find_last_of(" _([") + 1));
+  example_ = header;
+  is_in_header_ = !unit_.empty();
+}
+
+std::string_view Units::strip_duration(const GraphBuilder& builder, std::string_view text) {
+  const std::string_view number = strip(builder, text);
+  const CellValue value = CellValue::of(text);
+  if (value.kind == CellValue::Kind::number && value.number != 0) bare_example_ = text;
+  if (!is_in_header_ && !unit_.empty() && !bare_example_.empty())
+    builder.fail(fmt::format("{} has a unit and {} has none: give all in one", quote(example_),
+                             quote(bare_example_)));
+  return number;
+}
+
+std::string_view number_in(std::string_view duration) { return split_unit(duration).number; }
+
 void add_links(GraphBuilder& builder, Units& units, dag::Node task, std::string_view cell) {
   if (const auto node = builder.file.names.find(cell)) return builder.add_edge(*node, task);
   const char* separators = cell.find(';') == kNowhere ? ",\n" : ";\n";

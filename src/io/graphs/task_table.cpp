@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/messages.hpp"
 #include "io/graphs/task_links.hpp"
@@ -11,13 +12,10 @@ namespace {
 
 using Column = std::optional<std::size_t>;
 
-bool names_predecessors(const std::string& cell) {
-  constexpr std::array<std::string_view, 6> kShort{"pred",    "preds",     "deps",
-                                                   "depends", "dependson", "after"};
+/// Without any number at its end.
+std::string stem_of(const std::string& cell) {
   const std::string name = simplify(cell);
-  return name.find("predecessor") != std::string::npos || name.starts_with("prerequisite") ||
-         (name.starts_with("dependenc") && name.size() <= 14) ||
-         std::ranges::count(kShort, name) != 0;
+  return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
 
 class TaskReader {
@@ -29,17 +27,20 @@ class TaskReader {
     for (Row row; table.read(row);) rows_.push_back(row);
     builder.line = header_.line;
     if (!options_.edge_weight.empty()) builder.fail("a task table has lags, and no --edge-weight");
-    for (std::size_t j = 0; j < header_.cells.size(); ++j) {
-      if (names_predecessors(header_.cells[j])) predecessors_.push_back(j);
-    }
-    // pandas and R put the row's number first, without a name.
-    id_ = options_.id.empty() ? (header_.cells[0].empty() ? 1 : 0) : named(options_.id);
+    find_predecessors();
+    find_id();
     if (id_ == predecessors_[0])
       builder.fail("the predecessors come first: --id must name the column of ids");
+    refuse_what_is_not_applied();
     if (builder.wants_weights()) find_weights();
+    if (duration_) units_.take_from(header_.cells[*duration_]);
+    if (table.cells.comments() != 0)
+      builder.file.notes.push_back(
+          fmt::format("lines skipped as comments: {}", table.cells.comments()));
   }
 
   void read() {
+    drop_total();
     for (Row& row : rows_) add_task(row);
     for (dag::Node task = 0; task < rows_.size(); ++task) {
       const std::vector<std::string>& cells = rows_[task].cells;
@@ -78,12 +79,60 @@ class TaskReader {
     return std::nullopt;
   }
 
+  /// Of "Predecessors" and "Unique ID Predecessors", the shorter; and any that are numbered like
+  /// it.
+  void find_predecessors() {
+    std::string stem;
+    for (const std::string& cell : header_.cells) {
+      if (names_predecessors(cell) && (stem.empty() || stem_of(cell).size() < stem.size()))
+        stem = stem_of(cell);
+    }
+    for (std::size_t j = 0; j < header_.cells.size(); ++j) {
+      if (stem_of(header_.cells[j]) == stem) predecessors_.push_back(j);
+    }
+  }
+
+  /// pandas and R leave the first column unnamed, whether it has ids or the rows' numbers.
+  void find_id() {
+    if (!options_.id.empty()) return void(id_ = named(options_.id));
+    if (header_.cells[0].empty() && predecessors_[0] != 1 && usual_duration() != 1U) id_ = 1;
+    if (const Column other = recognise({"id"})) {
+      builder_.file.notes.push_back(fmt::format("the ids are in {}; --id {} takes the other column",
+                                                quote(header_.cells[id_]), header_.cells[*other]));
+    }
+  }
+
+  void refuse_what_is_not_applied() {
+    const Column lag = recognise({"lag*", "lead", "leadlag"});
+    const Column type =
+        recognise({"linktype", "dependencytype", "predecessortype", "relation*", "type"});
+    const Column outline = recognise({"outlinelevel"});
+    const auto cell = [&](std::size_t i, Column j) {
+      return j && i < rows_.size() && *j < rows_[i].cells.size() ? rows_[i].cells[*j] : "";
+    };
+    for (std::size_t i = 0; i < rows_.size(); ++i) {
+      builder_.line = rows_[i].line;
+      const std::string kind = simplify(cell(i, type));
+      if (cell(i, lag).find_first_of("123456789") != std::string::npos || kind == "ss" ||
+          kind == "ff" || kind == "sf")
+        builder_.fail("a link's type and lag must be written with its predecessor, as in A SS+3");
+      if (outline &&
+          CellValue::of(cell(i + 1, outline)).number > CellValue::of(cell(i, outline)).number) {
+        builder_.fail(
+            "this is a summary task: give its links to its own tasks, and remove such rows and the "
+            "outline levels");
+      }
+    }
+    builder_.line = header_.line;
+  }
+
+  [[nodiscard]] Column usual_duration() const {
+    return recognise({"duration", "duration*", "dur", "taskduration", "runtime*", "time",
+                      "timedays", "timeweeks", "timehours", "days", "weeks", "hours", "weight"});
+  }
+
   void find_weights() {
-    duration_ =
-        options_.node_weight.empty()
-            ? recognise({"duration", "duration*", "dur", "taskduration", "runtime*", "time",
-                         "timedays", "timeweeks", "timehours", "days", "weeks", "hours", "weight"})
-            : named(options_.node_weight);
+    duration_ = options_.node_weight.empty() ? usual_duration() : named(options_.node_weight);
     if (options_.need == GraphOptions::Need::estimates) {
       const Column likely =
           recognise({"mostlikely*", "likely*", "mostprobable*", "mode", "tm", "m"});
@@ -109,6 +158,26 @@ class TaskReader {
                                     fmt::join(numeric, ", ")));
   }
 
+  /// A spreadsheet's last row may hold the sum of the durations, which would be the longest task.
+  void drop_total() {
+    const Column durations = duration_ ? duration_ : usual_duration();
+    if (rows_.size() < 2 || !durations || rows_.back().cells.size() <= id_) return;
+    const std::string name = simplify(rows_.back().cells[id_]);
+    if (!name.starts_with("total") && !name.ends_with("total") && name != "sum") return;
+    const auto duration = [j = *durations](const Row& row) {
+      const CellValue value =
+          j < row.cells.size() ? CellValue::of(number_in(row.cells[j])) : CellValue{};
+      return value.kind == CellValue::Kind::number ? value.number : 0;
+    };
+    double sum = 0;
+    for (std::size_t i = 0; i + 1 < rows_.size(); ++i) sum += duration(rows_[i]);
+    const std::vector<std::string>& cells = rows_.back().cells;
+    const bool has_links = predecessors_[0] < cells.size() && !cells[predecessors_[0]].empty();
+    if (has_links || std::abs(duration(rows_.back()) - sum) > 0.01 * std::abs(sum)) return;
+    builder_.file.notes.push_back("left out as a sum: " + quote(cells[id_]));
+    rows_.pop_back();
+  }
+
   void add_task(Row& row) {
     builder_.line = row.line;
     const std::size_t width = header_.cells.size();
@@ -121,13 +190,14 @@ class TaskReader {
     row.cells.resize(std::max(width, row.cells.size()));
     const dag::Node task = builder_.declare(row.cells[id_]);
     if (points_[0]) add_estimates(row);
-    if (duration_) builder_.weigh_node(task, units_.strip(builder_, row.cells[*duration_]));
+    if (duration_)
+      builder_.weigh_node(task, units_.strip_duration(builder_, row.cells[*duration_]));
   }
 
-  /// A missing end is the likely value.
+  /// A missing end is the likely value, and a missing one of those the duration.
   void add_estimates(const Row& row) {
-    const auto parse = [&](std::size_t k, double otherwise) {
-      const std::size_t j = points_[k].value_or(0);
+    const auto parse = [&](Column column, double otherwise) {
+      const std::size_t j = column.value_or(0);
       const auto what = [&] {
         return fmt::format("{} of {}", quote(header_.cells[j]), quote(row.cells[id_]));
       };
@@ -135,8 +205,8 @@ class TaskReader {
           .value_or(Number{otherwise})
           .real;
     };
-    const double likely = parse(1, 0);
-    const std::array values{parse(0, likely), likely, parse(2, likely)};
+    const double likely = parse(points_[1], parse(duration_, 0));
+    const std::array values{parse(points_[0], likely), likely, parse(points_[2], likely)};
     if (!std::ranges::is_sorted(values)) {
       builder_.fail(fmt::format("the estimates of {} must rise, but are {}", quote(row.cells[id_]),
                                 fmt::join(values, ", ")));
@@ -156,6 +226,16 @@ class TaskReader {
 };
 
 }  // namespace
+
+bool names_predecessors(const std::string& cell) {
+  constexpr std::array<std::string_view, 6> kShort{"pred",    "preds",     "deps",
+                                                   "depends", "dependson", "after"};
+  const std::string name = simplify(cell);
+  if (name.ends_with("type")) return false;
+  return name.find("predecessor") != std::string::npos || name.starts_with("prerequisite") ||
+         (name.starts_with("dependenc") && name.size() <= 14) ||
+         std::ranges::count(kShort, name) != 0;
+}
 
 bool is_task_header(const Row& row) {
   return row.cells.size() > 1 && std::ranges::any_of(row.cells, names_predecessors);
