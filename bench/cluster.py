@@ -7,7 +7,12 @@ from typing import Any
 import numpy as np
 import warpcomb
 from common import make_parser, median_seconds, require, wants_gpu
+from sklearn import datasets
+from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.metrics import adjusted_rand_score
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 
@@ -68,6 +73,36 @@ def on_cpu(rows: int, runs: int, has_peers: bool) -> None:
                 )
 
 
+def agreement() -> None:
+    """The adjusted Rand index of default fits, beside that of k-means with ten restarts."""
+    rings = datasets.make_circles(600, factor=0.4, noise=0.05, random_state=0)
+    moons = datasets.make_moons(600, noise=0.05, random_state=0)
+    digits = datasets.load_digits(return_X_y=True)
+    for name, (points, labels), settings in [
+        ("iris", datasets.load_iris(return_X_y=True), {}),
+        ("wine", datasets.load_wine(return_X_y=True), {"standardize": True}),
+        ("digits", digits, {}),
+        ("rings", rings, {"space": "feature"}),
+        ("breast cancer", datasets.load_breast_cancer(return_X_y=True), {"standardize": True}),
+        ("50 blobs", datasets.make_blobs(20000, 10, centers=50, random_state=1), {}),
+        (
+            "500 columns",
+            datasets.make_blobs(1000, 500, centers=8, cluster_std=25, random_state=1),
+            {},
+        ),
+        ("moons", moons, {"space": "feature"}),
+    ]:
+        count = len(set(labels))
+        found = warpcomb.KernelFuzzyCMeans(count, **settings).fit_predict(points)
+        peer = KMeans(count, n_init=10, random_state=0)
+        theirs = peer.fit_predict(scale(points) if "standardize" in settings else points)
+        ours, k_means = (adjusted_rand_score(labels, each) for each in (found, theirs))
+        print(f"{name} {settings}: {ours:.3f}; k-means {k_means:.3f}")
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    accuracy = cross_val_score(warpcomb.NearestPrototype(), *digits, cv=folds).mean()
+    print(f"digits classified: {accuracy:.3f}")
+
+
 def torch_update(x: Any, centres: Any, m: float) -> Any:
     squared = (x * x).sum(1, keepdim=True) - 2 * x @ centres.T + (centres * centres).sum(1)
     raised = squared.clamp_min(1e-12) ** (-1 / (m - 1))
@@ -120,6 +155,7 @@ def main() -> None:
     warnings.simplefilter("ignore", ConvergenceWarning)
     runs, divisor = (1, 50) if arguments.quick else (5, 1)
     if arguments.only != "gpu":
+        agreement()
         on_cpu(200_000 // divisor, runs, not arguments.no_peers)
     if wants_gpu(arguments):
         on_gpu(divisor, runs, not arguments.no_peers)

@@ -187,7 +187,7 @@ bool has(std::string_view kind) {
 
 void bench(bool quick) {
   const std::size_t million = quick ? 10'000 : 1'000'000;
-  const int runs = quick ? 1 : 3;
+  const int runs = quick ? 1 : 5;
   const ContextOptions one_thread{{Device::Kind::cpu}, 1};
   const ContextOptions cuda{{Device::Kind::cuda}};
   const Layered wide(million, 10 * million, million / 100);
@@ -197,7 +197,7 @@ void bench(bool quick) {
   cpu.planned(true);
   cpu.draw(64);
   if (has("cuda")) {
-    Case gpu("wide, CUDA resident", wide, peer, cuda, true, runs + 2);
+    Case gpu("wide, CUDA resident", wide, peer, cuda, true, runs);
     gpu.once();
     gpu.planned(true);
     gpu.draw(quick ? 64 : 2048);

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 #include "cluster/cuda/kernels.hpp"
 #include "cluster/cuda/sums.cuh"
@@ -27,12 +26,10 @@ __device__ void prefetch(const Rows<T>& rows, std::uint64_t first, std::uint64_t
 }
 
 /// Without kIsShared, the arena is too large for shared memory, and each block has one in `arenas`.
-template <class T, Job kJob, bool kIsShared, int kBlocks>
-__global__ __launch_bounds__(kThreads,
-                             kBlocks) void pass_over_tiles(const __grid_constant__ Pass<T> pass,
-                                                           const __grid_constant__ Shape shape,
-                                                           Quad<T>* arenas, double* parts,
-                                                           const Progress* progress) {
+template <class T, Job kJob, bool kIsShared>
+__global__ __launch_bounds__(kThreads, kIsShared && sizeof(T) == 4 ? 2 : 1) void pass_over_tiles(
+    const __grid_constant__ Pass<T> pass, const __grid_constant__ Shape shape, Quad<T>* arenas,
+    double* parts, const Progress* progress) {
   extern __shared__ Quad<char> memory[];
   if (progress != nullptr && progress->converged) return;
   Quad<T>* arena =
@@ -115,19 +112,14 @@ __global__ void move_centres(Pass<T> pass, const double* sums, T* centres, doubl
     advance(*progress, sums[pass.sum_count() - Totals::kSize], gain, pass.metric, tolerance);
 }
 
-int knob(const char* name, int usual) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : usual;
-}
-
-template <class T, Job kJob, int kBlocks>
+template <class T, Job kJob>
 void queue_tiles(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* progress) {
   const std::size_t most = most_shared_memory();
   Shape shape = choose_shape(pass, most / sizeof(Quad<T>));
   const std::size_t arena_bytes = shape.arena_size * sizeof(Quad<T>);
   const std::size_t shared = arena_bytes <= most ? arena_bytes : 0;
   const auto kernel =
-      shared != 0 ? pass_over_tiles<T, kJob, true, kBlocks> : pass_over_tiles<T, kJob, false, 1>;
+      shared != 0 ? pass_over_tiles<T, kJob, true> : pass_over_tiles<T, kJob, false>;
   allow_shared_memory(reinterpret_cast<const void*>(kernel), shared);
   int resident = 0;
   check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, kThreads, shared),
@@ -152,21 +144,13 @@ void queue_tiles(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* pr
   check_launch();
 }
 
-template <class T, Job kJob>
-void queue_job(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* progress) {
-  if constexpr (sizeof(T) == 4) {
-    if (knob("WC_BLOCKS", 2) == 3) return queue_tiles<T, kJob, 3>(gpu, pass, sums, progress);
-  }
-  queue_tiles<T, kJob, sizeof(T) == 4 ? 2 : 1>(gpu, pass, sums, progress);
-}
-
 }  // namespace
 
 template <class T>
 void queue_pass(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* progress) {
-  if (pass.job == Job::fit) queue_job<T, Job::fit>(gpu, pass, sums, progress);
-  if (pass.job == Job::assign) queue_job<T, Job::assign>(gpu, pass, sums, progress);
-  if (pass.job == Job::multiply) queue_job<T, Job::multiply>(gpu, pass, sums, progress);
+  if (pass.job == Job::fit) queue_tiles<T, Job::fit>(gpu, pass, sums, progress);
+  if (pass.job == Job::assign) queue_tiles<T, Job::assign>(gpu, pass, sums, progress);
+  if (pass.job == Job::multiply) queue_tiles<T, Job::multiply>(gpu, pass, sums, progress);
 }
 
 template <class T>

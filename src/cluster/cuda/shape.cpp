@@ -2,15 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
 
 namespace warpcomb::cluster::cuda {
 namespace {
-
-int knob(const char* name, int usual) {
-  const char* v = getenv(name);
-  return v ? atoi(v) : usual;
-}
 
 unsigned log2_floor(unsigned value) { return static_cast<unsigned>(std::bit_width(value | 1)) - 1; }
 
@@ -51,12 +45,12 @@ Shape choose_shape(const Pass<T>& pass, std::uint64_t shared_quads) {
   auto target_quads = ceil_div<std::uint64_t>(pass.targets.count, 4);
   if (pass.job == Job::multiply) {
     const std::uint64_t fitting = shared_quads / 4 / (pass.rows.columns + 1);
-    target_quads = std::min(
-        target_quads, std::bit_floor(std::clamp<std::uint64_t>(fitting, 1, knob("WC_GROUP", 32))));
+    target_quads =
+        std::min(target_quads, std::bit_floor(std::clamp<std::uint64_t>(fitting, 1, 32)));
   }
   const auto quads = static_cast<unsigned>(target_quads);
   // Enough to give each thread four rows and four targets.
-  const unsigned wanted = knob("WC_ROWS", std::max(std::bit_floor(4 * kThreads / quads), 64U));
+  const unsigned wanted = std::max(std::bit_floor(4 * kThreads / quads), 64U);
   // Two blocks on a multiprocessor hide each other's barriers.
   for (const std::uint64_t room : {shared_quads / 2 - 128, shared_quads}) {
     for (unsigned rows = wanted; rows >= (room == shared_quads ? kFewestRows : 32); rows /= 2) {

@@ -169,7 +169,15 @@ void read_edge_list(GraphBuilder& builder, GraphTable& table) {
   if (!table.header && !builder.options.edge_weight.empty())
     builder.fail("there is no header, so --edge-weight has nothing to name");
   const Layout layout = table.header ? read_header(builder, *table.header, table.early) : Layout{};
-  for (Row row; table.read(row);) add_row(builder, layout, row);
+  std::array<Row, 16> rows;
+  for (std::size_t count = rows.size(); count == rows.size();) {
+    for (count = 0; count < rows.size() && table.read(rows[count]); ++count) {
+      for (const std::size_t j : {layout.source, layout.target}) {
+        if (j < rows[count].cells.size()) builder.file.names.prefetch(rows[count].cells[j]);
+      }
+    }
+    for (std::size_t i = 0; i < count; ++i) add_row(builder, layout, rows[i]);
+  }
   check_names(builder);
   if (!table.header || builder.options.has_header) return;
   for (const std::size_t j : {layout.source, layout.target}) {

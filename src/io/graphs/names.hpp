@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/large_pages.hpp"
 #include "warpcomb/dag.hpp"
 
 namespace warpcomb::io {
@@ -18,11 +19,14 @@ class Names {
   }
 
   [[nodiscard]] std::optional<dag::Node> find(std::string_view name) const;
+  /// Speeds up a lookup that comes soon.
+  void prefetch(std::string_view name) const;
   /// Adds it, if it is new.
   dag::Node number(std::string_view name);
 
  private:
   struct Slot {
+    std::uint64_t head = 0;  ///< A short name whole, which spares two more cache misses.
     std::uint32_t hash = 0;
     dag::Node node = UINT32_MAX;
   };
@@ -31,7 +35,7 @@ class Names {
 
   std::string letters_;
   std::vector<std::size_t> bounds_{0};
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  LargeTable<Slot> slots_ = LargeTable<Slot>(64);
 };
 
 }  // namespace warpcomb::io
