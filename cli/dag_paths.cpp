@@ -29,6 +29,13 @@ struct Timetable {
   std::array<std::vector<T>, 6> columns;
 };
 
+template <class T>
+std::vector<dag::Node> nodes_of(const dag::Path<T>& path) {
+  std::vector<dag::Node> nodes(path.visits.size());
+  std::ranges::transform(path.visits, nodes.begin(), &dag::Visit<T>::node);
+  return nodes;
+}
+
 /// Of a large graph: the path, or an even choice of it, and then the tasks with the least slack.
 template <class T>
 std::string draw(const GraphRun& run, const Timetable<T>& times,
@@ -108,8 +115,7 @@ int find_paths(GraphRun& run, const Arguments& a, const dag::Weights<T>& weights
                                          quote(a.from.value_or("")), quote(a.to.value_or(""))));
     return 1;
   }
-  std::vector<dag::Node> nodes;
-  for (const dag::Visit<T>& visit : paths[0].visits) nodes.push_back(visit.node);
+  const std::vector<dag::Node> nodes = nodes_of(paths[0]);
   if (io::Output* dot = run.other(0)) io::write_dot(*dot, run.file, nodes);
   if (io::Output* plot = run.other(1))
     plot->buffer() = draw(run, Timetable<T>(run, weights), nodes);
@@ -139,10 +145,8 @@ template <class T>
 int write_schedule(GraphRun& run, const dag::Weights<T>& weights) {
   const Timetable<T> times(run, weights);
   if (io::Output* plot = run.other(1)) {
-    std::vector<dag::Node> nodes;
     const auto paths = dag::best_paths(run.context, run.graph, weights, {}, 1, run.method);
-    for (const dag::Visit<T>& visit : paths[0].visits) nodes.push_back(visit.node);
-    plot->buffer() = draw(run, times, nodes);
+    plot->buffer() = draw(run, times, nodes_of(paths[0]));
   }
   if (run.output() == nullptr) return 0;
   io::Table table(*run.output(),

@@ -98,14 +98,9 @@ void add_decoder_options(CLI::App& parser, turbo::DecoderOptions& options) {
   add_count(
       parser, "--warm-up", [&](std::uint32_t value) { options.warm_up = value; },
       "Steps beside each sub-block (default 16; 64 above rate 2/3)");
-  parser
-      .add_option_function<std::string>(
-          "--extrinsic-scale",
-          [&](const std::string& text) {
-            options.extrinsic_scale = parse_real("--extrinsic-scale", text);
-          },
-          "From 1/32 to 1 (default: rises with the iterations)")
-      ->type_name("X");
+  add_real(
+      parser, "--extrinsic-scale", [&](double value) { options.extrinsic_scale = value; },
+      "From 1/32 to 1 (default: rises with the iterations)");
 }
 
 void BitRate::add(const Context& context, std::uint64_t bits) {

@@ -40,6 +40,11 @@ auto with_real_type(const In& array, const Use& use) {
   return array.dtype() == nb::dtype<float>() ? use(float{}) : use(double{});
 }
 
+template <class T>
+nb::bytes bytes_of(const std::vector<T>& values) {
+  return nb::bytes(values.data(), values.size() * sizeof(T));
+}
+
 inline Text text_of(const Letters& letters, const Offsets& offsets) {
   return {{letters.data(), letters.size(), holder_of(letters)}, {offsets.data(), offsets.size()}};
 }

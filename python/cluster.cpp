@@ -74,10 +74,7 @@ void bind_model(nb::module_& module) {
       .def_ro("gamma", &Model::gamma)
       .def_ro("owners", &Model::owners)
       .def("groups", &Model::groups)
-      .def("centres",
-           [](const Model& self) {
-             return nb::bytes(self.centres.data(), self.centres.size() * sizeof(double));
-           })
+      .def("centres", [](const Model& self) { return bytes_of(self.centres); })
       .def("__getstate__",
            [](const Model& self) { return nb::str(io::to_json({self, {}}).c_str()); })
       .def("__setstate__", [](Model* self, std::string_view text) {

@@ -37,11 +37,6 @@ struct Question {
   Method method;
 };
 
-template <class T>
-nb::bytes bytes_of(const std::vector<T>& values) {
-  return nb::bytes(values.data(), values.size() * sizeof(T));
-}
-
 void bind_plan(nb::module_& module) {
   nb::class_<Question>(module, "DagQuestion")
       .def(

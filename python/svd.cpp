@@ -48,11 +48,8 @@ void bind_pca(nb::module_& module) {
                  Pca{0, whiten, copy(mean), copy(scale), copy(components), copy(variances), 0};
            })
       .def("parts", [](const Pca& self) {
-        const auto copy = [](const Values& values) {
-          return nb::bytes(values.data(), values.size() * sizeof(double));
-        };
-        return nb::make_tuple(copy(self.mean), copy(self.scale), copy(self.components),
-                              copy(self.explained_variance), self.total_variance);
+        return nb::make_tuple(bytes_of(self.mean), bytes_of(self.scale), bytes_of(self.components),
+                              bytes_of(self.explained_variance), self.total_variance);
       });
   module.def(
       "pca_fit",

@@ -94,11 +94,4 @@ template Clustered run_cluster<float>(Context&, Route, const Labelled&, const cl
 template Clustered run_cluster<double>(Context&, Route, const Labelled&, const cluster::Options&,
                                        bool);
 
-std::vector<Engine> cluster_engines() {
-  std::vector<Engine> engines = tuned_engines();
-  std::erase_if(engines, [](const Engine& engine) { return engine.route == Route::stream; });
-  engines.push_back({.name = "reference", .method = "reference"});
-  return engines;
-}
-
 }  // namespace warpcomb::test

@@ -35,8 +35,6 @@ template <class T>
 Clustered run_cluster(Context& context, Route route, const Labelled& data,
                       const cluster::Options& options, bool classifies = false);
 
-std::vector<Engine> cluster_engines();
-
 class ClusterTest : public EngineTest {
  protected:
   template <class T = double>

@@ -159,9 +159,9 @@ TEST_P(ClusterReports, NoEpsilonIsAbsolute) {
       all_near(fit<float>(data, options).model.centres, {0.49981e-20, 10.50019e-20}, 1e-25));
 }
 
-INSTANTIATE_TEST_SUITE_P(, ClusterAnswers, testing::ValuesIn(cluster_engines()),
+INSTANTIATE_TEST_SUITE_P(, ClusterAnswers, testing::ValuesIn(with_reference(array_engines())),
                          testing::PrintToStringParamName());
-INSTANTIATE_TEST_SUITE_P(, ClusterReports, testing::ValuesIn(cluster_engines()),
+INSTANTIATE_TEST_SUITE_P(, ClusterReports, testing::ValuesIn(with_reference(array_engines())),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -211,13 +211,7 @@ TEST_P(ClusterRules, NamesWhatIsWrong) {
             "the precomputed matrix is no kernel: at rows 0 and 1 it gives a negative distance");
 }
 
-std::vector<Engine> quick_engines() {
-  std::vector<Engine> engines = cluster_engines();
-  engines.pop_back();
-  return engines;
-}
-
-INSTANTIATE_TEST_SUITE_P(, ClusterRules, testing::ValuesIn(quick_engines()),
+INSTANTIATE_TEST_SUITE_P(, ClusterRules, testing::ValuesIn(array_engines()),
                          testing::PrintToStringParamName());
 
 }  // namespace

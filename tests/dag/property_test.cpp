@@ -404,14 +404,7 @@ TEST_P(DagRisk, MatchesTheReferenceToTheBit) {
   }
 }
 
-std::vector<Engine> risk_engines() {
-  std::vector<Engine> engines = tuned_engines();
-  std::erase_if(engines, [](const Engine& engine) { return engine.route == Route::stream; });
-  engines.push_back({.name = "reference", .method = "reference"});
-  return engines;
-}
-
-INSTANTIATE_TEST_SUITE_P(, DagRisk, testing::ValuesIn(risk_engines()),
+INSTANTIATE_TEST_SUITE_P(, DagRisk, testing::ValuesIn(with_reference(array_engines())),
                          testing::PrintToStringParamName());
 
 }  // namespace

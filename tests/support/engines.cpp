@@ -19,6 +19,17 @@ std::vector<Engine> tuned_engines() {
   return engines;
 }
 
+std::vector<Engine> array_engines() {
+  std::vector<Engine> engines = tuned_engines();
+  std::erase_if(engines, [](const Engine& engine) { return engine.route == Route::stream; });
+  return engines;
+}
+
+std::vector<Engine> with_reference(std::vector<Engine> engines) {
+  engines.push_back({.name = "reference", .method = "reference"});
+  return engines;
+}
+
 std::string error_of(const std::function<void()>& call) {
   try {
     call();

@@ -26,6 +26,9 @@ struct Engine {
 void PrintTo(const Engine& engine, std::ostream* out);
 /// Every way to run the method "auto".
 std::vector<Engine> tuned_engines();
+/// Those that take whole arrays, and no stream.
+std::vector<Engine> array_engines();
+std::vector<Engine> with_reference(std::vector<Engine> engines);
 
 class EngineTest : public testing::TestWithParam<Engine> {
  protected:

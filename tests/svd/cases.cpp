@@ -23,9 +23,7 @@ long double departure(std::size_t rows, std::size_t columns, const Entry& entry)
 }  // namespace
 
 std::vector<Engine> svd_engines() {
-  std::vector<Engine> engines = tuned_engines();
-  std::erase_if(engines, [](const Engine& engine) { return engine.route == Route::stream; });
-  engines.push_back({.name = "reference", .method = "reference"});
+  std::vector<Engine> engines = with_reference(array_engines());
   for (const std::string method : {"jacobi", "block"}) {
     engines.push_back({.name = "cpu_" + method, .method = method});
     engines.push_back({.name = "cuda_" + method,

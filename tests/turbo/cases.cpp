@@ -38,12 +38,6 @@ Context& on_cpu() {
   return context;
 }
 
-std::vector<Engine> turbo_engines() {
-  std::vector<Engine> engines = tuned_engines();
-  std::erase_if(engines, [](const Engine& engine) { return engine.route == Route::stream; });
-  return engines;
-}
-
 Bits TurboTest::encode(const Bits& bits, std::uint32_t k, turbo::Order order) {
   const auto frames = place(Bits(bits.size() / k * turbo::frame_size(k), 7));
   turbo::encode(context(), place(bits).span(), k, frames.span(), order);

@@ -29,9 +29,6 @@ struct Outcome {
   Floats soft;
 };
 
-/// The CPU's instruction sets, and the GPU with host and with device arrays.
-std::vector<Engine> turbo_engines();
-
 /// Calls the library with arrays in the memory that the engine's route names.
 class TurboTest : public EngineTest {
  protected:

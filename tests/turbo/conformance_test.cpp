@@ -162,7 +162,7 @@ TEST_P(TurboVectors, LosesNoMoreFramesThanScaledFloats) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, TurboVectors, testing::ValuesIn(turbo_engines()),
+INSTANTIATE_TEST_SUITE_P(, TurboVectors, testing::ValuesIn(array_engines()),
                          testing::PrintToStringParamName());
 
 class TurboReference : public TurboVectors {};

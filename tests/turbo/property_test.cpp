@@ -172,7 +172,7 @@ TEST_P(TurboEngines, CombineAlike) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(, TurboEngines, testing::ValuesIn(turbo_engines()),
+INSTANTIATE_TEST_SUITE_P(, TurboEngines, testing::ValuesIn(array_engines()),
                          testing::PrintToStringParamName());
 
 class TurboPieces : public TurboTest {};

@@ -204,7 +204,7 @@ TEST_P(TurboRules, BadValuesAreNamedAndChangeNoBuffer) {
   EXPECT_TRUE(decode(Floats{}, {{40}}).bits.empty());
 }
 
-INSTANTIATE_TEST_SUITE_P(, TurboRules, testing::ValuesIn(turbo_engines()),
+INSTANTIATE_TEST_SUITE_P(, TurboRules, testing::ValuesIn(array_engines()),
                          testing::PrintToStringParamName());
 
 TEST(Turbo, NamesTheNeighboursOfAnIllegalSize) {

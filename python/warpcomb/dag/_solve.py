@@ -5,7 +5,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .. import _core
-from .._arrays import as_type, contiguous, in_kind_of, on_gpu_like, to_numpy
+from .._arrays import as_type, contiguous, on_gpu_like, to_numpy
 from .._context import count
 from ._question import Plan, Question, Weighted, Where
 from ._results import Path, PathCount, Risk, Schedule
@@ -69,7 +69,7 @@ def distances(
     q = _weighted(graph, settings)
     out = q.new((q.graph.nodes,), q.dtype)
     q.ask(_core.dag_distances, q.export(out, q.dtype), source=source, shortest=shortest)
-    return in_kind_of(q.like, out)
+    return out
 
 
 def lengths(graph: Any, **settings: Unpack[Weighted]) -> Any:

@@ -10,9 +10,11 @@
 
 namespace warpcomb::io {
 
-void GraphBuilder::fail(const std::string& cause) const {
-  throw Error((line == 0 ? input.name() + ": " : place(input.name(), line)) + cause);
+std::string GraphBuilder::where() const {
+  return line == 0 ? input.name() + ": " : place(input.name(), line);
 }
+
+void GraphBuilder::fail(const std::string& cause) const { throw Error(where() + cause); }
 
 void GraphBuilder::refuse_names(bool allows_edge_weight) const {
   const char* given = !options.node_weight.empty()                          ? "--node-weight"
@@ -65,7 +67,7 @@ std::optional<Number> GraphBuilder::parse(std::string_view text,
   if (value.kind == CellValue::Kind::missing) return std::nullopt;
   if (std::isinf(value.number)) fail(describe() + "is not finite");
   if (std::string& first = marks_[static_cast<std::size_t>(value.mark)]; first.empty())
-    first = (line == 0 ? input.name() + ": " : place(input.name(), line)) + describe();
+    first = where() + describe();
   return Number{value.number, std::nullopt};
 }
 
@@ -148,6 +150,11 @@ std::string simplify(std::string_view name) {
     if (std::isalnum(c) != 0) simple += static_cast<char>(std::tolower(c));
   }
   return simple;
+}
+
+CellValue::Kind kind_at(const Row& row, std::size_t column) {
+  return column < row.cells.size() ? CellValue::of(row.cells[column]).kind
+                                   : CellValue::Kind::missing;
 }
 
 bool GraphTable::read(Row& row) {

@@ -52,6 +52,8 @@ class GraphBuilder {
     std::vector<double> reals;  // In their place, after the first that is no integer.
   };
 
+  /// To begin a message.
+  [[nodiscard]] std::string where() const;
   template <class T>
   void take_weights();
 
@@ -63,6 +65,9 @@ class GraphBuilder {
 
 /// Lower case letters and digits alone, by which columns are recognised.
 std::string simplify(std::string_view name);
+
+/// A cell past the row's end is missing.
+CellValue::Kind kind_at(const Row& row, std::size_t column);
 
 /// A table whose first rows have been read, to look for its header.
 struct GraphTable {

@@ -50,7 +50,7 @@ Layout read_header(GraphBuilder& builder, const Row& header, const std::deque<Ro
   std::vector<std::string> numeric;
   for (std::size_t j = 0; j < layout.width; ++j) {
     const auto holds_number = [j](const Row& row) {
-      return j < row.cells.size() && CellValue::of(row.cells[j]).kind == CellValue::Kind::number;
+      return kind_at(row, j) == CellValue::Kind::number;
     };
     if (j != layout.source && j != layout.target && !header.cells[j].empty() &&
         std::ranges::any_of(rows, holds_number))
@@ -100,9 +100,7 @@ void check_names(GraphBuilder& builder) {
 /// Words above a column that otherwise has only numbers.
 bool starts_with_header(const std::deque<Row>& rows) {
   const auto is = [](CellValue::Kind kind, std::size_t j) {
-    return [=](const Row& row) {
-      return j < row.cells.size() && CellValue::of(row.cells[j]).kind == kind;
-    };
+    return [=](const Row& row) { return kind_at(row, j) == kind; };
   };
   const auto tops_numbers = [&](std::size_t j) {
     return is(CellValue::Kind::text, j)(rows[0]) &&
@@ -154,7 +152,7 @@ void add_row(GraphBuilder& builder, const Layout& layout, Row& row) {
 bool is_edge_header(const Row& row) {
   const Layout layout = find_ends(row);
   return layout.source != kNoColumn && layout.target != kNoColumn &&
-         (row.cells.size() < 3 || CellValue::of(row.cells[2]).kind != CellValue::Kind::number);
+         kind_at(row, 2) != CellValue::Kind::number;
 }
 
 void read_edge_list(GraphBuilder& builder, GraphTable& table) {

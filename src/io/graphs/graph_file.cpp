@@ -73,13 +73,10 @@ void find_header(GraphBuilder& builder, GraphTable& table,
 
 /// As "X,3" and "Y,2,X" do, and no list of edges.
 bool looks_like_tasks(const std::deque<Row>& rows) {
-  const auto kind = [](const Row& row, std::size_t j) {
-    return j < row.cells.size() ? CellValue::of(row.cells[j]).kind : CellValue::Kind::missing;
-  };
   return std::ranges::all_of(
-             rows, [&](const Row& row) { return kind(row, 1) == CellValue::Kind::number; }) &&
-         std::ranges::any_of(rows,
-                             [&](const Row& row) { return kind(row, 2) == CellValue::Kind::text; });
+             rows, [](const Row& row) { return kind_at(row, 1) == CellValue::Kind::number; }) &&
+         std::ranges::any_of(
+             rows, [](const Row& row) { return kind_at(row, 2) == CellValue::Kind::text; });
 }
 
 void read_table(GraphBuilder& builder, Format format) {

@@ -146,7 +146,7 @@ class TaskReader {
     std::vector<std::string> numeric;
     for (std::size_t j = 0; j < header_.cells.size(); ++j) {
       const auto holds_number = [j](const Row& row) {
-        return j < row.cells.size() && CellValue::of(row.cells[j]).kind == CellValue::Kind::number;
+        return kind_at(row, j) == CellValue::Kind::number;
       };
       const auto numbers = static_cast<std::size_t>(std::ranges::count_if(rows_, holds_number));
       if (j != id_ && !names_predecessors(header_.cells[j]) && 2 * numbers > rows_.size())
