@@ -123,6 +123,7 @@ if(WARPCOMB_HAS_CUDA)
     cluster/cuda/pass.cu
     cluster/cuda/shape.cpp
     cluster/cuda/tally.cu
+    cluster/cuda/tensor_pass.cu
     dag/cuda/engine.cpp
     dag/cuda/group.cu
     dag/cuda/steps.cu

@@ -34,6 +34,7 @@ class Descent {
       start.anchors = rows_;
       start.coefficients.data =
           start.coefficients.keep(engine_.gather(start.coefficients, *numbers_));
+      start.coefficients.count = rows_.count;
     }
     geometry_.multiply(start.anchors, start.coefficients, rows_, products_.get());
     Held<T> coefficients;

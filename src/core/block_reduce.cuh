@@ -1,15 +1,21 @@
 #pragma once
 
+#include "core/host_device.hpp"
+
 namespace warpcomb {
 
-inline constexpr unsigned kWarp = 32;
+template <class T, class Combine>
+__device__ T reduce_warp(T value, Combine combine) {
+  for (unsigned half = kWarp / 2; half != 0; half /= 2)
+    value = combine(value, __shfl_xor_sync(~0U, value, half));
+  return value;
+}
 
 /// Combines over a thread block, in a fixed order. Every thread must call it, and gets the result.
 template <class T, class Combine>
 __device__ T reduce_block(T value, Combine combine) {
   __shared__ T parts[kWarp];
-  for (unsigned half = kWarp / 2; half != 0; half /= 2)
-    value = combine(value, __shfl_xor_sync(~0U, value, half));
+  value = reduce_warp(value, combine);
   __syncthreads();
   if (threadIdx.x % kWarp == 0) parts[threadIdx.x / kWarp] = value;
   __syncthreads();

@@ -42,6 +42,8 @@ inline int current_device() {
 std::size_t most_shared_memory();
 /// Call it before launching `kernel` with so much.
 void allow_shared_memory(const void* kernel, std::size_t bytes);
+/// How many of its blocks one multiprocessor runs at once. This allows the shared memory too.
+unsigned resident_blocks(const void* kernel, unsigned threads, std::size_t shared_bytes);
 
 /// Releases on the GPU that was current when the resource was made.
 template <auto Release>

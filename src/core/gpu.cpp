@@ -121,6 +121,15 @@ void allow_shared_memory(const void* kernel, std::size_t bytes) {
         "to allow shared memory");
 }
 
+unsigned resident_blocks(const void* kernel, unsigned threads, std::size_t shared_bytes) {
+  allow_shared_memory(kernel, shared_bytes);
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, static_cast<int>(threads),
+                                                      shared_bytes),
+        "to size a kernel (was warpcomb built for this GPU?)");
+  return static_cast<unsigned>(blocks);
+}
+
 void* stream_of(Gpu& gpu) { return gpu.stream(); }
 std::string name_of(const Gpu& gpu) { return gpu.name(); }
 

@@ -11,6 +11,8 @@
 
 namespace warpcomb {
 
+inline constexpr unsigned kWarp = 32;
+
 template <class T>
 WARPCOMB_HOST_DEVICE constexpr T ceil_div(T value, T divisor) {
   return (value + divisor - 1) / divisor;

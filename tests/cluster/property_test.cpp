@@ -54,6 +54,12 @@ TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
                                                 {3001, 3, 5},
                                                 {1500, 16, 16},
                                                 {300, 21, 43},
+                                                {400, 12, 30},
+                                                {300, 7, 50},
+                                                {300, 3, 100},
+                                                {300, 40, 8},
+                                                {250, 36, 20},
+                                                {200, 48, 70},
                                                 {200, 128, 64},
                                                 {90, 790, 10},
                                                 {240, 260, 230},
@@ -63,6 +69,16 @@ TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
     compare(data, {.clusters = clusters, .fuzziness = 1.37});
     if (clusters < 100)
       compare(data, {.clusters = clusters, .fuzziness = 2, .kernel = Kernel::linear});
+  }
+}
+
+// Centres crowd in two tight heaps, far from the mean: |x|^2 - 2 x.v + |v|^2 would be all rounding.
+TEST_P(ClusterRules, MatchesTheReferenceBetweenCloseCentres) {
+  for (const std::size_t columns : {8, 40}) {
+    Labelled data = make_blobs(600, columns, 12, 2);
+    for (std::size_t at = 0; at < data.values.size(); ++at)
+      data.values[at] = std::round(data.values[at]) + (at / columns % 2 == 0 ? 100 : -100);
+    compare(data, {.clusters = 12, .fuzziness = 1.6, .kernel = Kernel::linear});
   }
 }
 

@@ -107,7 +107,7 @@ void sweep_bit_vectors(const Job& job, const BitVectorQuery& query, DeviceBuffer
   const std::uint64_t chunk_quads = round_up<std::uint64_t>(
       std::max<std::uint64_t>(
           ceil_div<std::uint64_t>(quads,
-                                  resident_blocks(job, bit_vectors_kernel) * chunks_per_block),
+                                  blocks_at_once(job, bit_vectors_kernel) * chunks_per_block),
           warm_up / 8),
       kQuadsPerMark);
   const auto chunks = static_cast<unsigned>(ceil_div(quads, chunk_quads));

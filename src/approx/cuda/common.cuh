@@ -6,10 +6,10 @@
 #include <cstdint>
 
 #include "approx/cuda/kernels.hpp"
+#include "core/host_device.hpp"
 
 namespace warpcomb::approx::cuda {
 
-constexpr unsigned kWarp = 32;
 constexpr unsigned kWholeWarp = 0xFFFFFFFF;
 constexpr unsigned kBlock = 128;
 
@@ -45,11 +45,9 @@ __device__ __forceinline__ void share_codes(const std::uint8_t* from, std::uint8
 
 /// How many blocks of kBlock threads run at once.
 template <class Kernel>
-unsigned resident_blocks(const Job& job, Kernel kernel, std::size_t shared_bytes = 0) {
-  int blocks = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, kBlock, shared_bytes),
-        "to size a kernel (was warpcomb built for this GPU?)");
-  return static_cast<unsigned>(blocks) * job.multiprocessors;
+unsigned blocks_at_once(const Job& job, Kernel kernel, std::size_t shared_bytes = 0) {
+  return resident_blocks(reinterpret_cast<const void*>(kernel), kBlock, shared_bytes) *
+         job.multiprocessors;
 }
 
 }  // namespace warpcomb::approx::cuda

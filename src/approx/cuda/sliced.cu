@@ -214,7 +214,7 @@ void launch(const Job& job, const uint4* planes, const SlicedGroup& group) {
   const auto kernel = sweep_kernel<Rows, Teamed>;
   const std::size_t shared_bytes = (4 + group.most_mixed_sets) * kBlock * sizeof(uint4);
   const Layout layout =
-      lay_out(job, group, kQuadsPerMark<Teamed>, resident_blocks(job, kernel, shared_bytes));
+      lay_out(job, group, kQuadsPerMark<Teamed>, blocks_at_once(job, kernel, shared_bytes));
   const unsigned chunks_per_block = kWarp / group.shape.lanes * (kBlock / kWarp);
   const dim3 grid(ceil_div(layout.chunks, chunks_per_block), group.count);
   kernel<<<grid, kBlock, shared_bytes, job.stream>>>(planes, group, layout, job.out);

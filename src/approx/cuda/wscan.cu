@@ -102,7 +102,7 @@ __global__ void __launch_bounds__(kBlock)
 void sweep_wscan(const Job& job, const TableQuery& query, DeviceBuffer& scratch) {
   constexpr std::uint64_t kScratchCells = std::uint64_t{1} << 28;
   const std::uint64_t warm_up = round_up(query.rows + query.bound, kWarp);
-  const std::uint64_t warps = std::uint64_t{resident_blocks(job, wscan_kernel)} * (kBlock / kWarp);
+  const std::uint64_t warps = std::uint64_t{blocks_at_once(job, wscan_kernel)} * (kBlock / kWarp);
   const std::uint64_t chunk_letters =
       round_up<std::uint64_t>(std::clamp(ceil_div(job.last_letters.size(), warps), warm_up / 2,
                                          std::max<std::uint64_t>(warm_up, std::uint64_t{1} << 14)),

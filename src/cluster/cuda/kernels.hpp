@@ -15,6 +15,10 @@ void queue_tally(Gpu& gpu, std::uint64_t rows, std::uint64_t columns, const Step
 template <class T>
 void queue_pass(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* progress);
 
+/// The same for a Job::fit. Returns false, with nothing queued, if the GPU or the shape does not
+/// suit.
+bool queue_on_tensors(Gpu& gpu, const Pass<float>& pass, double* sums, const Progress* progress);
+
 /// Moves the centres by the sums of a Job::fit, and advances `progress`.
 template <class T>
 void queue_move(Gpu& gpu, const Pass<T>& pass, const double* sums, T* centres, double tolerance,

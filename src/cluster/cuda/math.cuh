@@ -43,10 +43,11 @@ __device__ inline Decay<double> decay(double squared, double gamma) {
   return {exp(-gamma * squared), -expm1(-gamma * squared)};
 }
 
+/// A distance of NaN gives 0.
 __device__ inline float ratio_of(float least, float distance) {
   float inverse = distance;
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(inverse));
-  return distance > least ? __saturatef(least * inverse) : 1;
+  return distance <= least ? 1 : __saturatef(least * inverse);
 }
 
 __device__ inline double ratio_of(double least, double distance) {

@@ -1,29 +1,12 @@
 #include <algorithm>
-#include <bit>
 
 #include "cluster/cuda/kernels.hpp"
+#include "cluster/cuda/parts.cuh"
 #include "cluster/cuda/sums.cuh"
 #include "cluster/cuda/tile.cuh"
-#include "core/block_reduce.cuh"
 
 namespace warpcomb::cluster::cuda {
 namespace {
-
-/// A float that has gathered more terms than this would lose digits.
-constexpr unsigned kMostTerms = 512;
-
-__device__ double sum_block(double value) {
-  return reduce_block(value, [](double a, double b) { return a + b; });
-}
-
-/// Asks for the next tile while this one is at work.
-template <class T>
-__device__ void prefetch(const Rows<T>& rows, std::uint64_t first, std::uint64_t end) {
-  if (rows.row_stride != rows.columns || first >= end) return;
-  for (const T* at = rows.row(first) + threadIdx.x * (128 / sizeof(T)); at < rows.row(end);
-       at += kThreads * (128 / sizeof(T)))
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
-}
 
 /// Without kIsShared, the arena is too large for shared memory, and each block has one in `arenas`.
 template <class T, Job kJob, bool kIsShared>
@@ -49,7 +32,7 @@ __global__ __launch_bounds__(kThreads, kIsShared && sizeof(T) == 4 ? 2 : 1) void
     const std::uint64_t next = first + shape.rows;
     __syncthreads();
     tile.load_rows(first);
-    if (kJob != Job::multiply) prefetch(pass.rows, next, min(next + shape.rows, pass.rows.count));
+    if (kJob != Job::multiply) prefetch<kThreads>(pass.rows, next, next + shape.rows);
     __syncthreads();
     tile.measure(first);
     __syncthreads();
@@ -72,29 +55,6 @@ __global__ __launch_bounds__(kThreads, kIsShared && sizeof(T) == 4 ? 2 : 1) void
   totals = {sum_block(totals.objective), sum_block(totals.squares)};
   if (threadIdx.x == 0)
     *reinterpret_cast<Totals*>(own + shape.block_sums() - Totals::kSize) = totals;
-}
-
-/// blockDim.y threads share each sum.
-template <class T>
-__global__ void add_segments(const __grid_constant__ Pass<T> pass,
-                             const __grid_constant__ Shape shape, const double* parts, double* sums,
-                             const Progress* progress) {
-  __shared__ double staged[kThreads];
-  if (progress != nullptr && progress->converged) return;
-  const std::uint64_t index = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  const std::uint64_t group = index / shape.block_sums();
-  const std::uint64_t at = index % shape.block_sums();
-  const std::uint64_t place =
-      group < shape.groups ? place_of_sum(pass, shape, group, at) : pass.sum_count();
-  double sum = 0;
-  for (std::uint64_t segment = threadIdx.y; segment < shape.segments && place < pass.sum_count();
-       segment += blockDim.y)
-    sum += parts[(group * shape.segments + segment) * shape.block_sums() + at];
-  staged[threadIdx.y * blockDim.x + threadIdx.x] = sum;
-  __syncthreads();
-  if (threadIdx.y != 0 || place >= pass.sum_count()) return;
-  for (unsigned y = 1; y < blockDim.y; ++y) sum += staged[y * blockDim.x + threadIdx.x];
-  sums[place] = sum;
 }
 
 template <class T>
@@ -120,10 +80,8 @@ void queue_tiles(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* pr
   const std::size_t shared = arena_bytes <= most ? arena_bytes : 0;
   const auto kernel =
       shared != 0 ? pass_over_tiles<T, kJob, true> : pass_over_tiles<T, kJob, false>;
-  allow_shared_memory(reinterpret_cast<const void*>(kernel), shared);
-  int resident = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, kernel, kThreads, shared),
-        "to size a kernel");
+  const unsigned resident =
+      resident_blocks(reinterpret_cast<const void*>(kernel), kThreads, shared);
   // One group fills the GPU exactly. Many cannot, and then small blocks shorten the last wave.
   const std::uint64_t blocks = gpu.multiprocessors() * resident * (shape.groups == 1 ? 1U : 8U);
   shape.segments = std::clamp<std::uint64_t>(
@@ -135,19 +93,17 @@ void queue_tiles(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* pr
   auto* parts = static_cast<double*>(memory.get());
   kernel<<<grid, kThreads, shared, gpu.stream()>>>(pass, shape, static_cast<Quad<T>*>(arenas.get()),
                                                    parts, progress);
-  const auto sharers =
-      static_cast<unsigned>(std::bit_floor(std::min<std::uint64_t>(shape.segments, 32)));
-  const dim3 block(kThreads / sharers, sharers);
-  const std::uint64_t strips = ceil_div<std::uint64_t>(shape.groups * shape.block_sums(), block.x);
-  add_segments<<<static_cast<unsigned>(strips), block, 0, gpu.stream()>>>(pass, shape, parts, sums,
-                                                                          progress);
-  check_launch();
+  queue_add_parts(gpu, {parts, shape.groups, shape.segments, shape.block_sums()},
+                  InCells<T>{pass, shape}, {sums, pass.sum_count()}, progress);
 }
 
 }  // namespace
 
 template <class T>
 void queue_pass(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* progress) {
+  if constexpr (std::is_same_v<T, float>) {
+    if (pass.job == Job::fit && queue_on_tensors(gpu, pass, sums, progress)) return;
+  }
   if (pass.job == Job::fit) queue_tiles<T, Job::fit>(gpu, pass, sums, progress);
   if (pass.job == Job::assign) queue_tiles<T, Job::assign>(gpu, pass, sums, progress);
   if (pass.job == Job::multiply) queue_tiles<T, Job::multiply>(gpu, pass, sums, progress);

@@ -85,19 +85,24 @@ class CellSums {
 
 /// Where the sum at place `at` of a block of `group` belongs among a pass's; or beyond them all.
 template <class T>
-__device__ std::uint64_t place_of_sum(const Pass<T>& pass, const Shape& shape, std::uint64_t group,
-                                      std::uint64_t at) {
-  const std::uint64_t totals_at = shape.block_sums() - Totals::kSize;
-  if (at >= totals_at) return pass.targets.count * pass.width() + (at - totals_at);
-  const auto cell = static_cast<unsigned>(at % shape.cells);
-  const auto j = static_cast<unsigned>(at / shape.cells / 4);
-  const std::uint64_t target =
-      4 * (group * shape.target_quads + cell / shape.pairs) + at / shape.cells % 4;
-  const unsigned columns = pass.job == Job::fit ? pass.rows.columns : pass.width();
-  const unsigned column = 4 * (cell % shape.pairs + j / 4 * shape.pairs) + j % 4;
-  const bool is_used = j == 8 ? pass.job == Job::fit && cell % shape.pairs == 0 : column < columns;
-  if (!is_used || target >= pass.targets.count) return ~std::uint64_t{0};
-  return target * pass.width() + (j == 8 ? columns : column);
-}
+struct InCells {
+  __device__ std::uint64_t operator()(std::uint64_t group, std::uint64_t at) const {
+    const std::uint64_t totals_at = shape.block_sums() - Totals::kSize;
+    if (at >= totals_at) return pass.targets.count * pass.width() + (at - totals_at);
+    const auto cell = static_cast<unsigned>(at % shape.cells);
+    const auto j = static_cast<unsigned>(at / shape.cells / 4);
+    const std::uint64_t target =
+        4 * (group * shape.target_quads + cell / shape.pairs) + at / shape.cells % 4;
+    const unsigned columns = pass.job == Job::fit ? pass.rows.columns : pass.width();
+    const unsigned column = 4 * (cell % shape.pairs + j / 4 * shape.pairs) + j % 4;
+    const bool is_used =
+        j == 8 ? pass.job == Job::fit && cell % shape.pairs == 0 : column < columns;
+    if (!is_used || target >= pass.targets.count) return ~std::uint64_t{0};
+    return target * pass.width() + (j == 8 ? columns : column);
+  }
+
+  Pass<T> pass;
+  Shape shape;
+};
 
 }  // namespace warpcomb::cluster::cuda

@@ -1,7 +1,7 @@
 // A thread block's work on one tile of rows, phase by phase. A barrier must part the phases.
 #pragma once
 
-#include "cluster/cuda/math.cuh"
+#include "cluster/cuda/reading.cuh"
 #include "cluster/cuda/shape.hpp"
 
 namespace warpcomb::cluster::cuda {
@@ -129,14 +129,7 @@ class Tile {
 
   static __device__ Quad<T> read(const Rows<T>& from, std::uint64_t i, unsigned q,
                                  bool is_aligned) {
-    Quad<T> quad{};
-    if (i >= from.count) return quad;
-    if (is_aligned) return reinterpret_cast<const Quad<T>*>(from.row(i))[q];
-#pragma unroll
-    for (unsigned j = 0; j < 4; ++j) {
-      if (4 * q + j < from.columns) quad[j] = from.at(i, 4 * q + j);
-    }
-    return quad;
+    return i < from.count ? read_quad(from, i, 4 * q, is_aligned) : Quad<T>{};
   }
 
   __device__ void frame(Quad<T>& quad, unsigned q) const {
@@ -152,9 +145,7 @@ class Tile {
                        unsigned pitch) const {
     constexpr unsigned kInFlight = 16 / sizeof(T);
     const unsigned depth = ceil_div(from.columns, 4U);
-    const bool is_aligned =
-        from.column_stride == 1 && from.columns % 4 == 0 &&
-        (reinterpret_cast<std::uintptr_t>(from.data) | from.row_stride * sizeof(T)) % 16 == 0;
+    const bool is_aligned = has_aligned_quads(from);
     // A row goes to 2^across_bits lanes, so that nothing needs a division.
     const bool down = from.row_stride == 1;
     const unsigned across_bits =

@@ -153,11 +153,9 @@ Traversed run(Gpu& gpu, Threads& threads, const Adjacency& graph, const Operator
   if (graph.edges != 0) queue_step(gpu, graph.edges, CountEdges{graph.ends, f.waiting}, nullptr);
   const unsigned node_blocks = ceil_div(graph.nodes, kThreads);
   begin<<<node_blocks, kThreads, 0, gpu.stream()>>>(f);
-  int resident = 0;
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, advance<T>, kThreads, 0),
-        "to size a kernel");
+  const unsigned resident = resident_blocks(reinterpret_cast<const void*>(advance<T>), kThreads, 0);
   const auto blocks = static_cast<unsigned>(
-      std::min<std::size_t>(gpu.multiprocessors() * std::min(resident, 2), columns / 256 + 1));
+      std::min<std::size_t>(gpu.multiprocessors() * std::min(resident, 2U), columns / 256 + 1));
   Progress progress{};
   do {
     threads.poll();

@@ -1,0 +1,42 @@
+// Rows from global memory, four values at a time.
+#pragma once
+
+#include "cluster/cuda/math.cuh"
+
+namespace warpcomb::cluster::cuda {
+
+template <class T>
+__device__ bool has_aligned_quads(const Rows<T>& rows) {
+  return rows.column_stride == 1 && rows.columns % 4 == 0 &&
+         (reinterpret_cast<std::uintptr_t>(rows.data) | rows.row_stride * sizeof(T)) % 16 == 0;
+}
+
+/// Row i must be there. Columns beyond the last are zeros.
+template <class T>
+__device__ Quad<T> read_quad(const Rows<T>& from, std::uint64_t i, unsigned column,
+                             bool is_aligned) {
+  Quad<T> quad{};
+  if (is_aligned) {
+    if (column < from.columns) quad = *reinterpret_cast<const Quad<T>*>(from.row(i) + column);
+    return quad;
+  }
+#pragma unroll
+  for (unsigned j = 0; j < 4; ++j) {
+    if (column + j < from.columns) quad[j] = from.at(i, column + j);
+  }
+  return quad;
+}
+
+/// kSharers neighbouring threads ask for the next rows while others are at work.
+template <unsigned kSharers, class T>
+__device__ void prefetch(const Rows<T>& rows, std::uint64_t first, std::uint64_t end) {
+  constexpr unsigned kLine = 128 / sizeof(T);
+  end = min(end, rows.count);
+  if (rows.row_stride != rows.columns || first >= end) return;
+#pragma unroll 1
+  for (const T* at = rows.row(first) + threadIdx.x % kSharers * kLine; at < rows.row(end);
+       at += kSharers * kLine)
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+}
+
+}  // namespace warpcomb::cluster::cuda

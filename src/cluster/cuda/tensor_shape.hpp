@@ -1,0 +1,46 @@
+// How a Job::fit of floats is cut up for tensor cores. Sizes count floats.
+//
+// A warp takes its own rows from memory to weights. It then joins a team, in which each warp adds
+// up some columns over all the team's rows.
+#pragma once
+
+#include "cluster/pass.hpp"
+
+namespace warpcomb::cluster::cuda {
+
+/// The columns of one product.
+inline constexpr unsigned kSlab = 16;
+
+/// What must be known when compiling, since it sizes arrays of registers.
+template <unsigned kCentreCount, bool kHasOneSlab>
+struct TensorForm {
+  static constexpr unsigned kCentres = kCentreCount;
+  static constexpr bool kIsNarrow = kHasOneSlab;
+  static constexpr unsigned kMostWarps = 12;
+  static constexpr unsigned kBlocks = kCentres <= 16 ? 2 : 1;  ///< On a multiprocessor.
+  static constexpr unsigned kRows = kIsNarrow && kCentres <= 16 ? 32 : 16;  ///< Of a warp.
+  static constexpr unsigned kSummedSlabs = kIsNarrow || kCentres > 64 ? 1 : 2;
+  /// This pitch, and that of the rows, put four neighbouring rows in different banks.
+  static constexpr unsigned kWeightPitch = kCentres | 8;
+};
+
+/// Shared memory holds the frame, the centres' squared norms, the centres, and then each team's
+/// rows and weights.
+template <class Form>
+struct TensorShape {
+  WARPCOMB_HOST_DEVICE explicit TensorShape(unsigned columns)
+      : slabs(Form::kIsNarrow ? 1 : ceil_div(columns, kSlab)) {}
+
+  unsigned slabs;
+  unsigned team = ceil_div(slabs, Form::kSummedSlabs);  ///< In warps.
+  unsigned row_pitch = team * Form::kSummedSlabs * kSlab + 8;
+  unsigned centre_pitch = (slabs | 1) * kSlab;
+  unsigned scale_at = slabs * kSlab;
+  unsigned norms_at = 2 * scale_at;
+  unsigned centres_at = norms_at + Form::kCentres;
+  unsigned teams_at = centres_at + Form::kCentres * centre_pitch;
+  unsigned weights_at = team * Form::kRows * row_pitch;  ///< Within a team's part.
+  unsigned team_size = weights_at + team * Form::kRows * Form::kWeightPitch;
+};
+
+}  // namespace warpcomb::cluster::cuda
