@@ -26,34 +26,46 @@ __device__ inline Halves split(const Quad<float>& values) {
   return halves;
 }
 
+/// For terms k and k + 1 of each lane.
 __device__ inline void add_rough_product([[maybe_unused]] Quad<float>& sums,
                                          [[maybe_unused]] const Quad<float>& upper,
                                          [[maybe_unused]] const Quad<float>& lower,
-                                         [[maybe_unused]] const Quad<float>& right) {
+                                         [[maybe_unused]] const Quad<float>& right,
+                                         [[maybe_unused]] unsigned k) {
 #if __CUDA_ARCH__ >= 800
-#pragma unroll
-  for (unsigned k = 0; k < 4; k += 2) {
-    asm volatile(
-        "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 "
-        "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-        : "r"(__float_as_uint(upper[k])), "r"(__float_as_uint(lower[k])),
-          "r"(__float_as_uint(upper[k + 1])), "r"(__float_as_uint(lower[k + 1])),
-          "r"(__float_as_uint(right[k])), "r"(__float_as_uint(right[k + 1])));
-  }
+  asm volatile(
+      "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(__float_as_uint(upper[k])), "r"(__float_as_uint(lower[k])),
+        "r"(__float_as_uint(upper[k + 1])), "r"(__float_as_uint(lower[k + 1])),
+        "r"(__float_as_uint(right[k])), "r"(__float_as_uint(right[k + 1])));
 #endif
 }
 
-/// Lane t of four g gets columns 2t and 2t + 1: of row g, and then of row g + 8. Tensor cores round
-/// toward zero, so they begin from nothing each time, and the running sums are added outside them.
-__device__ inline void add_product(Quad<float>& sums, const Halves& upper, const Halves& lower,
-                                   const Halves& right) {
-  Quad<float> part{};
-  add_rough_product(part, upper.low, lower.low, right.high);
-  add_rough_product(part, upper.high, lower.high, right.low);
-  add_rough_product(part, upper.high, lower.high, right.high);
+/// Adds the product of left matrix i, which is left[2i] above left[2i + 1], and right matrix j to
+/// sums[i][first + j]. Lane t of four g gets columns 2t and 2t + 1: of row g, then of row g + 8.
+///
+/// Tensor cores round toward zero, so they begin from nothing, with the smallest products, and the
+/// running sums are added outside them. The pairs take turns, to hide each other's latency.
+template <unsigned kLeft, unsigned kRight, unsigned kAll>
+__device__ void add_products(Quad<float> (&sums)[kLeft][kAll], unsigned first,
+                             const Halves (&left)[2 * kLeft], const Halves (&right)[kRight]) {
+  Quad<float> parts[kLeft * kRight] = {};
 #pragma unroll
-  for (unsigned k = 0; k < 4; ++k) sums[k] += part[k];
+  for (unsigned step = 0; step < 6; ++step) {
+    const auto of_left = step / 2 == 0 ? &Halves::low : &Halves::high;
+    const auto of_right = step / 2 == 1 ? &Halves::low : &Halves::high;
+#pragma unroll
+    for (unsigned at = 0; at < kLeft * kRight; ++at) {
+      const Halves* pair = left + at / kRight * 2;
+      add_rough_product(parts[at], pair[0].*of_left, pair[1].*of_left, right[at % kRight].*of_right,
+                        step % 2 * 2);
+    }
+  }
+#pragma unroll
+  for (unsigned at = 0; at < 4 * kLeft * kRight; ++at)
+    sums[at / 4 / kRight][first + at / 4 % kRight][at % 4] += parts[at / 4][at % 4];
 }
 
 template <class T, class Combine>

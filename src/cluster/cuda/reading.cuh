@@ -11,18 +11,17 @@ __device__ bool has_aligned_quads(const Rows<T>& rows) {
          (reinterpret_cast<std::uintptr_t>(rows.data) | rows.row_stride * sizeof(T)) % 16 == 0;
 }
 
-/// Row i must be there. Columns beyond the last are zeros.
+/// Where `count` is below four, the rest are zeros.
 template <class T>
-__device__ Quad<T> read_quad(const Rows<T>& from, std::uint64_t i, unsigned column,
-                             bool is_aligned) {
+__device__ Quad<T> read_quad(const T* at, std::int64_t stride, unsigned count, bool is_aligned) {
   Quad<T> quad{};
   if (is_aligned) {
-    if (column < from.columns) quad = *reinterpret_cast<const Quad<T>*>(from.row(i) + column);
+    if (count != 0) quad = *reinterpret_cast<const Quad<T>*>(at);
     return quad;
   }
 #pragma unroll
-  for (unsigned j = 0; j < 4; ++j) {
-    if (column + j < from.columns) quad[j] = from.at(i, column + j);
+  for (unsigned j = 0; j < 4; ++j, at += stride) {
+    if (j < count) quad[j] = *at;
   }
   return quad;
 }

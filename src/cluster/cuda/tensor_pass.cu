@@ -65,8 +65,7 @@ __global__ __launch_bounds__(Form::kMostWarps* kWarp, Form::kBlocks) void fit_on
       prefetch<kWarp>(pass.rows, first + step, first + step + Form::kRows);
     rows.estimate(first, first + step);
     rows.measure_near_ones();
-    objective += pass.metric.kernel == Kernel::gaussian ? rows.template share<true>(first)
-                                                        : rows.template share<false>(first);
+    objective += rows.share(first);
     meet();
     sums.add_rows();
     meet();

@@ -20,20 +20,20 @@ class WarpRows {
         rows_(rows + row_ * shape.row_pitch + 4 * lane_),
         weights_(weights + row_ * Form::kWeightPitch + 2 * lane_) {}
 
-  /// Begins to read one slab of the rows from `first` on. The last row stands for those beyond it.
+  /// Begins to read one slab of the rows from `first` on. Those beyond the last are zeros.
   __device__ void fetch(std::uint64_t first, unsigned slab) {
     const Rows<float>& from = pass_.rows;
     const unsigned column = slab * kSlab + 4 * lane_;
-    if (is_aligned_ && first + Form::kRows <= from.count) {
-      Rows<float> own = from;
-      own.data = from.row(first + row_);
+    const unsigned rows = rows_from(first);
+    const unsigned columns = minus_or_zero(from.columns, column);
+    const float* at = from.row(first + row_) + column * from.column_stride;
+    const auto read = [&](bool is_aligned) {
 #pragma unroll
-      for (unsigned r = 0; r < kRows; ++r) ahead_[r] = read_quad(own, 8 * r, column, true);
-      return;
-    }
-#pragma unroll
-    for (unsigned r = 0; r < kRows; ++r)
-      ahead_[r] = read_quad(from, min(first + row_ + 8 * r, from.count - 1), column, false);
+      for (unsigned r = 0; r < kRows; ++r, at += 8 * from.row_stride)
+        ahead_[r] =
+            read_quad(at, from.column_stride, row_ + 8 * r < rows ? columns : 0, is_aligned);
+    };
+    is_aligned_ ? read(true) : read(false);
   }
 
   /// Estimates the squared distances as |x|^2 - 2 x.v + |v|^2, and leaves the rows in the frame.
@@ -50,11 +50,12 @@ class WarpRows {
       const bool is_last = slab + 1 == shape_.slabs;
       fetch(is_last ? next : first, is_last ? 0 : slab + 1);
 #pragma unroll
-      for (unsigned j = 0; j < kCentres / 2; ++j) {
-        const Halves centres = split(centre(8 * j + threadIdx.x % kWarp / 4, slab));
+      for (unsigned j = 0; j < kCentres / 2; j += Form::kRun) {
+        Halves centres[Form::kRun];
 #pragma unroll
-        for (unsigned r = 0; r < kRows; r += 2)
-          add_product(values_[r / 2][j], rows[r], rows[r + 1], centres);
+        for (unsigned i = 0; i < Form::kRun; ++i)
+          centres[i] = split(centre(8 * (j + i) + threadIdx.x % kWarp / 4, slab));
+        add_products(values_, j, rows, centres);
       }
     }
 #pragma unroll
@@ -67,7 +68,7 @@ class WarpRows {
 
   /// An estimate far below |x|^2 has cancelled. Each round measures one such for each row.
   __device__ void measure_near_ones() {
-    constexpr float kTrusted = 1.0F / 16;
+    constexpr float kTrusted = 1.0F / 64;
     unsigned doubts[kRows] = {};
     unsigned any = 0;
 #pragma unroll
@@ -96,8 +97,29 @@ class WarpRows {
   }
 
   /// Leaves the weights in shared memory, and returns the objective of this four's rows.
-  template <bool kIsGaussian>
   __device__ float share(std::uint64_t first) {
+    const unsigned rows = rows_from(first);
+    float own_weights[kRows];
+#pragma unroll
+    for (unsigned r = 0; r < kRows; ++r) own_weights[r] = row_ + 8 * r < rows ? 1 : 0;
+    if (pass_.rows.weights != nullptr) {
+#pragma unroll
+      for (unsigned r = 0; r < kRows; ++r) {
+        if (own_weights[r] != 0) own_weights[r] = pass_.rows.weight(first + row_ + 8 * r);
+      }
+    }
+    const bool has_power = pass_.fuzzifier.whole_power != 1;
+    if (pass_.metric.kernel == Kernel::gaussian)
+      return has_power ? share<true, true>(own_weights) : share<true, false>(own_weights);
+    return has_power ? share<false, true>(own_weights) : share<false, false>(own_weights);
+  }
+
+ private:
+  static constexpr unsigned kRows = Form::kRows / 8;  // These two are of a lane.
+  static constexpr unsigned kCentres = Form::kCentres / 4;
+
+  template <bool kIsGaussian, bool kHasPower>
+  __device__ float share(const float* own_weights) {
     const auto kernel = [&](float squared) {
       return kIsGaussian ? decay(squared, pass_.metric.gamma) : Decay<float>{1, squared};
     };
@@ -114,14 +136,12 @@ class WarpRows {
       for (unsigned e = 0; e < kCentres; ++e) {
         const auto [similarity, distance] = kernel(value(r, e));
         const float ratio = ratio_of(least, distance);
-        const float raised = raise(ratio, pass_.fuzzifier);
+        const float raised = kHasPower ? raise(ratio, pass_.fuzzifier) : ratio;
         sum += raised;
         value(r, e) = raised * ratio * similarity;
       }
       sum = sum_four(sum);
-      const std::uint64_t i = first + row_ + 8 * r;
-      const float factor =
-          (i < pass_.rows.count ? pass_.rows.weight(i) : 0) * power(sum, -pass_.fuzzifier.m);
+      const float factor = own_weights[r] * power(sum, -pass_.fuzzifier.m);
       objective += factor * sum * least;
 #pragma unroll
       for (unsigned e = 0; e < kCentres; e += 2) {
@@ -132,12 +152,12 @@ class WarpRows {
     return objective;
   }
 
- private:
-  static constexpr unsigned kRows = Form::kRows / 8;  // These two are of a lane.
-  static constexpr unsigned kCentres = Form::kCentres / 4;
-
   static __device__ unsigned centre_of(unsigned e, unsigned lane) {
     return e / 2 * 8 + 2 * lane + e % 2;
+  }
+
+  [[nodiscard]] __device__ unsigned rows_from(std::uint64_t first) const {
+    return min(minus_or_zero(pass_.rows.count, first), std::uint64_t{Form::kRows});
   }
 
   __device__ float& value(unsigned r, unsigned e) {

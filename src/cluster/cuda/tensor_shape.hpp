@@ -16,10 +16,12 @@ template <unsigned kCentreCount, bool kHasOneSlab>
 struct TensorForm {
   static constexpr unsigned kCentres = kCentreCount;
   static constexpr bool kIsNarrow = kHasOneSlab;
-  static constexpr unsigned kMostWarps = 12;
+  static constexpr unsigned kMostWarps = 8;
   static constexpr unsigned kBlocks = kCentres <= 16 ? 2 : 1;  ///< On a multiprocessor.
   static constexpr unsigned kRows = kIsNarrow && kCentres <= 16 ? 32 : 16;  ///< Of a warp.
   static constexpr unsigned kSummedSlabs = kIsNarrow || kCentres > 64 ? 1 : 2;
+  /// The tiles of eight centres that are multiplied together.
+  static constexpr unsigned kRun = kCentres < 32 ? kCentres / 8 : 4;
   /// This pitch, and that of the rows, put four neighbouring rows in different banks.
   static constexpr unsigned kWeightPitch = kCentres | 8;
 };

@@ -25,12 +25,7 @@ class WarpSums {
       for (unsigned j = 0; j < kTiles; j += kRun) {
         Halves weights[kRun];
         read(weights_ + row * Form::kWeightPitch + 8 * j, Form::kWeightPitch, weights, totals_ + j);
-#pragma unroll
-        for (unsigned at = 0; at < kRun * kSlabs; ++at) {
-          const unsigned s = at % kSlabs;
-          add_product(sums_[s][j + at / kSlabs], columns[2 * s], columns[2 * s + 1],
-                      weights[at / kSlabs]);
-        }
+        add_products(sums_, j, columns, weights);
       }
     }
   }
@@ -59,7 +54,7 @@ class WarpSums {
  private:
   static constexpr unsigned kSlabs = Form::kSummedSlabs;
   static constexpr unsigned kTiles = Form::kCentres / 8;
-  static constexpr unsigned kRun = kTiles < 4 ? kTiles : 4;
+  static constexpr unsigned kRun = Form::kRun;
 
   /// Neighbouring values from every fourth row.
   template <unsigned kCount>

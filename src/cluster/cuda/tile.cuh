@@ -129,7 +129,8 @@ class Tile {
 
   static __device__ Quad<T> read(const Rows<T>& from, std::uint64_t i, unsigned q,
                                  bool is_aligned) {
-    return i < from.count ? read_quad(from, i, 4 * q, is_aligned) : Quad<T>{};
+    return read_quad(from.row(i) + 4 * q * from.column_stride, from.column_stride,
+                     i < from.count ? from.columns - 4 * q : 0, is_aligned);
   }
 
   __device__ void frame(Quad<T>& quad, unsigned q) const {
