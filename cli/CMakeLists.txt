@@ -7,9 +7,3 @@ add_executable(warpcomb_cli
 set_target_properties(warpcomb_cli PROPERTIES OUTPUT_NAME warpcomb)
 target_link_libraries(warpcomb_cli PRIVATE warpcomb_io CLI11::CLI11)
 target_precompile_headers(warpcomb_cli PRIVATE <CLI/CLI.hpp>)
-
-if(SKBUILD)
-  install(TARGETS warpcomb_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
-else()
-  install(TARGETS warpcomb_cli)
-endif()

@@ -2,6 +2,7 @@
 
 #include <csignal>
 #include <new>
+#include <sstream>
 
 #include "command.hpp"
 #include "io/output.hpp"
@@ -23,9 +24,11 @@ void stop_cleanly(int signal) {
 }
 
 int run(int argc, char** argv) {
-  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGXCPU}) {
     if (std::signal(signal, stop_cleanly) == SIG_IGN) std::signal(signal, SIG_IGN);  // Under nohup.
   }
+  std::signal(SIGPIPE, stop_cleanly);  // Even under Python, which starts a wheel's command.
+  std::signal(SIGXFSZ, SIG_IGN);       // A write past the limit then fails, as on a full disk.
   CLI::App app("Exact algorithms on CPU vectors and GPU warps.", "warpcomb");
   app.set_version_flag("--version", fmt::format("warpcomb {}", version()));
   app.formatter(std::make_shared<HelpFormat>());
@@ -36,7 +39,11 @@ int run(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
-    return app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    io::Output output("", {});
+    output.write(text.str());
+    return 0;
   }
   return run_chosen(commands, "warpcomb");
 }

@@ -1,5 +1,13 @@
-add_executable(example_approx approx.cpp)
-target_link_libraries(example_approx PRIVATE warpcomb::warpcomb)
+# A project of its own, for an installed warpcomb. The tests' build includes it too.
+cmake_minimum_required(VERSION 3.25)
+project(warpcomb_examples LANGUAGES C CXX)
 
-add_executable(example_turbo turbo.c)
-target_link_libraries(example_turbo PRIVATE warpcomb::warpcomb)
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(warpcomb 0.1 REQUIRED)
+endif()
+
+foreach(source approx.cpp cluster.cpp dag.cpp turbo.c)
+  cmake_path(GET source STEM name)
+  add_executable(example_${name} ${source})
+  target_link_libraries(example_${name} PRIVATE warpcomb::warpcomb)
+endforeach()

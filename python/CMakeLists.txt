@@ -1,17 +1,18 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+if(NOT Python_FOUND)
+  message(FATAL_ERROR "Python 3.11 or later, with its headers, is missing: install python3-dev")
+endif()
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
                 OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 warpcomb_require(nanobind "nanobind, with pip")
 
 nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS
-  approx.cpp cluster.cpp dag.cpp match.cpp module.cpp svd.cpp turbo.cpp)
+  approx.cpp cluster.cpp dag.cpp match.cpp module.cpp svd.cpp text_file.cpp turbo.cpp)
 target_link_libraries(_core PRIVATE warpcomb_io)
 # The static CUDA runtime must not meet PyTorch's.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
-if(SKBUILD)
-  install(TARGETS _core DESTINATION warpcomb)
-else()
+if(NOT SKBUILD)
   # With links to the sources beside the extension, the build's python folder is importable.
   set(package ${CMAKE_CURRENT_BINARY_DIR}/warpcomb)
   set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "bindings.hpp"
-#include "io/records.hpp"
+#include "text_file.hpp"
 
 namespace warpcomb::python {
 namespace {
@@ -64,22 +64,31 @@ class CollectingStream final : public io::RecordSink {
 
   void begin_record(std::string_view name, std::uint64_t /*line*/) override {
     stream_.begin_record(name);
+    ++records_;
+    letters_ = 0;
+    name_ = name;
   }
-  void append(std::string_view letters) override { stream_.append(letters); }
+  void append(std::string_view letters) override {
+    stream_.append(letters);
+    letters_ += letters.size();
+  }
+  /// Goes on with the record begun last, if there is one.
+  void read(TextFile& file, bool nucleotides) {
+    io::read_records(file.input, file.layout, nucleotides, *this, records_ != 0);
+  }
+  /// The records begun, and the letters and name of the last.
+  [[nodiscard]] nb::tuple progress() const {
+    return nb::make_tuple(records_, letters_, nb::bytes(name_.data(), name_.size()));
+  }
   void finish() { stream_.finish(); }
   nb::tuple take() { return std::exchange(found_, {}).to_python(); }
 
  private:
   Found found_;
+  std::uint64_t records_ = 0;
+  std::uint64_t letters_ = 0;
+  std::string name_;
   approx::Stream stream_;
-};
-
-struct TextFile {
-  TextFile(const std::string& path, std::string_view format)
-      : input(path, signal_raised), layout(io::choose_layout(format, input)) {}
-
-  io::Input input;
-  io::Layout layout;
 };
 
 void bind_searcher(nb::module_& module) {
@@ -102,18 +111,6 @@ void bind_searcher(nb::module_& module) {
 }
 
 void bind_stream(nb::module_& module) {
-  nb::class_<TextFile>(module, "TextFile")
-      .def("__init__",
-           [](TextFile* self, const nb::bytes& path, std::string_view format) {
-             const std::string name(path.c_str(), path.size());
-             if (name.find('\0') != std::string::npos)
-               throw Error("a path cannot hold a zero byte");
-             const nb::gil_scoped_release released;
-             new (self) TextFile(name, format);
-           })
-      .def("holds_sequences",
-           [](const TextFile& self) { return io::holds_sequences(self.layout); });
-
   nb::class_<CollectingStream>(module, "ApproxStream")
       .def(nb::init<Context&, const approx::Searcher&>(), nb::keep_alive<1, 2>())
       .def(
@@ -124,12 +121,8 @@ void bind_stream(nb::module_& module) {
           "append",
           [](CollectingStream& self, const Letters& letters) { self.append(view_of(letters)); },
           WithoutGil())
-      .def(
-          "read",
-          [](CollectingStream& self, TextFile& file, bool nucleotides) {
-            io::read_records(file.input, file.layout, nucleotides, self);
-          },
-          WithoutGil())
+      .def("read", &CollectingStream::read, WithoutGil())
+      .def("progress", &CollectingStream::progress)
       .def("finish", &CollectingStream::finish, WithoutGil())
       .def("take", &CollectingStream::take);
 }

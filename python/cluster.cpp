@@ -69,6 +69,41 @@ nb::dict to_dict(const Quality& quality) {
   return dict;
 }
 
+nb::tuple to_tuple(Fit fitted) {
+  nb::list compared;
+  for (const Quality& quality : fitted.compared) compared.append(to_dict(quality));
+  return nb::make_tuple(std::move(fitted.model), to_dict(fitted.quality), compared);
+}
+
+void bind_shards(nb::module_& module) {
+  module.def("cluster_fit_shards",
+             [](Context& context, const std::vector<std::size_t>& rows, std::size_t columns,
+                bool is_single, bool has_weights, const nb::callable& ask, const Options& options) {
+               const auto relay = [&](const std::vector<Message>& requests) {
+                 const nb::gil_scoped_acquire gil;
+                 nb::list list;
+                 for (const Message& request : requests)
+                   list.append(nb::bytes(request.data(), request.size()));
+                 return strings_of(nb::cast<std::vector<nb::bytes>>(ask(list)));
+               };
+               const Shards shards{rows, columns, has_weights, relay};
+               return to_tuple(without_gil([&] {
+                 return is_single ? fit<float>(context, shards, options)
+                                  : fit<double>(context, shards, options);
+               }));
+             });
+  module.def("cluster_answer",
+             [](Context& context, const In& rows, const In& weights, const nb::bytes& request) {
+               const Message message(request.c_str(), request.size());
+               const Message reply = without_gil([&] {
+                 return with_real_type(rows, [&]<class T>(T) {
+                   return answer(context, points_of<T>(rows, weights, {}), message);
+                 });
+               });
+               return nb::bytes(reply.data(), reply.size());
+             });
+}
+
 void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "ClusterModel")
       .def_ro("gamma", &Model::gamma)
@@ -87,6 +122,7 @@ void bind_model(nb::module_& module) {
 void bind_cluster(nb::module_& module) {
   bind_options(module);
   bind_model(module);
+  bind_shards(module);
   module.def("cluster_fit", [](Context& context, const In& rows, const In& weights,
                                const HostArray<std::int32_t>& classes, const Options& options) {
     Fit fitted = without_gil([&] {
@@ -97,9 +133,7 @@ void bind_cluster(nb::module_& module) {
                    : fit_classes(context, points, {classes.data(), classes.size()}, options);
       });
     });
-    nb::list compared;
-    for (const Quality& quality : fitted.compared) compared.append(to_dict(quality));
-    return nb::make_tuple(std::move(fitted.model), to_dict(fitted.quality), compared);
+    return to_tuple(std::move(fitted));
   });
   module.def(
       "cluster_assign",

@@ -106,11 +106,11 @@ void bind_weighted(nb::module_& module) {
   module.def(
       "dag_risk",
       [](Context& context, const Question& q, const std::vector<In>& estimates, std::uint64_t seed,
-         const Out& lengths, const Out& criticality) {
+         std::uint32_t first, const Out& lengths, const Out& criticality) {
         const auto reals = [&](std::size_t i) { return span_of<const double>(estimates.at(i)); };
         risk(context, q.graph(),
              {reals(0), reals(1), reals(2), reals(3), span_of<const Link>(estimates.at(4))}, seed,
-             span_of<double>(lengths), span_of<double>(criticality), q.method);
+             span_of<double>(lengths), span_of<double>(criticality), q.method, first);
       },
       WithoutGil());
 }

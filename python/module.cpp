@@ -76,6 +76,7 @@ NB_MODULE(_core, module) {
   nanobind::register_exception_translator(warpcomb::python::translate);
   warpcomb::python::bind_context(module);
   warpcomb::python::bind_text(module);
+  warpcomb::python::bind_text_file(module);
   warpcomb::python::bind_approx(module);
   warpcomb::python::bind_cluster(module);
   warpcomb::python::bind_dag(module);

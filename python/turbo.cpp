@@ -148,17 +148,40 @@ nb::tuple to_tuple(const ErrorRates& r) {
                         r.fer.high, r.ber.value, r.ber.low, r.ber.high);
 }
 
-nb::tuple simulate_point(Context& context, std::uint32_t k, std::uint32_t coded_bits,
-                         std::uint32_t rv, std::string_view channel, std::uint64_t frames,
-                         std::uint64_t errors, std::uint64_t seed, const DecoderOptions& options,
-                         double ebn0, const nb::callable& progress) {
-  const Simulation simulation{k,      coded_bits, rv,   parse_channel(channel),
-                              frames, errors,     seed, options};
+nb::tuple simulate_point(Context& context, const Simulation& simulation, double ebn0,
+                         const nb::callable& progress) {
   const auto report = [&](const ErrorRates& so_far) {
     const nb::gil_scoped_acquire gil;
     progress(to_tuple(so_far));
   };
   return to_tuple(without_gil([&] { return simulate(context, simulation, ebn0, report); }));
+}
+
+void bind_simulation(nb::module_& module) {
+  nb::class_<Simulation>(module, "TurboSimulation")
+      .def("__init__",
+           [](Simulation* self, std::uint32_t k, std::uint32_t coded_bits, std::uint32_t rv,
+              std::string_view channel, std::uint64_t frames, std::uint64_t errors,
+              std::uint64_t seed, const DecoderOptions& options) {
+             new (self) Simulation{k,      coded_bits, rv,   parse_channel(channel),
+                                   frames, errors,     seed, options};
+           })
+      .def_ro("frames", &Simulation::frames)
+      .def_ro("frame_errors", &Simulation::frame_errors)
+      .def("check", check_simulation);
+  module.def("turbo_simulate", simulate_point);
+  using Errors = nb::ndarray<std::uint16_t, nb::c_contig, nb::device::cpu>;
+  module.def(
+      "turbo_simulate_frames",
+      [](Context& context, const Simulation& simulation, double ebn0, std::uint64_t first,
+         const Errors& errors) {
+        simulate_frames(context, simulation, ebn0, first, {errors.data(), errors.size()});
+      },
+      WithoutGil());
+  module.def("turbo_error_rates",
+             [](std::uint32_t k, double ebn0, std::uint64_t frames, const Errors& errors) {
+               return to_tuple(error_rates(k, ebn0, frames, {errors.data(), errors.size()}));
+             });
 }
 
 }  // namespace
@@ -167,7 +190,7 @@ void bind_turbo(nb::module_& module) {
   bind_settings(module);
   bind_blocks(module);
   bind_transport(module);
-  module.def("turbo_simulate", simulate_point);
+  bind_simulation(module);
 }
 
 }  // namespace warpcomb::python

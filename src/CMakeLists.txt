@@ -34,6 +34,8 @@ add_library(warpcomb STATIC
   cluster/reference.cpp
   cluster/sample.cpp
   cluster/seeds.cpp
+  cluster/shard_answer.cpp
+  cluster/shard_engine.cpp
   cluster/spectral.cpp
   cluster/strays.cpp
   cluster/survey.cpp
@@ -91,7 +93,8 @@ add_library(warpcomb STATIC
   turbo/transport.cpp
   turbo/vector_decoder.cpp)
 add_library(warpcomb::warpcomb ALIAS warpcomb)
-target_include_directories(warpcomb PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE .)
+target_include_directories(warpcomb PRIVATE . PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(warpcomb INTERFACE cxx_std_20)
 target_link_libraries(warpcomb PRIVATE hwy::hwy TBB::tbb fmt::fmt Threads::Threads
   ${CMAKE_DL_LIBS})
@@ -192,6 +195,7 @@ add_library(warpcomb_io STATIC
   io/graphs/task_table.cpp
   io/graphs/wfcommons.cpp
   io/input.cpp
+  io/json.cpp
   io/lines.cpp
   io/matrices.cpp
   io/matrix_market.cpp

@@ -14,6 +14,8 @@ add_executable(warpcomb_tests
   core/core_test.cpp
   dag/conformance_test.cpp
   dag/property_test.cpp
+  fuzz/readers.cpp
+  fuzz/seeds_test.cpp
   match/cases.cpp
   match/conformance_test.cpp
   match/property_test.cpp

@@ -5,8 +5,10 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -142,6 +144,26 @@ struct Fit {
 /// centres.
 template <class T>
 [[nodiscard]] Fit fit(Context& context, const Points<T>& points, const Options& options = {});
+
+/// Bytes that only one version of this library understands.
+using Message = std::string;
+
+/// Rows that lie in other processes, in order. Each shard has at least one.
+struct Shards {
+  std::vector<std::size_t> rows;
+  std::size_t columns = 0;
+  bool has_weights = false;
+  /// Takes a request for each shard, and returns what `answer` makes of each.
+  std::function<std::vector<Message>(const std::vector<Message>&)> ask;
+};
+
+/// The fit of all the shards' rows together, in input space. After a sample, only sums travel.
+template <class T>
+[[nodiscard]] Fit fit(Context& context, const Shards& shards, const Options& options = {});
+
+/// A shard's reply. That to an empty request is empty.
+template <class T>
+[[nodiscard]] Message answer(Context& context, const Points<T>& points, const Message& request);
 
 /// Fits `options.clusters` prototypes to each class, or one to each of its distinct rows if those
 /// are fewer. `labels` is in host memory, and counts classes from 0. A class starts from those

@@ -182,9 +182,11 @@ struct Estimates {
 };
 
 /// Draws lengths.size scenarios, of which the first ones do not depend on how many follow. A node's
-/// criticality is the share of them in which it has no slack.
+/// criticality is the share of them in which it has no slack. A run that begins with scenario
+/// `first` goes on from one that had so many.
 void risk(Context& context, GraphOrPlan graph, const Estimates& estimates, std::uint64_t seed,
-          Span<double> lengths, Span<double> criticality, Method method = {});
+          Span<double> lengths, Span<double> criticality, Method method = {},
+          std::uint32_t first = 0);
 
 /// What the ray-casting engine builds: a triangle for each edge, as three corners of x, y and z.
 [[nodiscard]] std::vector<float> scene(Context& context, const Graph& graph);

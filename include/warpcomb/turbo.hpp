@@ -236,4 +236,11 @@ void check_simulation(const Simulation& simulation, double ebn0);
 [[nodiscard]] ErrorRates simulate(Context& context, const Simulation& simulation, double ebn0,
                                   const std::function<void(const ErrorRates&)>& progress = {});
 
+/// For a point that is measured in parts: the bit errors of each frame from number `first` on.
+void simulate_frames(Context& context, const Simulation& simulation, double ebn0,
+                     std::uint64_t first, std::span<std::uint16_t> bit_errors);
+/// The rates of so many frames. `bit_errors` may leave out those that have none.
+[[nodiscard]] ErrorRates error_rates(std::uint32_t k, double ebn0, std::uint64_t frames,
+                                     std::span<const std::uint16_t> bit_errors);
+
 }  // namespace warpcomb::turbo

@@ -31,7 +31,7 @@ from ._samples import samples_for
 _NO_LABELS = np.empty(0, np.int32)
 
 
-def _one_for_each(name: str, values: Any, rows: Any) -> Any:
+def one_for_each(name: str, values: Any, rows: Any) -> Any:
     """Return `values` in the type and memory of `rows`. None gives an empty array."""
     if values is None:
         return np.empty(0)
@@ -72,10 +72,13 @@ class _Prototypes(BaseEstimator):  # type: ignore[misc]
 
     def _fit(self, rows: Any, weights: Any, classes: Any, options: _core.ClusterOptions) -> Any:
         context = shared_context(self.device, self.threads)
-        weights = _one_for_each("sample_weight", weights, rows)
-        self._model, quality, compared = _core.cluster_fit(
+        weights = one_for_each("sample_weight", weights, rows)
+        return _core.cluster_fit(
             context, export(rows, context), export(weights, context), classes, options
         )
+
+    def _keep(self, model: _core.ClusterModel, quality: Any, compared: Any) -> tuple[Any, Any]:
+        self._model = model
         self.gamma_ = self._model.gamma
         self.fuzziness_ = quality["fuzziness"]
         self.objective_ = quality["objective"]
@@ -112,8 +115,8 @@ class _Prototypes(BaseEstimator):  # type: ignore[misc]
         memberships = new_array(rows, (len(rows) * fuzzy, self._model.groups()), type_name(rows))
         arrays = (
             rows,
-            _one_for_each("sample_weight", weights, rows),
-            _one_for_each("diagonal", diagonal, rows),
+            one_for_each("sample_weight", weights, rows),
+            one_for_each("diagonal", diagonal, rows),
             labels,
             memberships,
         )
@@ -208,16 +211,18 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
             )
         return options
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        rows = samples_for(self, X, fitting=True)
-        options = self._all_options(rows.shape[1])
-        quality, self.comparison_ = self._fit(rows, sample_weight, _NO_LABELS, options)
+    def _describe(self, quality: Any, compared: Any) -> None:
+        self.comparison_ = compared
         self.n_clusters_ = quality["clusters"]
         self.partition_coefficient_ = quality["partition_coefficient"]
         self.xie_beni_ = quality["xie_beni"]
-        is_precomputed = self.kernel == "precomputed"
-        self.cluster_centers_ = None if is_precomputed else self._centres()
-        diagonal = rows.diagonal() if is_precomputed else None
+        self.cluster_centers_ = None if self.kernel == "precomputed" else self._centres()
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        rows = samples_for(self, X, fitting=True)
+        options = self._all_options(rows.shape[1])
+        self._describe(*self._keep(*self._fit(rows, sample_weight, _NO_LABELS, options)))
+        diagonal = rows.diagonal() if self.kernel == "precomputed" else None
         labels, memberships, _ = self._assign(rows, fuzzy=True, diagonal=diagonal)
         self.labels_, self.memberships_ = in_kind_of(X, labels), in_kind_of(X, memberships)
         return self
@@ -299,7 +304,7 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
         options.clusters = count("n_prototypes", self.n_prototypes)
         if self.init is not None:
             self._start(options, classes.tolist(), rows.shape[1])
-        self._fit(rows, sample_weight, numbered.astype(np.int32), options)
+        self._keep(*self._fit(rows, sample_weight, numbered.astype(np.int32), options))
         self.classes_ = classes
         self.prototypes_ = self._centres()
         self.prototype_labels_ = classes[self._model.owners]

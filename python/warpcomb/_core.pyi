@@ -37,13 +37,17 @@ class ApproxSearcher:
 
 class TextFile:
     def __init__(self, path: bytes, input_format: str, /) -> None: ...
-    def holds_sequences(self) -> bool: ...
+    def layout(self) -> str: ...
+    def is_zipped(self) -> bool: ...
+    def keep_range(self, begin: int, end: int, /) -> None: ...
+    def read(self, size: int, /) -> bytes: ...
 
 class ApproxStream:
     def __init__(self, context: Context, searcher: ApproxSearcher, /) -> None: ...
     def begin_record(self, name: NDArray[np.uint8], /) -> None: ...
     def append(self, letters: NDArray[np.uint8], /) -> None: ...
     def read(self, file: TextFile, nucleotides: bool, /) -> None: ...
+    def progress(self) -> tuple[int, int, bytes]: ...
     def finish(self) -> None: ...
     def take(self) -> _Found: ...
 
@@ -131,19 +135,41 @@ def turbo_decode_payloads(
     status: Any,
     /,
 ) -> None: ...
+
+class TurboSimulation:
+    frames: int
+    frame_errors: int
+    def __init__(
+        self,
+        k: int,
+        coded_bits: int,
+        rv: int,
+        channel: str,
+        frames: int,
+        errors: int,
+        seed: int,
+        options: TurboOptions,
+        /,
+    ) -> None: ...
+    def check(self, ebn0: float, /) -> None: ...
+
 def turbo_simulate(
     context: Context,
-    k: int,
-    coded_bits: int,
-    rv: int,
-    channel: str,
-    frames: int,
-    errors: int,
-    seed: int,
-    options: TurboOptions,
+    simulation: TurboSimulation,
     ebn0: float,
     progress: Callable[[tuple[Any, ...]], None],
     /,
+) -> tuple[Any, ...]: ...
+def turbo_simulate_frames(
+    context: Context,
+    simulation: TurboSimulation,
+    ebn0: float,
+    first: int,
+    errors: NDArray[np.uint16],
+    /,
+) -> None: ...
+def turbo_error_rates(
+    k: int, ebn0: float, frames: int, errors: NDArray[np.uint16], /
 ) -> tuple[Any, ...]: ...
 
 class SvdOptions:
@@ -193,6 +219,17 @@ class ClusterModel:
 def cluster_fit(
     context: Context, rows: Any, weights: Any, classes: Any, options: ClusterOptions, /
 ) -> tuple[ClusterModel, dict[str, Any], list[dict[str, Any]]]: ...
+def cluster_fit_shards(
+    context: Context,
+    rows: list[int],
+    columns: int,
+    is_single: bool,
+    has_weights: bool,
+    ask: Callable[[list[bytes]], list[bytes]],
+    options: ClusterOptions,
+    /,
+) -> tuple[ClusterModel, dict[str, Any], list[dict[str, Any]]]: ...
+def cluster_answer(context: Context, rows: Any, weights: Any, request: bytes, /) -> bytes: ...
 def cluster_assign(
     context: Context,
     model: ClusterModel,
@@ -236,6 +273,7 @@ def dag_risk(
     question: DagQuestion,
     estimates: list[Any],
     seed: int,
+    first: int,
     lengths: Any,
     criticality: Any,
     /,

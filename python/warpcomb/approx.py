@@ -162,7 +162,7 @@ def search_file(
 ) -> Hits:
     """Search a FASTA, FASTQ or other file, plain or gzipped, as the command does."""
     file = _core.TextFile(os.fsencode(path), input_format)
-    if file.holds_sequences():
+    if file.layout() != "bytes":
         options.setdefault("alphabet", "dna")
         options.setdefault("strand", "both")
     context = shared_context(device, threads)

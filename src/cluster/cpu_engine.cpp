@@ -58,23 +58,6 @@ class CpuEngine final : public OnHost<Engine<T>> {
     });
   }
 
-  Progress descend(const Pass<T>& pass, T* centres, Stop stop) override {
-    const std::uint32_t columns = pass.rows.columns;
-    std::vector<double> sums(pass.sum_count());
-    Progress progress;
-    while (!progress.converged && progress.iterations < stop.max_iterations) {
-      run_by_rows(pass, sums.data());
-      double gain = 0;
-      for (std::uint64_t k = 0; k < pass.targets.count; ++k) {
-        const double* own = &sums[k * pass.width()];
-        for (std::uint32_t j = 0; j < columns; ++j)
-          gain += move_coordinate(own[j], own[columns], centres[k * columns + j]);
-      }
-      advance(progress, sums[sums.size() - Totals::kSize], gain, pass.metric, stop.tolerance);
-    }
-    return progress;
-  }
-
  private:
   static constexpr std::uint64_t kTargetsAtOnce = 64;
   /// Sums in T over more rows than this would lose digits.

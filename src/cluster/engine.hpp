@@ -25,8 +25,23 @@ class Engine : public Workspace {
                                    const Step<T>& step) = 0;
   /// Writes pass.sum_count() sums, in the engine's memory.
   virtual void run(const Pass<T>& pass, double* sums) = 0;
-  /// Repeats a Job::fit, and moves the `centres`, which are its targets.
-  virtual Progress descend(const Pass<T>& pass, T* centres, Stop stop) = 0;
+  /// Repeats a Job::fit, and moves the `centres`, which are its targets. This is for the host.
+  virtual Progress descend(const Pass<T>& pass, T* centres, Stop stop) {
+    const std::uint32_t columns = pass.rows.columns;
+    std::vector<double> sums(pass.sum_count());
+    Progress progress;
+    while (!progress.converged && progress.iterations < stop.max_iterations) {
+      run(pass, sums.data());
+      double gain = 0;
+      for (std::uint64_t k = 0; k < pass.targets.count; ++k) {
+        const double* own = &sums[k * pass.width()];
+        for (std::uint32_t j = 0; j < columns; ++j)
+          gain += move_coordinate(own[j], own[columns], centres[k * columns + j]);
+      }
+      advance(progress, sums[sums.size() - Totals::kSize], gain, pass.metric, stop.tolerance);
+    }
+    return progress;
+  }
 
   /// Those rows of `from`, in C order; and only those `columns`, unless that is empty.
   Array<T> gather(const Rows<T>& from, const std::vector<std::uint64_t>& rows,

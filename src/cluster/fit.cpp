@@ -5,6 +5,7 @@
 #include "cluster/checks.hpp"
 #include "cluster/placement.hpp"
 #include "cluster/problem.hpp"
+#include "cluster/shard_engine.hpp"
 #include "cluster/strays.hpp"
 #include "cluster/validity.hpp"
 #include "core/clock.hpp"
@@ -228,6 +229,18 @@ Fit fit(Context& context, const Points<T>& points, const Options& options) {
 }
 
 template <class T>
+Fit fit(Context& context, const Shards& shards, const Options& options) {
+  const Held<T> rows = rows_of<T>(shards);
+  check(options, rows.count, shards.columns);
+  if (in_feature_space(options) || !options.start_labels.empty() ||
+      options.method != Method::automatic)
+    throw Error(
+        "rows in shards are fitted in input space, by the default method, and not from labels");
+  if (std::ranges::min(shards.rows) == 0) throw Error("a shard has no rows");
+  return fit_rows(context.state(), *engine_on_shards<T>(context.state(), shards), rows, options);
+}
+
+template <class T>
 Fit fit_classes(Context& context, const Points<T>& points, std::span<const std::int32_t> labels,
                 const Options& options) {
   check(options, points.rows, points.columns, labels);
@@ -238,6 +251,7 @@ Fit fit_classes(Context& context, const Points<T>& points, std::span<const std::
 
 #define WARPCOMB_DEFINE(T)                                                            \
   template Fit fit(Context&, const Points<T>&, const Options&);                       \
+  template Fit fit<T>(Context&, const Shards&, const Options&);                       \
   template Fit fit_classes(Context&, const Points<T>&, std::span<const std::int32_t>, \
                            const Options&);
 WARPCOMB_DEFINE(float)

@@ -22,13 +22,13 @@ void seek_more(Engine<T>& engine, const Rows<T>& rows, std::size_t wanted, Disti
     std::vector<std::uint64_t> piece(std::min(step, rows.count - first));
     std::iota(piece.begin(), piece.end(), first);
     const std::vector<double> values = engine.pick(rows, piece);
-    const std::vector<T> weights = rows.weights == nullptr
-                                       ? std::vector<T>(piece.size(), 1)
-                                       : engine.fetch(rows.weights + first, piece.size());
+    const std::vector<double> weights = rows.weights == nullptr
+                                            ? std::vector<double>(piece.size(), 1)
+                                            : engine.pick({rows.weights, rows.count, 1}, piece);
     for (std::size_t i = 0; i < piece.size() && found.size() < wanted; ++i) {
       const double* row = &values[i * rows.columns];
       key.assign(row, row + rows.columns);
-      if (const T weight = weights[i] * rows.weight_scale; weight != 0)
+      if (const T weight = static_cast<T>(weights[i]) * rows.weight_scale; weight != 0)
         found.try_emplace(key, Drawn{piece[i], weight});
     }
   }

@@ -66,7 +66,8 @@ WARPCOMB_HOST_DEVICE double squared_length(const Rows<T>& rows, std::uint64_t i,
 
 struct Drawn {
   std::uint64_t row;
-  double weight;  ///< Of all that it stands for; 0 if there was nothing to draw.
+  double weight;     ///< Of all that it stands for; 0 if there was nothing to draw.
+  double total = 0;  ///< The sum of the chances so far.
 };
 
 /// Draws one of the rows i, i + size, i + 2 size and so on. Its chance grows with its squared
@@ -76,21 +77,21 @@ struct DrawRow {
   WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally&) const {
     Drawn chosen{i, 0};
     double chosen_share = 1;
-    double total = 0;
-    for (std::uint64_t row = i; row < rows.count; row += size) {
+    double total = before == nullptr ? 0 : before[i];
+    for (std::uint64_t row = (i + size - first % size) % size; row < rows.count; row += size) {
       const double weight = rows.weight(row);
       if (weight == 0) continue;
       const double share = weight * (1 + squared_length(rows, row, mean, scale));
       total += share;
-      if (uniform(row) * total >= share) continue;
-      chosen = {row, weight};
+      if (uniform(first + row) * total >= share) continue;
+      chosen = {first + row, weight};
       chosen_share = share;
     }
-    drawn[i] = {chosen.row, chosen.weight * (total / chosen_share)};
+    drawn[i] = {chosen.row, chosen.weight * (total / chosen_share), total};
   }
 
   [[nodiscard]] WARPCOMB_HOST_DEVICE double uniform(std::uint64_t row) const {
-    return static_cast<double>(split_mix(seed * rows.count + row) >> 11) * 0x1p-53;
+    return static_cast<double>(split_mix(seed * all + row) >> 11) * 0x1p-53;
   }
 
   Rows<T> rows;
@@ -99,6 +100,10 @@ struct DrawRow {
   std::uint64_t size;
   std::uint64_t seed;
   Drawn* drawn;
+  /// A shard's rows begin here among all, after rows whose chances add up to `before`.
+  std::uint64_t first = 0;
+  std::uint64_t all = rows.count;
+  const double* before = nullptr;
 };
 
 /// Copies some rows and columns into C order. A null list of columns takes all.

@@ -10,7 +10,7 @@
 
 namespace warpcomb {
 
-/// `value` in single quotes, shortened, with control and non-ASCII bytes as \xNN.
+/// `value` in single quotes, shortened, with escapes for what is invisible or is not UTF-8.
 std::string quote(std::string_view value);
 
 /// Throws "`what`: " followed by errno's text.

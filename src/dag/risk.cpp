@@ -5,8 +5,14 @@
 namespace warpcomb::dag {
 namespace {
 
+/// Which scenarios are drawn.
+struct Origin {
+  std::uint64_t seed;
+  std::uint32_t first;
+};
+
 Array<Task> make_tasks(Engine& engine, const Levelled& plan, const Estimates& estimates,
-                       std::uint64_t seed) {
+                       Origin origin) {
   std::vector<Array<double>> points;
   for (const Span<const double> each :
        {estimates.optimistic, estimates.likely, estimates.pessimistic}) {
@@ -14,8 +20,8 @@ Array<Task> make_tasks(Engine& engine, const Levelled& plan, const Estimates& es
     points.push_back(bring(engine, each));
   }
   Array<Task> tasks = engine.make<Task>(plan.in.nodes);
-  const MakeTasks step{plan.node_order, points[0].get(), points[1].get(), points[2].get(), seed,
-                       tasks.get()};
+  const MakeTasks step{plan.node_order, points[0].get(), points[1].get(), points[2].get(),
+                       origin.seed,     origin.first,    tasks.get()};
   const Node v = engine.for_each(plan.in.nodes, step).first_fault;
   if (v == kNone) return tasks;
   const auto at = [&](std::size_t k) { return engine.fetch(points[k].get() + v, 1)[0]; };
@@ -23,13 +29,13 @@ Array<Task> make_tasks(Engine& engine, const Levelled& plan, const Estimates& es
                           kLargestEstimate, at(0), at(1), at(2)));
 }
 
-void simulate(Engine& engine, const Plan::Parts& parts, const Estimates& estimates,
-              std::uint64_t seed, Span<double> lengths, Span<double> criticality) {
+void simulate(Engine& engine, const Plan::Parts& parts, const Estimates& estimates, Origin origin,
+              Span<double> lengths, Span<double> criticality) {
   const Levelled& plan = parts.levelled;
   const auto scenarios = static_cast<std::uint32_t>(lengths.size);
   const Outlet length_outlet(engine, "the lengths", lengths, scenarios);
   const Outlet share_outlet(engine, "the criticality", criticality, plan.in.nodes);
-  const Array<Task> tasks = make_tasks(engine, plan, estimates, seed);
+  const Array<Task> tasks = make_tasks(engine, plan, estimates, origin);
   if (estimates.lags.size != 0) check_size("the lags", estimates.lags.size, plan.in.edges);
   if (estimates.links.size != 0) check_size("the links", estimates.links.size, plan.in.edges);
   const auto lags = estimates.lags.size == 0 ? nullptr : engine.make<double>(plan.in.edges);
@@ -77,22 +83,22 @@ Gpu* quicker_gpu(Context::State& context, const Plan::Parts& parts, std::size_t 
 }  // namespace
 
 void risk(Context& context, GraphOrPlan graph, const Estimates& estimates, std::uint64_t seed,
-          Span<double> lengths, Span<double> criticality, Method method) {
+          Span<double> lengths, Span<double> criticality, Method method, std::uint32_t first) {
   const Clock::time_point start = Clock::now();
   Context::State& state = context.state();
-  if (lengths.size < 1 || lengths.size > INT32_MAX)
-    throw Error(
-        fmt::format("the number of samples must be from 1 to {}, not {}", INT32_MAX, lengths.size));
+  if (const std::uint64_t last = first + lengths.size; lengths.size < 1 || last > INT32_MAX)
+    throw Error(fmt::format("the number of samples must be from 1 to {}, not {}", INT32_MAX,
+                            lengths.size < 1 ? 0 : last));
   if (state.device().kind == Device::Kind::vulkan)
     throw Error("risk runs on cpu or cuda: a ray carries one scenario");
   const int holder = std::max({estimates.likely.device, lengths.device, criticality.device});
   if (graph.plan != nullptr) {
     const Call call(context, graph, method, {holder});
-    return simulate(call.engine(), *call.plan(), estimates, seed, lengths, criticality);
+    return simulate(call.engine(), *call.plan(), estimates, {seed, first}, lengths, criticality);
   }
   const Graph& edges = *graph.graph;
   const auto run = [&](Engine& engine, const Plan::Parts& parts) {
-    simulate(engine, parts, estimates, seed, lengths, criticality);
+    simulate(engine, parts, estimates, {seed, first}, lengths, criticality);
     state.last_run = {engine.name(), edges.targets.size * sizeof(Node), seconds_since(start)};
   };
   const std::unique_ptr<Engine> engine = choose_engine(

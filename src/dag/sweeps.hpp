@@ -134,10 +134,11 @@ struct MakeTasks {
   WARPCOMB_HOST_DEVICE void operator()(std::uint32_t at, Findings& found) const {
     const Node v = node_order[at];
     const std::uint64_t keys = split_mix(split_mix(seed) + v);
-    tasks[at] = {low[v],
-                 mode[v],
-                 high[v],
-                 {static_cast<std::uint32_t>(keys), static_cast<std::uint32_t>(keys >> 32)}};
+    tasks[at] = {
+        low[v],
+        mode[v],
+        high[v],
+        {static_cast<std::uint32_t>(keys) + first, static_cast<std::uint32_t>(keys >> 32)}};
     if (!(-kLargestEstimate <= low[v] && low[v] <= mode[v] && mode[v] <= high[v] &&
           high[v] <= kLargestEstimate))
       found.blame(v);
@@ -148,6 +149,7 @@ struct MakeTasks {
   const double* mode;
   const double* high;
   std::uint64_t seed;
+  std::uint32_t first;  ///< The scenario that is numbered 0 from here on.
   Task* tasks;
 };
 

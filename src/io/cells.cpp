@@ -1,6 +1,7 @@
 #include "io/cells.hpp"
 
 #include <csv.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -70,16 +71,21 @@ class Cells::Splitter {
     for (std::size_t begin = 0; begin <= line.size();) {
       const std::size_t end = std::min(line.find(separator_, begin), line.size());
       const std::string_view cell = trim(line.substr(begin, end - begin));
-      if (!cell.empty() || separator_ != ' ') row_->cells.emplace_back(cell);
+      if (!cell.empty() || separator_ != ' ') keep(cell);
       begin = end + 1;
     }
     return true;
   }
 
+  /// One cell past the limit shows that it was passed.
+  void keep(std::string_view cell) const {
+    if (row_->cells.size() <= kMostCells) row_->cells.emplace_back(cell);
+  }
+
   static void add_cell(void* text, std::size_t size, void* self) {
     const auto& splitter = *static_cast<Splitter*>(self);
     if (size != 0 || splitter.separator_ != ' ')
-      splitter.row_->cells.emplace_back(trim({static_cast<const char*>(text), size}));
+      splitter.keep(trim({static_cast<const char*>(text), size}));
   }
   static void end_row(int /*terminator*/, void* self) {
     static_cast<Splitter*>(self)->is_complete_ = true;
@@ -164,6 +170,9 @@ bool Cells::read(Row& row) {
     comments_ += skips ? 1 : 0;
     const bool is_complete = splitter_->add(skips ? "" : line, row);
     if (!early_.empty()) early_.pop_front();
+    if (row.cells.size() > kMostCells)
+      throw Error(fmt::format("{}the row has more cells than the limit of {}",
+                              place(input_.name(), line_), kMostCells));
     if (is_complete && !is_blank(row)) {
       empty_rows_ += has_begun_ ? empty_run : 0;
       has_begun_ = has_begun_ || !row.cells.back().empty();

@@ -44,11 +44,12 @@ ClusterModel from_json(const Json& json) {
 
 std::string to_json(const ClusterModel& saved) {
   const cluster::Model& model = saved.model;
-  Json json{{"columns", saved.columns},     {"kernel", cluster::name_of(model.kernel)},
-            {"fuzziness", model.fuzziness}, {"gamma", model.gamma},
-            {"degree", model.degree},       {"constant", model.constant},
-            {"mean", model.mean},           {"scale", model.scale},
-            {"reach", model.reach},         {"centres", to_rows(model.centres, model.mean.size())}};
+  OrderedJson json{
+      {"columns", saved.columns},     {"kernel", cluster::name_of(model.kernel)},
+      {"fuzziness", model.fuzziness}, {"gamma", model.gamma},
+      {"degree", model.degree},       {"constant", model.constant},
+      {"mean", model.mean},           {"scale", model.scale},
+      {"reach", model.reach},         {"centres", to_rows(model.centres, model.mean.size())}};
   if (model.in_feature_space()) {
     json["spreads"] = model.spreads;
     json["anchors"] = to_rows(model.anchors, anchor_width(model));

@@ -87,6 +87,8 @@ class Reader {
       : file_(input.name()), options_(options), cells_(input) {
     const TableHead head = read_head(cells_, file_, options.has_header);
     has_header_ = !head.names.empty();
+    check_fits(2 * static_cast<double>(head.width * sizeof(Column)), Bytes::kHost,
+               fmt::format("{}: its {} columns", file_, head.width));
     columns_.resize(head.width);
     for (std::size_t j = 0; j < head.width; ++j) {
       columns_[j].is_unnamed = !head.names.empty() && head.names[j].empty();
@@ -160,6 +162,7 @@ class Reader {
           columns_.size(), row.cells.size(),
           quote(fmt::format("{}", fmt::join(row.cells, std::string(1, cells_.separator()))))));
     }
+    check_growth(file_, columns_[0].values.size(), columns_.size() * sizeof(double));
     for (std::size_t j = 0; j < columns_.size(); ++j) columns_[j].add(row, j);
     if (!label_column_) return;
     const std::string& label = row.cells[*label_column_];

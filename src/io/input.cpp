@@ -110,6 +110,13 @@ bool Input::starts_as_gzip() {
   return peek().starts_with("\x1f\x8b\x08") && (peek().size() == 3 || (peek()[3] & 0xE0) == 0);
 }
 
+void Input::keep_range(std::uint64_t begin, std::uint64_t end) {
+  if (lseek(file_.number, static_cast<off_t>(begin), SEEK_SET) < 0)
+    throw_errno("cannot read " + name_);
+  left_ = end - begin;
+  unread_ = {};
+}
+
 void Input::skip_byte_order_mark() {
   if (peek().starts_with("\xef\xbb\xbf")) skip(3);
 }
@@ -145,14 +152,16 @@ void Input::refill() {
 
 std::size_t Input::read_raw(char* to, std::size_t size) {
   std::size_t filled = 0;
-  while (filled < size && !ended_) {
-    const ssize_t got = ::read(file_.number, to + filled, size - filled);
+  while (filled < size && left_ != 0) {
+    const ssize_t got =
+        ::read(file_.number, to + filled, std::min<std::uint64_t>(size - filled, left_));
     if (got < 0 && errno != EINTR) throw_errno("cannot read " + name_);
     if (got < 0 && interrupted_ != nullptr && interrupted_()) {
       throw Error("interrupted", Error::Kind::interrupted);
     }
-    ended_ = got == 0;
-    filled += static_cast<std::size_t>(std::max<ssize_t>(got, 0));
+    if (got < 0) continue;
+    left_ = got == 0 ? 0 : left_ - static_cast<std::size_t>(got);
+    filled += static_cast<std::size_t>(got);
   }
   return filled;
 }

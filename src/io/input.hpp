@@ -36,6 +36,10 @@ class Input {
   std::size_t read(char* to, std::size_t size);
 
   [[nodiscard]] bool starts_as_gzip();
+  [[nodiscard]] bool is_zipped() const { return gunzip_ != nullptr; }
+
+  /// From here on, reads only these bytes of a regular file that is not being unzipped.
+  void keep_range(std::uint64_t begin, std::uint64_t end);
 
   /// Drops a UTF-8 byte-order mark. Call it before reading.
   void skip_byte_order_mark();
@@ -58,7 +62,7 @@ class Input {
   std::string name_;
   Descriptor file_;
   bool (*interrupted_)();
-  bool ended_ = false;
+  std::uint64_t left_ = UINT64_MAX;  ///< 0 at the end.
   std::vector<char> block_;
   std::string_view unread_;
   std::unique_ptr<Gunzip> gunzip_;

@@ -22,11 +22,20 @@ void Lines::fail(const std::string& cause) const {
   throw Error(place(input_.name(), number_) + cause);
 }
 
-std::string read_all(Input& input) {
+std::string read_all(Input& input, double growth, std::size_t most) {
   input.refuse_unreadable();
   input.skip_byte_order_mark();
   std::string text;
-  for (; !input.peek().empty(); input.skip(input.peek().size())) text += input.peek();
+  for (std::string_view block; !(block = input.peek()).empty(); input.skip(block.size())) {
+    const std::size_t size = text.size() + block.size();
+    if (block.find('\0') != std::string_view::npos)
+      throw Error(input.name() + ": this is not text: it has a zero byte");
+    if (size > most)
+      throw Error(fmt::format("{}: the file is larger than the limit of {} MiB for its format",
+                              input.name(), most >> 20));
+    check_fits(growth * static_cast<double>(size), Bytes::kHost, input.name() + ": reading on");
+    text += block;
+  }
   return text;
 }
 

@@ -1,15 +1,16 @@
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "core/memory.hpp"
 #include "io/input.hpp"
+#include "io/limits.hpp"
+#include "warpcomb/context.hpp"
 
 namespace warpcomb::io {
-
-/// The longest line that is held whole: a header, a pattern, or a line of text under --lines.
-inline constexpr std::size_t kLongestLine = std::size_t{64} << 20;
 
 inline constexpr const char* kCrAlone = "lines end in CR alone: save the file with LF or CRLF";
 
@@ -48,8 +49,16 @@ class Lines {
   std::string line_;
 };
 
-/// All of a text file.
-std::string read_all(Input& input);
+/// All of a text file of at most `most` bytes, each of which will take `growth` bytes once parsed.
+std::string read_all(Input& input, double growth, std::size_t most = kLargestDocument);
+
+/// For a reader that holds `count` things of `bytes` each, and is about to add one. Now and then it
+/// checks that they fit, so that an endless input ends with an error.
+inline void check_growth(const std::string& name, std::size_t count, std::size_t bytes) {
+  // A vector that doubles holds its values three times over.
+  if (std::has_single_bit(count))
+    check_fits(3 * static_cast<double>(count * bytes), Bytes::kHost, name + ": reading on");
+}
 
 /// "NAME, line N: ", to begin a message.
 std::string place(const std::string& name, std::uint64_t line);

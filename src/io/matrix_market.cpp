@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "core/memory.hpp"
 #include "core/messages.hpp"
@@ -61,7 +62,8 @@ class Reader {
  private:
   void split(std::string_view line) {
     words_.clear();
-    for (line = trim(line); !line.empty(); line = trim(line.substr(words_.back().size())))
+    for (line = trim(line); !line.empty() && words_.size() < 8;
+         line = trim(line.substr(words_.back().size())))
       words_.push_back(line.substr(0, line.find_first_of(" \t")));
   }
 
@@ -101,19 +103,40 @@ class Reader {
     return value.number;
   }
 
-  /// Repeated entries add up, as they do in SciPy.
   template <class T>
-  void add(std::vector<T>& values, std::uint64_t i, std::uint64_t j) {
+  struct Entry {
+    std::uint64_t i;
+    std::uint64_t j;
+    T value;
+    std::uint64_t line;
+  };
+
+  template <class T>
+  [[nodiscard]] T value() const {
     const std::size_t first = is_sparse_ ? 2 : 0;
     T value = parts_ == 0 ? 1 : real(first);
-    T mirrored = symmetry_ == Symmetry::skew ? -value : value;
-    if constexpr (!std::is_same_v<T, double>) {
-      value.imag(real(first + 1));
-      mirrored.imag(symmetry_ == Symmetry::symmetric ? value.imag() : -value.imag());
+    if constexpr (!std::is_same_v<T, double>) value.imag(real(first + 1));
+    return value;
+  }
+
+  /// Repeated entries add up, as they do in SciPy.
+  template <class T>
+  void add(std::vector<T>& values, const std::vector<Entry<T>>& entries) {
+    values.resize(rows_ * columns_);
+    given_.resize(is_sparse_ && symmetry_ != Symmetry::general ? values.size() : 0);
+    for (auto [i, j, value, line] : entries) {
+      values[i * columns_ + j] += value;
+      if (symmetry_ == Symmetry::general || i == j) continue;
+      if (is_sparse_ && given_[j * columns_ + i])
+        throw Error(
+            place(name_, line) +
+            "a matrix with symmetry lists one triangle, but this entry's mirror is there too");
+      if (is_sparse_) given_[i * columns_ + j] = true;
+      if constexpr (!std::is_same_v<T, double>) {
+        if (symmetry_ == Symmetry::hermitian) value = std::conj(value);
+      }
+      values[j * columns_ + i] += symmetry_ == Symmetry::skew ? -value : value;
     }
-    values[i * columns_ + j] += value;
-    if (symmetry_ == Symmetry::general || i == j) return;
-    values[j * columns_ + i] += mirrored;
   }
 
   template <class T>
@@ -125,8 +148,8 @@ class Reader {
                                                                  : triangle;
     check_fits(static_cast<double>(rows_ * columns_) * sizeof(T), Bytes::kHost,
                fmt::format("{}: {} by {}, made dense,", name_, rows_, columns_));
-    values.resize(rows_ * columns_);
-    std::vector<bool> given(is_sparse_ && symmetry_ != Symmetry::general ? values.size() : 0);
+    // Entries wait, so that a header's claim alone takes no memory.
+    std::vector<Entry<T>> waiting;
     for (std::uint64_t done = 0, i = below, j = 0; done < count; ++done) {
       if (!next((is_sparse_ ? 2 : 0) + parts_))
         lines_.fail(
@@ -135,17 +158,15 @@ class Reader {
         i = whole(0, 1, rows_) - 1;
         j = whole(1, 1, columns_) - 1;
       }
-      if (!given.empty() && i != j && given[j * columns_ + i])
-        lines_.fail(
-            "a matrix with symmetry lists one triangle, but this entry's mirror is there too");
-      if (!given.empty()) given[i * columns_ + j] = true;
-      add(values, i, j);
+      waiting.push_back({i, j, value<T>(), lines_.number()});
+      if (waiting.size() > rows_ * columns_ / 128) add(values, std::exchange(waiting, {}));
       if (++i < rows_) continue;
       ++j;
       i = symmetry_ == Symmetry::general ? 0 : j + below;
     }
     if (next(0))
       lines_.fail(fmt::format("the header promises {} entries, but there are more", count));
+    add(values, waiting);
   }
 
   std::string name_;
@@ -156,6 +177,7 @@ class Reader {
   Symmetry symmetry_ = Symmetry::general;
   std::uint64_t rows_ = 0;
   std::uint64_t columns_ = 0;
+  std::vector<bool> given_;
 };
 
 }  // namespace

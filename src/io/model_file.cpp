@@ -7,8 +7,8 @@
 
 namespace warpcomb::io {
 
-std::string ModelFormat::write(const Json& fields) const {
-  Json json{{"format", fmt::format("warpcomb-{}", command)}, {"version", version}};
+std::string ModelFormat::write(const OrderedJson& fields) const {
+  OrderedJson json{{"format", fmt::format("warpcomb-{}", command)}, {"version", version}};
   json.update(fields);
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
 }
@@ -16,32 +16,34 @@ std::string ModelFormat::write(const Json& fields) const {
 void ModelFormat::read(std::string_view text, const std::string& source,
                        const std::function<void(const Json&)>& take) const {
   try {
-    const Json json = Json::parse(text);
+    const Json json = parse_json(text, source);
     if (!json.contains("format") || json.at("format") != fmt::format("warpcomb-{}", command))
-      throw Error(fmt::format("this is not a model from warpcomb {} --save", command));
+      throw Error(fmt::format("{}: this is not a model from warpcomb {} --save", source, command));
     if (json.at("version") != version) {
-      throw Error(
-          fmt::format("the model has format version {}, and this warpcomb reads {}: update it",
-                      json.at("version").dump(), version));
+      throw Error(fmt::format(
+          "{}: the model has format version {:.60}, and this warpcomb reads {}: update it", source,
+          json.at("version").dump(), version));
     }
-    take(json);
+    try {
+      take(json);
+    } catch (const Error& error) {
+      throw Error(source + ": " + error.what());
+    }
   } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    throw Error(fmt::format("{}: the model is damaged: {}", source,
-                            cause.substr(cause.find(']') + 2, 200)));
-  } catch (const Error& error) {
-    throw Error(source + ": " + error.what());
+    throw Error(fmt::format("{}: the model is damaged: {}", source, cause_of(error)));
   }
 }
 
 void ModelFormat::read_file(const std::string& path,
                             const std::function<void(const Json&)>& take) const {
   Input input(path);
-  read(read_all(input), input.name(), take);
+  // Whatever was saved must open, so only memory limits a file that begins as a model does.
+  const bool is_likely = input.peek().find("\"warpcomb-") != std::string_view::npos;
+  read(read_all(input, 4, is_likely ? SIZE_MAX : kLargestDocument), input.name(), take);
 }
 
-Json to_rows(const std::vector<double>& values, std::size_t width) {
-  Json rows = Json::array();
+OrderedJson to_rows(const std::vector<double>& values, std::size_t width) {
+  OrderedJson rows = OrderedJson::array();
   for (const double* row = values.data(); row != values.data() + values.size(); row += width)
     rows.push_back(std::vector(row, row + width));
   return rows;

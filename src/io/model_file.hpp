@@ -2,16 +2,19 @@
 #pragma once
 
 #include <functional>
-#include <nlohmann/json.hpp>
+
+#include "io/json.hpp"
 
 namespace warpcomb::io {
 
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
+/// For writing. Parsing one takes quadratic time.
+using OrderedJson = nlohmann::ordered_json;
 
 /// The format of `warpcomb command --save`.
 struct ModelFormat {
   /// `fields`, after the format and its version, in one line. Every number reads back exactly.
-  [[nodiscard]] std::string write(const Json& fields) const;
+  [[nodiscard]] std::string write(const OrderedJson& fields) const;
   /// Passes the fields to `take`. Errors name `source`.
   void read(std::string_view text, const std::string& source,
             const std::function<void(const Json&)>& take) const;
@@ -22,7 +25,7 @@ struct ModelFormat {
 };
 
 /// Between values in C order and an array of rows.
-Json to_rows(const std::vector<double>& values, std::size_t width);
+OrderedJson to_rows(const std::vector<double>& values, std::size_t width);
 std::vector<double> from_rows(const Json& rows, std::size_t width);
 
 }  // namespace warpcomb::io

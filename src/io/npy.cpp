@@ -7,6 +7,7 @@
 
 #include "core/host_device.hpp"
 #include "core/messages.hpp"
+#include "io/limits.hpp"
 
 namespace warpcomb::io {
 namespace {
@@ -61,6 +62,8 @@ void parse_shape(const Input& input, std::string_view text, NpyHeader& header) {
     if (status != std::errc{} || (extent != 0 && header.count > kMostValues / extent)) {
       fail(input, "the array has an impossible shape: " + quote(whole));
     }
+    if (header.shape.size() == kMostAxes)
+      fail(input, fmt::format("the array has more axes than the limit of {}", kMostAxes));
     header.shape.push_back(extent);
     header.count *= extent;
     text = {end, text.end()};

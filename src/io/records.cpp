@@ -53,7 +53,8 @@ class SequenceReader {
   SequenceReader(Input& input, bool nucleotides, RecordSink& sink)
       : lines_(input), nucleotides_(nucleotides), kinds_(letter_kinds(nucleotides)), sink_(sink) {}
 
-  void read_fasta() {
+  void read_fasta(bool continues) {
+    records_ = continues ? 1 : 0;
     while (!lines_.at_end()) {
       const char first = lines_.first();
       if (first == ';') {
@@ -197,9 +198,9 @@ Layout choose_layout(std::string_view name, Input& input) {
   return layout;
 }
 
-void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sink) {
+void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sink, bool continues) {
   if (layout == Layout::fasta) {
-    SequenceReader(input, nucleotides, sink).read_fasta();
+    SequenceReader(input, nucleotides, sink).read_fasta(continues);
   } else if (layout == Layout::fastq) {
     SequenceReader(input, nucleotides, sink).read_fastq();
   } else if (layout == Layout::lines) {
@@ -209,7 +210,7 @@ void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sin
       sink.append(line);
     }
   } else {
-    sink.begin_record(input.path(), 1);
+    if (!continues) sink.begin_record(input.path(), 1);
     for (std::string_view block = input.peek(); !block.empty(); block = input.peek()) {
       sink.append(block);
       input.skip(block.size());

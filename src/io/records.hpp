@@ -34,7 +34,9 @@ class RecordSink {
 };
 
 /// With `nucleotides`, a FASTA or FASTQ letter must be an IUPAC code, or one of X - . * (which
-/// stand for masked or missing bases).
-void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sink);
+/// stand for masked or missing bases). With `continues`, FASTA or bytes begin amid the letters of a
+/// record.
+void read_records(Input& input, Layout layout, bool nucleotides, RecordSink& sink,
+                  bool continues = false);
 
 }  // namespace warpcomb::io

@@ -121,7 +121,8 @@ TableHead read_head(Cells& cells, const std::string& file, std::optional<bool> h
   if (rows.empty()) throw Error(file + ": there are no rows");
 
   Row& first = rows[0];
-  if (cells.separator() == ' ' && first.cells[0] == "#") first.cells.erase(first.cells.begin());
+  if (cells.separator() == ' ' && first.cells[0] == "#" && first.cells.size() > 1)
+    first.cells.erase(first.cells.begin());
   // R gives the column of row names no cell in the header.
   if (rows.size() > 1 && is_all_names(first) && first.cells.size() + 1 == rows[1].cells.size() &&
       rows[1].cells.size() == head.width &&

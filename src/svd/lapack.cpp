@@ -49,11 +49,13 @@ class OpenBlas {
 
  private:
   static constexpr const char* kFile = "libopenblas.so.0";
+  static constexpr const char* kBundled = "libwarpcomb_openblas.so";  // In a wheel.
 
   /// The callers share out the work themselves. A program that had the library keeps its settings.
   OpenBlas() : library_(dlopen(kFile, RTLD_LAZY | RTLD_NOLOAD)) {
     if (library_ == nullptr) {
-      library_ = dlopen(kFile, RTLD_LAZY);
+      library_ = dlopen(kBundled, RTLD_LAZY);
+      if (library_ == nullptr) library_ = dlopen(kFile, RTLD_LAZY);
       if (library_ == nullptr)
         throw Error(
             fmt::format("large matrices need OpenBLAS: install libopenblas0 ({})", dlerror()),

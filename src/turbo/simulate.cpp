@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/messages.hpp"
+#include "core/range.hpp"
 #include "turbo/rate_matching.hpp"
 
 namespace warpcomb::turbo {
@@ -27,7 +28,6 @@ class Tally {
  public:
   Tally(const Simulation& simulation, double ebn0) : simulation_(simulation) { rates_.ebn0 = ebn0; }
 
-  [[nodiscard]] std::uint64_t frames() const { return rates_.frames; }
   [[nodiscard]] bool done() const {
     return rates_.frames == simulation_.frames ||
            (simulation_.frame_errors != 0 && rates_.frame_errors == simulation_.frame_errors);
@@ -43,6 +43,8 @@ class Tally {
       squares_ += wrong * wrong;
     }
   }
+
+  void add_clean(std::uint64_t frames) { rates_.frames += frames; }
 
   [[nodiscard]] ErrorRates rates() const {
     ErrorRates rates = rates_;
@@ -108,8 +110,12 @@ void run_trial(Call& call, const Simulation& simulation, const Trial& trial,
   engine.fetch(counted, std::as_writable_bytes(std::span(errors)));
 }
 
-ErrorRates simulate_in(Context& context, int holder, const Simulation& simulation, double ebn0,
-                       const std::function<void(const ErrorRates&)>& progress) {
+/// Gets the bit errors of each batch of frames in turn, and returns whether to go on.
+using Take = std::function<bool(std::span<const std::uint16_t>)>;
+
+/// Moves `frames.begin` past those that were taken.
+void simulate_in(Context& context, int holder, const Simulation& simulation, double ebn0,
+                 Range& frames, const Take& take) {
   Call call(context, {holder});
   const std::uint32_t k = simulation.k;
   const auto coded_bits = simulation.coded_bits == 0 ? static_cast<std::uint32_t>(frame_size(k))
@@ -120,21 +126,31 @@ ErrorRates simulate_in(Context& context, int holder, const Simulation& simulatio
   const std::uint64_t values =
       holder == Bytes::kHost ? kThreadValues * context.threads() : kGpuValues;
   const std::uint64_t batch = ceil_div(values, std::max<std::uint64_t>(coded_bits, frame_size(k)));
-  Tally tally(simulation, ebn0);
+  const std::uint64_t first = frames.begin;
   std::vector<std::uint16_t> errors;
-  while (!tally.done()) {
+  for (bool goes_on = true; goes_on && frames.begin < frames.end;) {
     call.context().threads.poll();
-    const auto count =
-        static_cast<std::uint32_t>(std::min(batch, simulation.frames - tally.frames()));
+    const auto count = static_cast<std::uint32_t>(std::min(batch, frames.end - frames.begin));
     run_trial(call, simulation,
-              {key, tally.frames(), count, k, coded_bits, simulation.channel,
+              {key, frames.begin, count, k, coded_bits, simulation.channel,
                static_cast<float>(std::sqrt(variance))},
               errors);
-    tally.add(errors);
-    if (progress) progress(tally.rates());
+    frames.begin += count;
+    goes_on = take(errors);
   }
-  call.finish(tally.frames() * frame_size(k) * sizeof(float));
-  return tally.rates();
+  call.finish((frames.begin - first) * frame_size(k) * sizeof(float));
+}
+
+void simulate_anywhere(Context& context, const Simulation& simulation, double ebn0, Range frames,
+                       const Take& take) {
+  check_simulation(simulation, ebn0);
+  const int holder = choose_holder(context.state(), simulation);
+  try {
+    simulate_in(context, holder, simulation, ebn0, frames, take);
+  } catch (const Error& error) {
+    if (holder == Bytes::kHost || !context.state().give_up_gpu(error)) throw;
+    simulate_in(context, Bytes::kHost, simulation, ebn0, frames, take);
+  }
 }
 
 }  // namespace
@@ -163,14 +179,35 @@ Channel parse_channel(std::string_view name) {
 
 ErrorRates simulate(Context& context, const Simulation& simulation, double ebn0,
                     const std::function<void(const ErrorRates&)>& progress) {
+  Tally tally(simulation, ebn0);
+  simulate_anywhere(context, simulation, ebn0, {0, simulation.frames}, [&](auto errors) {
+    tally.add(errors);
+    if (progress) progress(tally.rates());
+    return !tally.done();
+  });
+  return tally.rates();
+}
+
+void simulate_frames(Context& context, const Simulation& simulation, double ebn0,
+                     std::uint64_t first, std::span<std::uint16_t> bit_errors) {
+  if (first > simulation.frames || bit_errors.size() > simulation.frames - first)
+    throw Error(fmt::format("the simulation has only {} frames", simulation.frames));
+  auto to = bit_errors.begin();
+  simulate_anywhere(context, simulation, ebn0, {first, first + bit_errors.size()},
+                    [&](auto errors) {
+                      to = std::ranges::copy(errors, to).out;
+                      return true;
+                    });
+}
+
+ErrorRates error_rates(std::uint32_t k, double ebn0, std::uint64_t frames,
+                       std::span<const std::uint16_t> bit_errors) {
+  const Simulation simulation{.k = k, .frames = frames, .frame_errors = 0};
   check_simulation(simulation, ebn0);
-  const int holder = choose_holder(context.state(), simulation);
-  try {
-    return simulate_in(context, holder, simulation, ebn0, progress);
-  } catch (const Error& error) {
-    if (holder == Bytes::kHost || !context.state().give_up_gpu(error)) throw;
-    return simulate_in(context, Bytes::kHost, simulation, ebn0, progress);
-  }
+  Tally tally(simulation, ebn0);
+  tally.add_clean(minus_or_zero<std::uint64_t>(frames, bit_errors.size()));
+  tally.add(bit_errors);
+  return tally.rates();
 }
 
 }  // namespace warpcomb::turbo

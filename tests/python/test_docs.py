@@ -33,8 +33,18 @@ def test_python_examples(block):
     assert doctest.DocTestRunner().run(example).failed == 0
 
 
-def test_cpp_example():
-    assert subprocess.check_output(["example_approx"]) == b"2 9 7=\n12 19 3=1X3=\n"
+@pytest.mark.parametrize("block", blocks("cpp"))
+def test_cpp_excerpts_are_from_programs_that_run(block):
+    source = ROOT / "examples" / (re.search(r"warpcomb/(\w+)\.hpp", block)[1] + ".cpp")
+    assert set(block.splitlines()) <= {line.strip() for line in source.read_text().splitlines()}
+
+
+@pytest.mark.parametrize(
+    ("name", "output"),
+    [("approx", "2 9 7=\n12 19 3=1X3=\n"), ("cluster", "0101\n"), ("dag", "7\n")],
+)
+def test_cpp_example(name, output):
+    assert subprocess.check_output([f"example_{name}"], text=True) == output
 
 
 def test_image_example(tmp_path):

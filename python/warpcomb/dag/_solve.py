@@ -100,9 +100,13 @@ def risk(
     *,
     samples: int = 10_000,
     seed: int = 0,
+    first: int = 0,
     **where: Unpack[Where],
 ) -> Risk:
-    """Draw each node's duration from a triangular distribution. Edges' weights are fixed lags."""
+    """Draw each node's duration from a triangular distribution. Edges' weights are fixed lags.
+
+    A run that begins with scenario `first` goes on from one that had so many samples.
+    """
     q = Question(graph, False, **where)
     points = (optimistic, likely, pessimistic)
     if all(x is None for x in points) and q.graph.estimates:
@@ -114,7 +118,8 @@ def risk(
     q.like = next(filter(on_gpu_like, arrays), q.like)
     out = Risk(q.new((count("samples", samples),), "float64"), q.new((q.graph.nodes,), "float64"))
     estimates = [*(q.export(x, "float64") for x in arrays), q.export(q.graph.links, "uint8")]
-    q.ask(_core.dag_risk, estimates, count("seed", seed), *(q.export(x, "float64") for x in out))
+    origin = (count("seed", seed), count("first", first))
+    q.ask(_core.dag_risk, estimates, *origin, *(q.export(x, "float64") for x in out))
     return out
 
 

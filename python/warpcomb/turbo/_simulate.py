@@ -26,6 +26,30 @@ class ErrorRates(NamedTuple):
     ber_high: float
 
 
+def native_simulation(
+    k: int,
+    frames: int | None,
+    errors: int | None,
+    coded_bits: int,
+    rv: int,
+    channel: str,
+    seed: int,
+    options: Options,
+) -> _core.TurboSimulation:
+    if errors is None:
+        errors = 100 if frames is None else 0
+    return _core.TurboSimulation(
+        count("k", k),
+        count("coded_bits", coded_bits),
+        count("rv", rv),
+        channel,
+        count("frames", 100_000 if frames is None else frames),
+        count("errors", errors),
+        count("seed", seed),
+        native_options(options),
+    )
+
+
 def simulate(
     k: int,
     ebn0: ArrayLike,
@@ -52,20 +76,9 @@ def simulate(
         if progress is not None:
             progress(ErrorRates(*so_far))
 
-    if errors is None:
-        errors = 100 if frames is None else 0
     context = new_context(device, threads)  # Its own, since `progress` may call the library.
-    settings = (
-        count("k", k),
-        count("coded_bits", coded_bits),
-        count("rv", rv),
-        channel,
-        count("frames", 100_000 if frames is None else frames),
-        count("errors", errors),
-        count("seed", seed),
-        native_options(options),
-    )
+    simulation = native_simulation(k, frames, errors, coded_bits, rv, channel, seed, options)
     return [
-        ErrorRates(*_core.turbo_simulate(context, *settings, point, report))
+        ErrorRates(*_core.turbo_simulate(context, simulation, point, report))
         for point in np.asarray(ebn0, float).ravel().tolist()
     ]

@@ -41,6 +41,9 @@ dag::Node GraphBuilder::find(std::string_view name, std::string_view role, dag::
 }
 
 void GraphBuilder::add_edge(dag::Node source, dag::Node target, dag::Link link) {
+  if (file.sources.size() == INT32_MAX)
+    fail(fmt::format("there are more edges than the limit of {}", INT32_MAX));
+  check_growth(input.name(), file.sources.size(), 16);
   file.sources.push_back(source);
   file.targets.push_back(target);
   if (link == dag::Link::finish_start) return;

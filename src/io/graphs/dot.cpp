@@ -26,8 +26,7 @@ struct Parser {
 };
 
 Graph parse(GraphBuilder& builder) {
-  std::string text = read_all(builder.input) + "\n";
-  if (text.find('\0') != std::string::npos) builder.fail("this is not text: it has a zero byte");
+  std::string text = read_all(builder.input, 10) + "\n";
   const std::unique_ptr<FILE, int (*)(FILE*)> stream(fmemopen(text.data(), text.size(), "r"),
                                                      std::fclose);
   if (!stream) throw std::bad_alloc();

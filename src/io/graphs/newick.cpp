@@ -13,7 +13,8 @@ namespace {
 
 class NewickReader {
  public:
-  explicit NewickReader(GraphBuilder& builder) : builder_(builder), text_(read_all(builder.input)) {
+  explicit NewickReader(GraphBuilder& builder)
+      : builder_(builder), text_(read_all(builder.input, 10)) {
     builder.refuse_names();
     builder.line = 1;
   }
@@ -50,6 +51,7 @@ class NewickReader {
   };
 
   std::size_t mention_in(const std::vector<std::size_t>& open) {
+    check_growth(builder_.input.name(), mentions_.size(), sizeof(Mention));
     mentions_.push_back({open.empty() ? 0 : open.back()});
     return mentions_.size() - 1;
   }
@@ -71,8 +73,6 @@ class NewickReader {
       if (end == std::string::npos) builder_.fail("a comment is opened and not closed");
       skip_to(end + 1);
     }
-    if (at_ != text_.size() && text_[at_] == '\0')
-      builder_.fail("this is not text: it has a zero byte");
     return text_[at_];
   }
 

@@ -24,7 +24,9 @@ class TaskReader {
       : builder_(builder),
         header_(table.header.value_or(Row{0, {"1", "duration", "predecessors"}})) {
     while (header_.cells.back().empty()) header_.cells.pop_back();
-    for (Row row; table.read(row);) rows_.push_back(row);
+    for (Row row; table.read(row); rows_.push_back(row))
+      check_growth(builder.input.name(), rows_.size(),
+                   (row.cells.size() + 1) * sizeof(std::string));
     builder.line = header_.line;
     if (!options_.edge_weight.empty()) builder.fail("a task table has lags, and no --edge-weight");
     find_predecessors();

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "core/messages.hpp"
 #include "io/graphs/builder.hpp"
+#include "io/json.hpp"
 
 namespace warpcomb::io {
 namespace {
@@ -63,13 +63,12 @@ void read_wfcommons(GraphBuilder& builder) {
   if (!builder.options.edge_weight.empty() || !builder.options.id.empty())
     builder.fail("this format has nothing for --edge-weight or --id to name");
   try {
-    const Json json = Json::parse(read_all(builder.input));
+    const Json json = parse_json(read_all(builder.input, 6), builder.input.name());
     if (!json.contains("workflow"))
       builder.fail("this is not WfCommons JSON: it has no 'workflow'");
     read_workflow(builder, json.at("workflow"));
   } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();
-    builder.fail(std::string(cause.substr(cause.find(']') + 2, 200)));
+    builder.fail(cause_of(error));
   }
 }
 

@@ -14,8 +14,9 @@ void* open_library(std::string_view name, int version) {
     if (void* library = dlopen(path.c_str(), RTLD_LAZY)) return library;
   }
   throw Error(fmt::format("large matrices on the GPU need {}: install the CUDA toolkit's "
-                          "libraries, and list their folder in LD_LIBRARY_PATH",
-                          file),
+                          "libraries and list their folder in LD_LIBRARY_PATH, or beside a wheel, "
+                          "pip install nvidia-cusolver{}",
+                          file, CUBLAS_VER_MAJOR == 12 ? "-cu12" : ""),
               Error::Kind::device);
 }
 

@@ -1,0 +1,167 @@
+"""Approximate search in many or huge files."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple, Unpack, overload
+
+import numpy as np
+
+from .. import _core
+from .._context import shared_context
+from .._hits import Hits, make_hits
+from .._texts import Patterns, encode_patterns, list_patterns
+from ..approx import Options, Searcher
+from ._files import PARTITION_SIZE, File, Path, Seam, cut, describe, is_one
+from ._sequence_seams import check_end, find_seam
+from ._workers import Placement, gather, place, submit
+
+_PLATEAU = 32
+_COLUMNS = ("pattern", "record", "reverse", "start", "end", "distance")
+
+
+class _Piece(NamedTuple):
+    """Its records count from 0, and the positions in the first from its seam's letters."""
+
+    hits: Hits
+    lead: int
+    records: int
+    last_letters: int
+    last_name: str
+
+
+def _keep(hits: Hits, wanted: Any) -> Hits:
+    rows = np.flatnonzero(wanted).tolist()
+    texts = ([column[i] for i in rows] for column in (hits.cigar, hits.record_name))
+    columns: list[Any] = [*(getattr(hits, name)[wanted] for name in _COLUMNS), *texts, hits.engine]
+    return Hits(*columns)
+
+
+def _find_seam(probe: Searcher | None, file: File, at: int, reach: int) -> Seam | None:
+    """Whether a run of equal distances is a minimum depends on its start: no long one is cut."""
+    seam = find_seam(file, at, reach + _PLATEAU)
+    if seam is None or probe is None or len(seam.before) < reach + _PLATEAU:
+        return seam
+    hits = probe.search(seam.before, device="cpu", threads=1)
+    runs = Counter((hit.pattern, hit.strand, hit.distance) for hit in hits if hit.end > reach)
+    return None if _PLATEAU in runs.values() else seam
+
+
+def _search(searcher: Searcher, file: File, begin: Seam, end: Seam, where: Placement) -> _Piece:
+    context = shared_context(**where.here())
+    stream = _core.ApproxStream(context, searcher._for_bytes)
+    if begin.before:
+        stream.begin_record(np.empty(0, np.uint8))
+        stream.append(np.frombuffer(begin.before, np.uint8))
+    nucleotides = searcher._options.get("alphabet", "bytes") != "bytes"
+    stream.read(file.open(begin.offset, end.offset), nucleotides)
+    check_end(file, begin, end)
+    records, letters, name = stream.progress()
+    if end.after:
+        stream.append(np.frombuffer(end.after, np.uint8))
+    stream.finish()
+    hits = make_hits(stream.take(), context.engine())
+    is_early = (hits.record == 0) & (hits.end <= len(begin.before)) & bool(begin.before)
+    is_late = (hits.record == records - 1) & (hits.end > letters)
+    own = _keep(hits, ~is_early & ~is_late)
+    return _Piece(own, len(begin.before), records, letters, name.decode(errors="surrogateescape"))
+
+
+def _join(file: File, pieces: list[_Piece]) -> Hits:
+    records, letters, name = 0, 0, ""
+    numbers, cigars, names = [], [], []
+    for hits, lead, own_records, last_letters, last_name in pieces:
+        goes_on = (hits.record == 0) & (lead != 0)
+        records -= lead != 0
+        shift = goes_on * (letters - lead)
+        places = (hits.start + shift, hits.end + shift)
+        numbers.append((hits.pattern, hits.record + records, hits.reverse, *places, hits.distance))
+        cigars += hits.cigar
+        names += [name if x else own for x, own in zip(goes_on, hits.record_name, strict=True)]
+        records += own_records
+        is_middle = lead != 0 and own_records == 1
+        letters, name = (
+            (letters - lead + last_letters, name) if is_middle else (last_letters, last_name)
+        )
+    if file.layout == "bytes":
+        names = [file.name] * len(names)
+    engines = "; ".join(sorted({piece.hits.engine for piece in pieces} - {""}))
+    columns: list[Any] = [*map(np.concatenate, zip(*numbers, strict=True)), cigars, names, engines]
+    return Hits(*columns)
+
+
+def _best_in_records(hits: Hits) -> Hits:
+    keys = np.stack([hits.record, hits.pattern, hits.reverse], axis=1)
+    groups = np.unique(keys, axis=0, return_inverse=True)[1].ravel()
+    least = np.full(len(hits), np.iinfo(np.int64).max)
+    np.minimum.at(least, groups, hits.distance)
+    return _keep(hits, hits.distance == least[groups])
+
+
+def _best_overall(found: list[Hits], patterns: int) -> list[Hits]:
+    least = np.full(patterns, np.iinfo(np.int64).max)
+    for hits in found:
+        np.minimum.at(least, hits.pattern, hits.distance)
+    return [_keep(hits, hits.distance == least[hits.pattern]) for hits in found]
+
+
+@overload
+def approx(patterns: Patterns, paths: Path, k: int | None = None, **settings: Any) -> Hits: ...
+@overload
+def approx(
+    patterns: Patterns, paths: Iterable[Path], k: int | None = None, **settings: Any
+) -> list[Hits]: ...
+def approx(  # type: ignore[misc]
+    patterns: Patterns,
+    paths: Path | Iterable[Path],
+    k: int | None = None,
+    *,
+    input_format: Literal["auto", "fasta", "fastq", "bytes"] = "auto",
+    partition_size: int = PARTITION_SIZE,
+    device: str = "auto",
+    threads: int = 1,
+    **options: Unpack[Options],
+) -> Hits | list[Hits]:
+    """Return what `warpcomb.approx.search_file` does, for a file or for each in a list.
+
+    Workers read about `partition_size` bytes each. "best-overall" compares all the files.
+    """
+    encoded = encode_patterns(list_patterns(patterns))
+    where, files = place(device, threads), describe(paths, input_format)
+    report = options.get("report", "auto")
+    if report == "auto":
+        report = "best-overall" if k is None else "all" if options.get("hamming") else "minima"
+    longest = max(map(len, encoded), default=0)
+    reach = longest + (longest if k is None else min(k, longest))
+
+    searchers, probes = {}, {}
+    for layout in {file.layout for file in files}:
+        usual = {} if layout == "bytes" else {"alphabet": "dna", "strand": "both"}
+        settings: dict[str, Any] = {"patterns": encoded, "k": k, **usual, **options}
+        searchers[layout] = submit(Searcher, **settings)
+        every_end = {**settings, "report": "all", "method": "auto"}
+        probes[layout] = submit(Searcher, **every_end) if report == "minima" else None
+    gather([submit(bool, searcher) for searcher in searchers.values()])  # Bad patterns stop here.
+
+    def seek(file: File, at: int) -> Any:
+        return submit(_find_seam, probes[file.layout], file=file, at=at, reach=reach)
+
+    def start(file: File, begin: Seam, end: Seam) -> Any:
+        return submit(_search, searchers[file.layout], file=file, begin=begin, end=end, where=where)
+
+    def finish(file: File, futures: list[Any]) -> Hits:
+        try:
+            return _join(file, gather(futures))
+        except ValueError:
+            if len(futures) == 1:
+                raise
+        # A seam was no true one; or the file has a fault, whose line only a whole reading knows.
+        return finish(file, [start(file, Seam(0), Seam(file.size))])
+
+    pieces = zip(files, cut(files, partition_size, seek), strict=True)
+    started = [(file, [start(file, *piece) for piece in own]) for file, own in pieces]
+    found = [finish(*each) for each in started]
+    if report == "best":
+        found = [_best_in_records(hits) for hits in found]
+    if report == "best-overall":
+        found = _best_overall(found, len(encoded))
+    return found[0] if is_one(paths) else found

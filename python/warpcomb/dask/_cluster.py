@@ -1,0 +1,80 @@
+"""Fuzzy c-means on a Dask array. Its rows stay on the workers."""
+
+from typing import Any, Self
+
+import dask.array as da
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from .. import _cluster, _core
+from .._arrays import export, strided
+from .._context import shared_context
+from ._arrays import map_rows, note_features, real_rows, undistributed
+from ._workers import Placement, client, gather, place, submit
+
+_Base = _cluster.KernelFuzzyCMeans
+
+
+def _shards(rows: Any, weights: Any) -> list[tuple[Any, Any]]:
+    """Return each block of rows and its weights, as futures that keep them on the workers."""
+    blocks = client().compute(list(rows.to_delayed().ravel()))
+    if weights is None:
+        return [(block, None) for block in blocks]
+    column = da.asarray(weights)
+    if column.shape != rows.shape[:1]:
+        raise ValueError(f"sample_weight must have the shape {rows.shape[:1]}, not {column.shape}")
+    parts = client().compute(list(column.rechunk(rows.chunks[:1]).to_delayed()))
+    return list(zip(blocks, parts, strict=True))
+
+
+def _answer(block: Any, weights: Any, request: bytes, where: Placement) -> bytes:
+    rows, context = strided(block), shared_context(**where.here(block))
+    weights = _cluster.one_for_each("sample_weight", weights, rows)
+    return _core.cluster_answer(context, export(rows, context), export(weights, context), request)
+
+
+def _score(block: Any, weights: Any, estimator: Any, where: Placement) -> float:
+    if weights is not None and not weights.any():
+        return 0
+    return float(estimator.set_params(**where.here(block)).score(block, sample_weight=weights))
+
+
+class KernelFuzzyCMeans(_Base):
+    """`warpcomb.KernelFuzzyCMeans` of a Dask array, in input space.
+
+    `labels_`, `memberships_` and the predictions are Dask arrays.
+    """
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        rows, where = real_rows(X), place(self.device, self.threads)
+        options = self._all_options(rows.shape[1])
+        shards = _shards(rows, sample_weight)
+
+        def ask(requests: list[bytes]) -> list[bytes]:
+            pairs = zip(shards, requests, strict=True)
+            return gather([submit(_answer, *shard, request=r, where=where) for shard, r in pairs])
+
+        context = shared_context("cpu", 0)
+        kinds = (bool(rows.dtype == np.float32), sample_weight is not None)
+        sizes = list(rows.chunks[0])
+        fitted = _core.cluster_fit_shards(context, sizes, rows.shape[1], *kinds, ask, options)
+        note_features(self, X, rows)
+        self._describe(*self._keep(*fitted))
+        self.labels_, self.memberships_ = self.predict(rows), self.predict_proba(rows)
+        return self
+
+    def predict(self, X: Any) -> Any:
+        check_is_fitted(self)
+        return map_rows(self, _Base, "predict", X, None, np.int32)
+
+    def predict_proba(self, X: Any, diagonal: Any = None) -> Any:
+        check_is_fitted(self)
+        return map_rows(self, _Base, "predict_proba", X, self.n_clusters_)
+
+    def score(
+        self, X: Any, y: Any = None, sample_weight: Any = None, diagonal: Any = None
+    ) -> float:
+        check_is_fitted(self)
+        plain = {"estimator": undistributed(self, _Base), "where": place(self.device, self.threads)}
+        shards = _shards(real_rows(X), sample_weight)
+        return float(sum(gather([submit(_score, *shard, **plain) for shard in shards])))

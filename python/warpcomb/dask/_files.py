@@ -1,0 +1,78 @@
+"""Cuts files into byte ranges, at seams that no search can tell."""
+
+import itertools
+import os
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+from .. import _core
+from ._workers import gather, submit
+
+Path = str | os.PathLike[str]
+PARTITION_SIZE = 256 << 20
+
+
+class File(NamedTuple):
+    name: str
+    path: bytes
+    layout: str
+    size: int
+    """0 if it can only be read from its start."""
+
+    def window(self, begin: int, end: int) -> bytes:
+        with open(self.path, "rb") as stream:
+            stream.seek(begin)
+            return stream.read(end - begin)
+
+    def open(self, begin: int, end: int) -> _core.TextFile:
+        file = _core.TextFile(self.path, self.layout)
+        if self.size:
+            file.keep_range(begin, end)
+        return file
+
+
+class Seam(NamedTuple):
+    """Within a record, it carries the letters on either side."""
+
+    offset: int
+    before: bytes = b""
+    after: bytes = b""
+
+
+def _describe(name: str, path: bytes, input_format: str) -> File:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise ValueError(f"{name}: workers can read only regular files")
+    file = _core.TextFile(path, input_format)
+    return File(name, path, file.layout(), 0 if file.is_zipped() else os.path.getsize(path))
+
+
+def is_one(paths: Path | Iterable[Path]) -> bool:
+    return isinstance(paths, str | bytes | os.PathLike)
+
+
+def describe(paths: Any, input_format: str) -> list[File]:
+    """Only the workers need to see the files."""
+    names = map(os.fsdecode, [paths] if is_one(paths) else paths)
+    places = ({"name": name, "path": os.fsencode(os.path.abspath(name))} for name in names)
+    return gather([submit(_describe, input_format=input_format, **each) for each in places])
+
+
+def cut(
+    files: list[File], partition_size: int, find_seam: Callable[[File, int], Any]
+) -> list[list[tuple[Seam, Seam]]]:
+    """Return the pieces of each file.
+
+    `find_seam` starts a task that gives a seam near an offset. If it gives None, the pieces on
+    either side stay one.
+    """
+    if partition_size < 1:
+        raise ValueError(f"partition_size must be at least 1, not {partition_size}")
+    sought = [
+        [find_seam(file, at) for at in range(partition_size, file.size, partition_size)]
+        for file in files
+    ]
+    pieces = []
+    for file, futures in zip(files, sought, strict=True):
+        seams = {s.offset: s for s in gather(futures) if s and 0 < s.offset < file.size}
+        pieces.append(list(itertools.pairwise([Seam(0), *sorted(seams.values()), Seam(file.size)])))
+    return pieces

@@ -1,0 +1,51 @@
+"""Monte Carlo on a graph that each worker holds whole."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+
+from .. import dag
+from .._arrays import to_numpy
+from .._context import count
+from ._workers import Placement, place, slots, submit
+
+
+def _held(value: Any) -> Any:
+    return value
+
+
+def _draw(given: tuple[Any, ...], scenarios: range, seed: int, where: Placement) -> tuple[Any, Any]:
+    """Return the lengths, and in how many scenarios each node is critical."""
+    graph, low, mode, high = given
+    part: dict[str, Any] = {"samples": len(scenarios), "first": scenarios.start, "seed": seed}
+    lengths, shares = map(to_numpy, dag.risk(graph, low, mode, high, **part, **where.here()))
+    return lengths, np.rint(shares * len(scenarios)).astype(np.uint32)
+
+
+def risk(
+    graph: Any,
+    optimistic: Any = None,
+    likely: Any = None,
+    pessimistic: Any = None,
+    *,
+    samples: int = 10_000,
+    seed: int = 0,
+    device: str = "auto",
+    threads: int = 1,
+) -> dag.Risk:
+    """Return the very scenarios that `warpcomb.dag.risk` does, as NumPy arrays."""
+    if not 1 <= count("samples", samples) < 2**31:
+        raise ValueError(f"the number of samples must be from 1 to {2**31 - 1}, not {samples}")
+    where = place(device, threads)
+    edges = graph.graph if isinstance(graph, dag.Plan) else graph
+    given = submit(_held, value=(edges, optimistic, likely, pessimistic))
+    parts = min(slots(), -(-samples // 64))
+    bounds = itertools.pairwise(samples * i // parts for i in range(parts + 1))
+    tasks = [submit(_draw, given, scenarios=range(*b), seed=seed, where=where) for b in bounds]
+    lengths, counts = [], np.zeros(1, np.uint32)
+    while tasks:
+        more, own = tasks.pop(0).result()
+        lengths.append(more)
+        counts = counts + own
+    return dag.Risk(np.concatenate(lengths), counts / samples)

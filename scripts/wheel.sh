@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Builds dist/warpcomb-*.whl with its libraries inside. CUDAARCHS can name fewer GPUs than all.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+export PATH=$PWD/.venv/bin:$PATH
+
+architectures='75-real;80-real;90'
+if nvcc --list-gpu-arch 2>/dev/null | grep compute_120 >/dev/null; then
+  architectures='75-real;80-real;90-real;100-real;120'
+fi
+
+rm -rf build/wheel/{plain,unpacked} dist/warpcomb-*.whl
+python -m pip wheel -q --disable-pip-version-check --no-deps --no-build-isolation -w build/wheel/plain . \
+  -C build-dir=build/wheel/cmake \
+  -C cmake.define.CMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-$architectures}" \
+  -C cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache -C cmake.define.CMAKE_CUDA_COMPILER_LAUNCHER=ccache \
+  -C cmake.define.WARPCOMB_BUNDLE_OPENBLAS=ON
+auditwheel repair -w build/wheel/unpacked build/wheel/plain/*.whl 2>build/wheel/auditwheel.log ||
+  { cat build/wheel/auditwheel.log >&2; exit 1; }
+
+# The licences of the libraries that are bundled, or compiled in, travel with them.
+cd build/wheel/unpacked
+wheel unpack ./*.whl >/dev/null
+licences=$(echo warpcomb-*/warpcomb-*.dist-info)/licenses
+for package in libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libisal-dev libcsv-dev \
+  libgraphviz-dev libopenblas-dev libgfortran5 libvulkan-dev; do
+  cp "/usr/share/doc/$package/copyright" "$licences/$package.txt" ||
+    echo "dev: the wheel lacks the licence of $package; add it before you publish" >&2
+done
+mkdir -p ../../../dist
+wheel pack -d ../../../dist warpcomb-*/

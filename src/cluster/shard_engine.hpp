@@ -1,0 +1,15 @@
+#pragma once
+
+#include "cluster/engine.hpp"
+
+namespace warpcomb::cluster {
+
+/// Stands for the shards' rows. Only engine_on_shards can read them.
+template <class T>
+Held<T> rows_of(const Shards& shards);
+
+/// It asks the shards for whatever reads their rows, and does the rest on the CPU.
+template <class T>
+std::unique_ptr<Engine<T>> engine_on_shards(Context::State& context, const Shards& shards);
+
+}  // namespace warpcomb::cluster

@@ -1,0 +1,34 @@
+#include "io/json.hpp"
+
+#include <fmt/format.h>
+
+#include "io/limits.hpp"
+#include "warpcomb/error.hpp"
+
+namespace warpcomb::io {
+
+// The library copies and prints by recursion, and its parser's callback takes quadratic time.
+nlohmann::json parse_json(std::string_view text, const std::string& source) {
+  std::ptrdiff_t depth = 0;
+  bool is_quoted = false;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    is_quoted = is_quoted != (c == '"');
+    if (is_quoted) {
+      at += c == '\\' ? 1 : 0;
+    } else if (c == ']' || c == '}') {
+      --depth;
+    } else if ((c == '[' || c == '{') && std::cmp_greater(++depth, kDeepestNesting)) {
+      throw Error(fmt::format("{}: the JSON is nested deeper than the limit of {}", source,
+                              kDeepestNesting));
+    }
+  }
+  return nlohmann::json::parse(text);
+}
+
+std::string cause_of(const nlohmann::json::exception& error) {
+  const std::string_view cause = error.what();
+  return std::string(cause.substr(cause.find(']') + 2, 200));
+}
+
+}  // namespace warpcomb::io

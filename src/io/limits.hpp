@@ -1,0 +1,16 @@
+// The readers' limits. docs/limits.md states them.
+#pragma once
+
+#include <cstddef>
+
+namespace warpcomb::io {
+
+/// A line that is held whole: a header, a row, a pattern, or a line of text under --lines.
+inline constexpr std::size_t kLongestLine = std::size_t{64} << 20;
+inline constexpr std::size_t kMostCells = 4'000'000;  ///< In a row.
+/// A graph file that is held whole: DOT, JSON or Newick.
+inline constexpr std::size_t kLargestDocument = std::size_t{512} << 20;
+inline constexpr std::size_t kDeepestNesting = 100;  ///< Of JSON and DOT.
+inline constexpr std::size_t kMostAxes = 64;
+
+}  // namespace warpcomb::io

@@ -1,0 +1,5 @@
+add_executable(fuzzer fuzzer.cpp readers.cpp)
+target_include_directories(fuzzer PRIVATE ..)
+target_link_libraries(fuzzer PRIVATE warpcomb_io)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+target_compile_options(warpcomb_io PRIVATE -fsanitize=fuzzer-no-link)

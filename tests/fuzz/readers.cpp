@@ -1,0 +1,143 @@
+#include "fuzz/readers.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+#include <utility>
+
+#include "io/cluster_model.hpp"
+#include "io/graphs/graph_file.hpp"
+#include "io/lines.hpp"
+#include "io/matrices.hpp"
+#include "io/numbers.hpp"
+#include "io/patterns.hpp"
+#include "io/pca_model.hpp"
+#include "io/records.hpp"
+
+namespace warpcomb::test {
+namespace {
+
+void promise(bool holds, const char* what) {
+  if (!holds) throw std::logic_error(what);
+}
+
+std::optional<bool> header_of(std::size_t choice) {
+  return choice % 4 < 2 ? std::nullopt : std::optional(choice % 4 == 2);
+}
+
+void read_sequences(const std::string& path, std::size_t choice) {
+  struct Sink : io::RecordSink {
+    void begin_record(std::string_view /*name*/, std::uint64_t line) override {
+      promise(line > last_line, "records come in order");
+      last_line = line;
+    }
+    void append(std::string_view /*letters*/) override {
+      promise(last_line != 0, "letters belong to a record");
+    }
+    std::uint64_t last_line = 0;
+  } sink;
+  io::Input input(path);
+  if (choice % 3 == 2) return promise(!io::read_patterns(input, 100).empty(), "has patterns");
+  io::read_records(input, io::choose_layout("auto", input), choice % 3 == 0, sink);
+}
+
+void read_table(const std::string& path, std::size_t choice) {
+  io::TableOptions options{{}, {}, {}, choice / 4 % 4 == 1 ? "a" : "", header_of(choice)};
+  if (choice / 4 % 4 == 2) options.expected = {"b", "c"};
+  io::Input input(path);
+  const io::DataTable table = io::read_table(input, options);
+  promise(table.rows() != 0 && table.rows() * table.names.size() == table.values.size(), "shape");
+  promise(std::ranges::all_of(table.values, [](double x) { return std::isfinite(x); }), "finite");
+  promise(table.labels.size() == (options.label.empty() ? 0 : table.rows()), "labels");
+  promise(std::cmp_equal(std::count(table.is_complete.begin(), table.is_complete.end(), true),
+                         table.rows()),
+          "complete rows");
+}
+
+void check_matrices(const io::MatrixFile& file) {
+  promise(std::visit([](const auto& values) { return values.size(); }, file.values) ==
+              std::reduce(file.shape.begin(), file.shape.end(), 1UL, std::multiplies()),
+          "as many values as the shape says");
+}
+
+void read_npy(const std::string& path, std::size_t choice) {
+  if (io::Input input(path); choice % 2 == 0 && io::starts_as_npy(input))
+    return check_matrices(io::read_matrices(path, {}));
+  io::NumberReader reader(path, io::NumberType{'i', 2});
+  for (std::vector<double> values(1); !values.empty();) reader.read(values, 100);
+  promise(reader.values_read() == reader.size().value_or(reader.values_read()), "count");
+}
+
+void read_matrix_market(const std::string& path, std::size_t /*choice*/) {
+  io::Input input(path);
+  check_matrices(io::read_matrix_market(input));
+}
+
+Reader graph_reader(const std::string& format) {
+  return [format](const std::string& path, std::size_t choice) {
+    const io::GraphFile file =
+        io::read_graph(path, {.format = format == "tasks" && choice / 12 % 2 == 1 ? "csv" : format,
+                              .node_weight = "",
+                              .edge_weight = "",
+                              .id = "",
+                              .has_header = header_of(choice),
+                              .need = static_cast<io::GraphOptions::Need>((choice / 4 + 1) % 3)});
+    const std::size_t nodes = file.names.size();
+    const std::size_t edges = file.sources.size();
+    const auto fits = [](const auto& all, std::size_t size) {
+      return all.empty() || all.size() == size;
+    };
+    promise(file.targets.size() == edges && fits(file.lags, edges) && fits(file.links, edges),
+            "one of each for an edge");
+    for (std::size_t e = 0; e < edges; ++e)
+      promise(file.sources[e] < nodes && file.targets[e] < nodes, "edges join nodes");
+    for (const auto& estimates : file.estimates) promise(fits(estimates, nodes), "estimates");
+    std::visit(
+        [&](const auto& w) { promise(fits(w.nodes, nodes) && fits(w.edges, edges), "weights"); },
+        file.weights);
+  };
+}
+
+void read_model(const std::string& path, std::size_t /*choice*/) {
+  if (io::Input input(path); input.peek().find("warpcomb-pca") != std::string_view::npos)
+    return promise(!io::to_json(io::read_pca_model(path)).empty(), "it can be saved");
+  const std::string saved = io::to_json(io::read_cluster_model(path));
+  promise(io::to_json(io::parse_cluster_model(saved)) == saved, "it reads back");
+}
+
+}  // namespace
+
+const std::map<std::string, Reader>& readers() {
+  static const std::map<std::string, Reader> kReaders{{"sequences", read_sequences},
+                                                      {"table", read_table},
+                                                      {"npy", read_npy},
+                                                      {"mtx", read_matrix_market},
+                                                      {"edges", graph_reader("edges")},
+                                                      {"tasks", graph_reader("tasks")},
+                                                      {"dot", graph_reader("dot")},
+                                                      {"psplib", graph_reader("psplib")},
+                                                      {"stg", graph_reader("stg")},
+                                                      {"wfcommons", graph_reader("wfcommons")},
+                                                      {"newick", graph_reader("newick")},
+                                                      {"model", read_model}};
+  return kReaders;
+}
+
+bool feed(const Reader& reader, std::string_view bytes, std::size_t choice) {
+  static const int kFile = memfd_create("input", 0);
+  promise(
+      ftruncate(kFile, 0) == 0 && pwrite(kFile, bytes.data(), bytes.size(), 0) == std::ssize(bytes),
+      "the input is written");
+  try {
+    reader("/proc/self/fd/" + std::to_string(kFile), choice);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace warpcomb::test
