@@ -5,6 +5,7 @@
 
 #include "command.hpp"
 #include "core/letters.hpp"
+#include "core/memory.hpp"
 #include "io/input.hpp"
 #include "io/table.hpp"
 #include "match.hpp"
@@ -101,6 +102,8 @@ class LineMatcher final : public FileMatcher {
       const std::size_t from = block_.size();
       const std::size_t to_boundary = kGrepBuffer - (file_.offset + from) % kGrepBuffer;
       piece = piece.substr(0, to_boundary);
+      if (from + piece.size() > block_.capacity())
+        check_fits(3 * static_cast<double>(from), Bytes::kHost, input.name() + ": so long a line");
       block_ += piece;
       input.skip(piece.size());
       note_zero_bytes(from);

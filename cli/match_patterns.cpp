@@ -95,6 +95,7 @@ class Gatherer {
       throw Error(fmt::format("the limits are {} patterns, and {} bytes in all",
                               match::kMaxPatterns, match::kMaxPatternBytes));
     }
+    io::check_growth("the patterns", list.bytes.size(), sizeof(std::string) + sizeof number);
     list.bytes.push_back(std::move(bytes));
     list.numbers.push_back(number);
     return true;

@@ -2,12 +2,12 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <deque>
 #include <numeric>
 
 #include "core/clock.hpp"
 #include "io/numbers.hpp"
 #include "matrix_input.hpp"
+#include "results.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -50,12 +50,11 @@ void write_factor(io::Output& output, const io::MatrixFile& file,
 
 template <class T>
 svd::Report decompose(const Arguments& a, Context& context, const io::MatrixFile& file,
-                      const std::vector<T>& values, io::Output& output,
-                      std::deque<io::Output>& factors) {
+                      const std::vector<T>& values, const Results& results) {
   const std::size_t batch =
       std::accumulate(file.shape.begin(), file.shape.end() - 2, std::size_t{1}, std::multiplies{});
   const svd::Matrices<T> matrices{values.data(), file.shape.end()[-2], file.shape.back(), batch};
-  const svd::Options options{factors.empty() ? svd::Vectors::none : svd::Vectors::thin,
+  const svd::Options options{a.vectors.empty() ? svd::Vectors::none : svd::Vectors::thin,
                              a.rank.value_or(0), svd::parse_method(a.common.method)};
   std::vector<T> u;
   std::vector<svd::RealOf<T>> s;
@@ -63,7 +62,6 @@ svd::Report decompose(const Arguments& a, Context& context, const io::MatrixFile
   svd::Sizes sizes;
   svd::Report report;
   blame(a.input.files[0], [&] {
-    if (values.empty() && batch != 0) throw Error("the matrix is empty");
     sizes = svd::size_results(matrices, options);
     u.resize(batch * matrices.rows * sizes.u_columns);
     s.resize(batch * sizes.values);
@@ -72,13 +70,13 @@ svd::Report decompose(const Arguments& a, Context& context, const io::MatrixFile
     if (std::ranges::any_of(s, [](auto value) { return std::isinf(value); }))
       throw Error("a singular value is too large for the matrix's type");
   });
-  print_values(output, s, batch, a.common.json);
-  if (factors.empty()) return report;
+  print_values(*results[0], s, batch, a.common.json);
+  if (a.vectors.empty()) return report;
   if constexpr (std::is_same_v<T, double>) u = restore_rows(std::move(u), sizes.values, file);
-  write_factor(factors[0], file,
+  write_factor(*results[1], file,
                {file.table ? file.table->is_complete.size() : matrices.rows, sizes.values}, u);
-  write_factor(factors[1], file, {sizes.values}, s);
-  write_factor(factors[2], file, {sizes.values, matrices.columns}, vh);
+  write_factor(*results[2], file, {sizes.values}, s);
+  write_factor(*results[3], file, {sizes.values, matrices.columns}, vh);
   return report;
 }
 
@@ -87,20 +85,14 @@ int run(const Arguments& a) {
   if (a.rank == 0) throw Error("--rank must be at least 1");
   static_cast<void>(svd::parse_method(a.common.method));
   Context context = a.common.make_context();
-  io::Output output(a.common.output, a.input.files);
-  std::deque<io::Output> factors;
-  for (const char* name :
-       std::span(kFactorNames).first(a.vectors.empty() ? 0 : kFactorNames.size())) {
-    io::refuse_same_output(a.common.output.empty() ? "-" : a.common.output, a.vectors + name);
-    factors.emplace_back(a.vectors + name, a.input.files);
-  }
+  std::vector<std::string> paths{a.common.output.empty() ? "-" : a.common.output};
+  for (const char* name : kFactorNames) paths.push_back(a.vectors.empty() ? "" : a.vectors + name);
+  Results results(a.input.files, "", paths);
   const io::MatrixFile file = a.input.read();
-  const svd::Report report = std::visit(
-      [&](const auto& values) { return decompose(a, context, file, values, output, factors); },
-      file.values);
-  output.flush();
-  for (io::Output& factor : factors) factor.commit();
-  output.commit();
+  const svd::Report report =
+      std::visit([&](const auto& values) { return decompose(a, context, file, values, results); },
+                 file.values);
+  results.commit();
   if (a.common.verbose)
     print_matrix_run(context.last_run(),
                      fmt::format("{}, {} sweeps,", io::shape_text(file.shape), report.sweeps),

@@ -53,6 +53,7 @@ class Results {
   void finish(bool keep_files) {
     if (table_) table_->finish();
     if (standard_output_) standard_output_->commit();
+    if (soft_ && keep_files) soft_->finish();
     if (bits_ && keep_files) bits_->commit();
     if (soft_ && keep_files) soft_->commit();
   }

@@ -6,6 +6,7 @@
 #include "core/messages.hpp"
 #include "io/chart.hpp"
 #include "io/table.hpp"
+#include "results.hpp"
 #include "turbo.hpp"
 
 namespace warpcomb::cli {
@@ -69,7 +70,6 @@ class Progress {
 void complete(Arguments& a) {
   if (!a.code.k || a.ebn0.empty()) throw Error("turbo simulate needs -K and --ebn0");
   a.code.check(1);
-  io::refuse_same_output(a.common.output.empty() ? "-" : a.common.output, a.plot);
   io::check_chart_name(a.plot);
   turbo::Simulation& simulation = a.simulation;
   const turbo::RateMatching matching = a.code.matching(0);
@@ -95,9 +95,8 @@ int run(Arguments& a) {
   const std::vector<double> points = parse_points(a.ebn0);
   for (const double ebn0 : points) turbo::check_simulation(a.simulation, ebn0);
   Context context = a.common.make_context();
-  io::Output output(a.common.output, {});
-  std::optional<io::Output> plot;
-  if (!a.plot.empty()) plot.emplace(a.plot, std::span<const std::string>{});
+  Results results({}, "", {a.common.output.empty() ? "-" : a.common.output, a.plot});
+  io::Output& output = *results[0];
   io::Table table(output,
                   {"ebn0", "frames", "frame_errors", "bit_errors", "fer", "fer_low", "fer_high",
                    "ber", "ber_low", "ber_high"},
@@ -121,11 +120,8 @@ int run(Arguments& a) {
     output.flush();
   }
   table.finish();
-  output.commit();
-  if (plot) {
-    plot->buffer() = io::draw_charts({chart});
-    plot->commit();
-  }
+  if (results[1] != nullptr) results[1]->buffer() = io::draw_charts({chart});
+  results.commit();
   if (a.common.verbose) rate.print();
   return 0;
 }

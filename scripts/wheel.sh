@@ -2,7 +2,7 @@
 # Builds dist/warpcomb-*.whl with its libraries inside. CUDAARCHS can name fewer GPUs than all.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-export PATH=$PWD/.venv/bin:$PATH
+export PATH=$PWD/.venv/bin:$PATH CXX=${CXX:-c++} # The name in build/, so ccache serves both.
 
 architectures='75-real;80-real;90'
 if nvcc --list-gpu-arch 2>/dev/null | grep compute_120 >/dev/null; then

@@ -12,6 +12,9 @@ add_executable(warpcomb_tests
   cluster/conformance_test.cpp
   cluster/property_test.cpp
   core/core_test.cpp
+  core/faults_test.cpp
+  core/sharing_test.cpp
+  core/workload.cpp
   dag/conformance_test.cpp
   dag/property_test.cpp
   fuzz/readers.cpp
@@ -32,4 +35,10 @@ add_executable(warpcomb_tests
 target_include_directories(warpcomb_tests PRIVATE .)
 target_link_libraries(warpcomb_tests PRIVATE warpcomb_io hwy::hwy GTest::gtest_main
   nlohmann_json::nlohmann_json)
+
+add_executable(sharing_test EXCLUDE_FROM_ALL core/sharing_test.cpp core/workload.cpp
+  support/environment.cpp)
+target_include_directories(sharing_test PRIVATE .)
+target_link_libraries(sharing_test PRIVATE warpcomb hwy::hwy GTest::gtest_main)
+
 add_test(NAME warpcomb_tests COMMAND warpcomb_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -21,8 +21,10 @@ double host_memory() {
       static_cast<double>(sysconf(_SC_PHYS_PAGES)) * static_cast<double>(sysconf(_SC_PAGESIZE));
   if (double limit = 0; std::ifstream("/sys/fs/cgroup/memory.max") >> limit)
     bytes = std::min(bytes, limit);
-  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0)
-    bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = std::min(bytes, static_cast<double>(limit.rlim_cur));
+  }
   return bytes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <optional>
+#include <string>
 #include <string_view>
 
 namespace warpcomb::io {
@@ -19,6 +20,12 @@ struct CellValue {
   Mark mark = Mark::none;
   double number = 0;
 };
+
+/// Lower case letters and digits alone, by which columns are recognised.
+std::string simplify(std::string_view name);
+
+/// Whether a row so labelled, which has `value` below a column of that `sum`, is one of totals.
+bool is_total(std::string_view label, double value, double sum);
 
 struct UnclearMark {
   CellValue::Mark mark;

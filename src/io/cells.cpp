@@ -110,6 +110,7 @@ Cells::Cells(Input& input, CellOptions options)
 }
 
 bool Cells::is_comment(std::string_view line) const {
+  if (line.starts_with("```")) return true;  // Pasted from Markdown.
   if (!options_.is_graph) return false;
   line = trim(line);
   return line.starts_with('%') || line.starts_with("# ") || line.starts_with("##") || line == "#";

@@ -98,8 +98,7 @@ class Reader {
       named_.emplace(columns_[j].name, j);
     }
     if (!options.label.empty()) label_column_ = find_all({options.label})[0];
-    for (const Row& row : head.rows) add(row);
-    for (Row row; cells_.read(row);) add(row);
+    add_rows(head.rows);
     if (!head.titles.empty()) notes_.push_back("left out as a title: " + list_names(head.titles));
     if (cells_.empty_rows() != 0)
       notes_.push_back(fmt::format("skipped as blank, and absent from results by row: {} rows",
@@ -146,6 +145,23 @@ class Reader {
   }
 
  private:
+  void add_rows(const std::vector<Row>& early) {
+    std::for_each(early.begin(), early.end() - 1, [this](const Row& row) { add(row); });
+    Row last = early.back();
+    for (Row next; cells_.read(next); std::swap(last, next)) add(last);
+    for (std::size_t j = 1; j < std::min(last.cells.size(), columns_.size()); ++j) {
+      double sum = 0;
+      for (const double value : columns_[j].values) sum += std::isnan(value) ? 0 : value;
+      if (sum == 0 || columns_[j].numbers < 2 ||
+          !is_total(last.cells[0], CellValue::of(last.cells[j]).number, sum))
+        continue;
+      notes_.push_back("left out as a sum, and absent from results by row: " +
+                       quote(last.cells[0]));
+      return;
+    }
+    add(last);
+  }
+
   /// Spreadsheets pad rows with empty cells, and may lose those at the end of the header.
   void add(Row row) {
     if (row.cells[0] == "#" || (row.cells.size() == 1 && row.cells[0].starts_with("# "))) return;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "io/limits.hpp"
 #include "warpcomb/error.hpp"
 

@@ -5,7 +5,7 @@
 
 namespace warpcomb::io {
 
-/// A line that is held whole: a header, a row, a pattern, or a line of text under --lines.
+/// A line that is held whole: a header, a row or a pattern.
 inline constexpr std::size_t kLongestLine = std::size_t{64} << 20;
 inline constexpr std::size_t kMostCells = 4'000'000;  ///< In a row.
 /// A graph file that is held whole: DOT, JSON or Newick.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/memory.hpp"
 #include "io/numbers.hpp"
 #include "warpcomb/context.hpp"
@@ -45,7 +47,14 @@ MatrixFile read_matrices(const std::string& path, const TableOptions& options) {
       throw Error(input->name() +
                   ": this is a matrix, and only a table has a header and named columns");
     }
-    return is_npy ? read_npy(std::move(input)) : read_matrix_market(*input);
+    const std::string name = input->name();
+    MatrixFile file = is_npy ? read_npy(std::move(input)) : read_matrix_market(*input);
+    // A stack of no matrices has no results, but any number of empty ones could be claimed.
+    if (std::count(file.shape.begin(), file.shape.end() - 2, 0) == 0 &&
+        (file.shape.end()[-2] == 0 || file.shape.back() == 0))
+      throw Error(
+          fmt::format("{}: the matrix is empty: its shape is {}", name, shape_text(file.shape)));
+    return file;
   }
   DataTable table = read_table(*input, options);
   MatrixFile file{{table.rows(), table.names.size()}, std::move(table.values), {}};

@@ -24,6 +24,7 @@ class Reader {
     input.refuse_unreadable();
     if (lines_.at_end()) throw Error(name_ + ": the file is empty");
     const std::string_view line = lines_.read();
+    if (line.find('\r') != std::string_view::npos) lines_.fail(kCrAlone);
     std::string banner(line);
     for (char& c : banner) c = static_cast<char>(std::tolower(static_cast<unsigned char>(c)));
     split(banner);

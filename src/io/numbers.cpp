@@ -181,7 +181,7 @@ void NumberWriter::write_bytes(std::string_view bytes) {
   output_.write(bytes);
 }
 
-void NumberWriter::commit() {
+void NumberWriter::finish() {
   if (spool_) {
     std::vector<std::uint64_t> shape{bytes_ / type_.bytes / row_.value_or(1)};
     if (row_) shape.push_back(*row_);
@@ -190,7 +190,13 @@ void NumberWriter::commit() {
     while (const std::size_t got = spool_->read(block.data(), block.size())) {
       output_.write({block.data(), got});
     }
+    spool_.reset();
   }
+  output_.flush();
+}
+
+void NumberWriter::commit() {
+  finish();
   output_.commit();
 }
 

@@ -16,7 +16,7 @@ class Collector final : public RecordSink {
 
   void begin_record(std::string_view name, std::uint64_t line) override {
     if (!named_ && !patterns.empty() && trim(patterns.back().letters).empty()) patterns.pop_back();
-    check_growth(file_, patterns.size(), sizeof(NamedPattern));
+    check_growth(file_, patterns.size(), sizeof(NamedPattern) + file_.size() + 64);
     patterns.push_back({named_ ? std::string(name) : "", "", place(file_, line)});
   }
 

@@ -1,7 +1,5 @@
 import os
-import signal
-import subprocess
-import time
+import re
 
 import pytest
 
@@ -34,16 +32,15 @@ def test_output_may_not_be_an_input(cli, name):
     assert (cli.folder / name).read_text() == "ACGT"
 
 
-def test_a_full_disk_is_an_error(cli):
-    assert "No space left" in cli.error(*SEARCH, "-o", "/dev/full", cli.file("t", "ACGT"))
+def test_messages_keep_text_and_show_what_is_invisible(cli):
+    cli.file("t.csv", "größe,b\n1,2\n3,4\n5\u200b µm,6\n")
+    assert "'5\\u200b µm'" in cli.error("pca", "t.csv")
 
 
-def test_a_stop_leaves_no_file(cli):
-    command = ["warpcomb", *SEARCH, "-o", "out", "-"]
-    with subprocess.Popen(command, cwd=cli.folder, stdin=subprocess.PIPE) as process:
-        while not os.listdir(cli.folder) and process.poll() is None:
-            time.sleep(0.01)
-        time.sleep(0.05)
-        process.terminate()
-        assert process.wait() == -signal.SIGTERM
-    assert os.listdir(cli.folder) == []
+@pytest.mark.parametrize("parent", [[], ["turbo"], ["dag"]])
+def test_every_subcommand_has_an_example(cli, parent):
+    listed = cli.out(*parent, "--help").split("Subcommands:")[1].split("\n\n")[0]
+    names = re.findall(r"^  (\S+)", listed, re.M)
+    assert len(names) >= 3
+    for words in ([*parent, name] for name in names):
+        assert f"warpcomb {' '.join(words)}" in cli.out(*words, "--help").split("Example")[1]

@@ -159,3 +159,13 @@ def test_a_model_of_the_first_format_opens(cli):
     )
     arguments = [cli.file("t.csv", "y,x\n14,0\n"), "--model", cli.file("m.json", model)]
     assert cli.out("pca", *arguments, "--scores", "-") == "PC1\n3\n"
+
+
+def test_totals_and_fences_are_no_samples(cli):
+    rows = "name,a,b\nx,1,2\ny,4,3\nz,2,9\n"
+    clean = cli.out("pca", "--columns", "a,b", "-", stdin=rows.encode())
+    assert cli.out("pca", "--columns", "a,b", "-", stdin=f"```csv\n{rows}```\n".encode()) == clean
+    summed = cli.run("pca", "-", stdin=f"{rows}Grand total,7,14\n".encode())
+    assert summed.stdout.decode() == clean
+    assert b"left out as a sum" in summed.stderr
+    assert cli.run("pca", "-", stdin=f"{rows}Total,5,5\n".encode()).stdout.decode() != clean

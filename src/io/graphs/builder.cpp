@@ -147,14 +147,6 @@ GraphFile GraphBuilder::finish() {
   return std::move(file);
 }
 
-std::string simplify(std::string_view name) {
-  std::string simple;
-  for (const unsigned char c : name) {
-    if (std::isalnum(c) != 0) simple += static_cast<char>(std::tolower(c));
-  }
-  return simple;
-}
-
 CellValue::Kind kind_at(const Row& row, std::size_t column) {
   return column < row.cells.size() ? CellValue::of(row.cells[column]).kind
                                    : CellValue::Kind::missing;

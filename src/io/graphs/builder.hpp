@@ -63,9 +63,6 @@ class GraphBuilder {
   std::array<std::string, 5> marks_;  // Where each was first seen.
 };
 
-/// Lower case letters and digits alone, by which columns are recognised.
-std::string simplify(std::string_view name);
-
 /// A cell past the row's end is missing.
 CellValue::Kind kind_at(const Row& row, std::size_t column);
 

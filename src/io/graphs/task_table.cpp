@@ -164,8 +164,6 @@ class TaskReader {
   void drop_total() {
     const Column durations = duration_ ? duration_ : usual_duration();
     if (rows_.size() < 2 || !durations || rows_.back().cells.size() <= id_) return;
-    const std::string name = simplify(rows_.back().cells[id_]);
-    if (!name.starts_with("total") && !name.ends_with("total") && name != "sum") return;
     const auto duration = [j = *durations](const Row& row) {
       const CellValue value =
           j < row.cells.size() ? CellValue::of(number_in(row.cells[j])) : CellValue{};
@@ -175,7 +173,7 @@ class TaskReader {
     for (std::size_t i = 0; i + 1 < rows_.size(); ++i) sum += duration(rows_[i]);
     const std::vector<std::string>& cells = rows_.back().cells;
     const bool has_links = predecessors_[0] < cells.size() && !cells[predecessors_[0]].empty();
-    if (has_links || std::abs(duration(rows_.back()) - sum) > 0.01 * std::abs(sum)) return;
+    if (has_links || !is_total(cells[id_], duration(rows_.back()), sum)) return;
     builder_.file.notes.push_back("left out as a sum: " + quote(cells[id_]));
     rows_.pop_back();
   }
