@@ -2,6 +2,8 @@
 
 import sys
 import tempfile
+import uuid
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,6 +15,11 @@ from distributed import Client, wait
 from warpcomb import dag
 
 BLOCKS = 32
+
+
+def anew(array: da.Array) -> da.Array:
+    """Under another name, so that Dask does not reuse the last run's results."""
+    return array.map_blocks(np.asarray, name=uuid.uuid4().hex)
 
 
 def make_jobs(folder: Path, divisor: int) -> dict[str, Callable[[], object]]:
@@ -32,7 +39,7 @@ def make_jobs(folder: Path, divisor: int) -> dict[str, Callable[[], object]]:
     soft, stack, rows = held(8192, 18444), held(400_000, 16, 16), held(8_000_000, 16)
     start = random.normal(size=(16, 16))
     model = spread.KernelFuzzyCMeans(
-        16, init=start, fuzziness=1.2, max_iter=10, tol=0, device="cpu"
+        16, init=start, fuzziness=1.2, max_iter=10, tol=0, device="cpu", threads=1
     )
     nodes = np.arange(100_000 // divisor)
     graph, likely = dag.Graph(nodes[1:] // 3, nodes[1:]), 1.0 + nodes % 7
@@ -40,13 +47,13 @@ def make_jobs(folder: Path, divisor: int) -> dict[str, Callable[[], object]]:
         "approx, 512 MiB, 32 patterns": lambda: spread.approx(words[:32], path, 3, **cut),
         "match, 512 MiB, 1,000 patterns": lambda: spread.match(words, path, **cut),
         "turbo_decode, 8,192 blocks": lambda: wait(
-            spread.turbo_decode(soft, 6144, iterations=24, device="cpu").bits.persist()
+            spread.turbo_decode(anew(soft), 6144, iterations=24, device="cpu").bits.persist()
         ),
         "turbo_simulate, 20,000 frames": lambda: spread.turbo_simulate(
             6144, 0.7, frames=20_000 // divisor, device="cpu"
         ),
-        "svd, 400,000 of 16 x 16": lambda: wait(spread.svd(stack, device="cpu").U.persist()),
-        "PCA, 8M x 16": lambda: spread.PCA(device="cpu").fit(rows),
+        "svd, 400,000 of 16 x 16": lambda: wait(spread.svd(anew(stack), device="cpu").U.persist()),
+        "PCA, 8M x 16": lambda: spread.PCA(device="cpu", threads=1).fit(anew(rows)),
         "KernelFuzzyCMeans, 8M x 16, 10 iterations": lambda: model.fit(rows),
         "risk, 100,000 nodes, 8,192 samples": lambda: spread.risk(
             graph, likely / 2, likely, 2 * likely, samples=8192, device="cpu"
@@ -55,6 +62,7 @@ def make_jobs(folder: Path, divisor: int) -> dict[str, Callable[[], object]]:
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", "the fit collapsed")  # The rows have no clusters.
     divisor = 64 if "--quick" in sys.argv else 1
     seconds: dict[str, list[str]] = {}
     with tempfile.TemporaryDirectory() as folder:

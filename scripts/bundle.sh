@@ -11,7 +11,7 @@ rm "$bundle/bin/bench_turbo_cpu" # IT++ would bring BLAS, LAPACK and FFTW.
 cp -rL build/python/warpcomb "$bundle/python"
 cp -r tests docs README.md LICENSE pyproject.toml "$bundle"
 cp bench/*.py "$bundle/bench"
-cp examples/*.c* examples/*.py "$bundle/examples"
+cp examples/*.c* examples/*.py examples/*.txt "$bundle/examples"
 find "$bundle" -name __pycache__ -prune -exec rm -r {} +
 binaries=("$bundle"/bin/* "$bundle"/python/warpcomb/*.so)
 strip "${binaries[@]}"

@@ -29,8 +29,16 @@ def test_shell_examples(block, tmp_path):
 
 @pytest.mark.parametrize("block", blocks("pycon"))
 def test_python_examples(block):
+    if "distributed" in block:
+        pytest.importorskip("distributed")
     example = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)
     assert doctest.DocTestRunner().run(example).failed == 0
+
+
+@pytest.mark.parametrize("block", blocks("cmake"))
+def test_cmake_excerpts_are_from_the_project_that_is_built(block):
+    source = (ROOT / "examples/CMakeLists.txt").read_text()
+    assert all(line in source for line in block.splitlines())
 
 
 @pytest.mark.parametrize("block", blocks("cpp"))
