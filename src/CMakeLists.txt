@@ -206,6 +206,7 @@ add_library(warpcomb_io STATIC
   io/patterns.cpp
   io/pca_model.cpp
   io/records.cpp
+  io/summary_rows.cpp
   io/svg.cpp
   io/table.cpp
   io/table_header.cpp)

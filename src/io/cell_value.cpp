@@ -56,12 +56,6 @@ std::string simplify(std::string_view name) {
   return simple;
 }
 
-bool is_total(std::string_view label, double value, double sum) {
-  const std::string name = simplify(label);
-  return (name.starts_with("total") || name.ends_with("total") || name == "sum") &&
-         std::abs(value - sum) <= 0.01 * std::abs(sum);
-}
-
 std::optional<UnclearMark> find_unclear_mark(const std::function<bool(CellValue::Mark)>& seen,
                                              char separator) {
   using Mark = CellValue::Mark;

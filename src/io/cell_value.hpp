@@ -24,9 +24,6 @@ struct CellValue {
 /// Lower case letters and digits alone, by which columns are recognised.
 std::string simplify(std::string_view name);
 
-/// Whether a row so labelled, which has `value` below a column of that `sum`, is one of totals.
-bool is_total(std::string_view label, double value, double sum);
-
 struct UnclearMark {
   CellValue::Mark mark;
   std::string_view cause;  ///< To follow a number that has it.

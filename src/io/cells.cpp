@@ -110,7 +110,9 @@ Cells::Cells(Input& input, CellOptions options)
 }
 
 bool Cells::is_comment(std::string_view line) const {
-  if (line.starts_with("```")) return true;  // Pasted from Markdown.
+  if (line.starts_with("```") &&
+      line.find_first_not_of("abcdefghijklmnopqrstuvwxyz", 3) == line.npos)
+    return true;  // Markdown's fence.
   if (!options_.is_graph) return false;
   line = trim(line);
   return line.starts_with('%') || line.starts_with("# ") || line.starts_with("##") || line == "#";

@@ -11,6 +11,7 @@
 
 #include "core/messages.hpp"
 #include "io/cell_value.hpp"
+#include "io/summary_rows.hpp"
 #include "io/table_header.hpp"
 
 namespace warpcomb::io {
@@ -31,7 +32,7 @@ struct Sighting {
 };
 
 struct Column {
-  void add(const Row& row, std::size_t j) {
+  Kind add(const Row& row, std::size_t j) {
     const CellValue value = CellValue::of(row.cells[j]);
     values.push_back(value.kind == Kind::number ? value.number : NAN);
     numbers += value.kind == Kind::number ? 1 : 0;
@@ -39,6 +40,7 @@ struct Column {
     if (value.kind == Kind::text) word.note(row, j);
     if (value.kind == Kind::number && std::isinf(value.number)) infinity.note(row, j);
     if (value.mark != Mark::none) marks[static_cast<std::size_t>(value.mark)].note(row, j);
+    return value.kind;
   }
 
   [[nodiscard]] const Sighting& with(Mark mark) const {
@@ -81,6 +83,13 @@ std::string list_names(const std::vector<std::string>& names) {
                                    : text;
 }
 
+template <class T>
+void erase_marked(std::vector<T>& values, const std::vector<bool>& marks) {
+  std::erase_if(values, [&](const T& value) {
+    return marks[static_cast<std::size_t>(&value - values.data())];
+  });
+}
+
 class Reader {
  public:
   Reader(Input& input, const TableOptions& options)
@@ -98,7 +107,9 @@ class Reader {
       named_.emplace(columns_[j].name, j);
     }
     if (!options.label.empty()) label_column_ = find_all({options.label})[0];
-    add_rows(head.rows);
+    for (const Row& row : head.rows) add(row);
+    for (Row row; cells_.read(row);) add(row);
+    drop_summaries();
     if (!head.titles.empty()) notes_.push_back("left out as a title: " + list_names(head.titles));
     if (cells_.empty_rows() != 0)
       notes_.push_back(fmt::format("skipped as blank, and absent from results by row: {} rows",
@@ -145,21 +156,21 @@ class Reader {
   }
 
  private:
-  void add_rows(const std::vector<Row>& early) {
-    std::for_each(early.begin(), early.end() - 1, [this](const Row& row) { add(row); });
-    Row last = early.back();
-    for (Row next; cells_.read(next); std::swap(last, next)) add(last);
-    for (std::size_t j = 1; j < std::min(last.cells.size(), columns_.size()); ++j) {
-      double sum = 0;
-      for (const double value : columns_[j].values) sum += std::isnan(value) ? 0 : value;
-      if (sum == 0 || columns_[j].numbers < 2 ||
-          !is_total(last.cells[0], CellValue::of(last.cells[j]).number, sum))
-        continue;
-      notes_.push_back("left out as a sum, and absent from results by row: " +
-                       quote(last.cells[0]));
-      return;
+  void drop_summaries() {
+    std::vector<std::span<const double>> values(columns_.size());
+    std::ranges::transform(columns_, values.begin(),
+                           [](const Column& c) { return std::span(c.values); });
+    std::vector<bool> is_dropped(values[0].size());
+    std::vector<std::string> names;
+    for (const LabelledRow& found : find_summaries(labelled_, values)) {
+      is_dropped[found.row] = true;
+      names.push_back(found.label);
     }
-    add(last);
+    if (names.empty()) return;
+    notes_.push_back("left out as sums or means, and absent from results by row: " +
+                     list_names(names));
+    for (Column& column : columns_) erase_marked(column.values, is_dropped);
+    erase_marked(labels_, is_dropped);
   }
 
   /// Spreadsheets pad rows with empty cells, and may lose those at the end of the header.
@@ -179,7 +190,14 @@ class Reader {
           quote(fmt::format("{}", fmt::join(row.cells, std::string(1, cells_.separator()))))));
     }
     check_growth(file_, columns_[0].values.size(), columns_.size() * sizeof(double));
-    for (std::size_t j = 0; j < columns_.size(); ++j) columns_[j].add(row, j);
+    const std::size_t number = columns_[0].values.size();
+    for (std::size_t j = 0; j < columns_.size(); ++j) {
+      if (columns_[j].add(row, j) != Kind::text ||
+          (!labelled_.empty() && labelled_.back().row == number))
+        continue;
+      if (const std::optional<Summary> kind = summary_named(row.cells[j]))
+        labelled_.push_back({number, *kind, row.cells[j]});
+    }
     if (!label_column_) return;
     const std::string& label = row.cells[*label_column_];
     // "None" is a usual name for a class.
@@ -262,6 +280,7 @@ class Reader {
   std::multimap<std::string, std::size_t> named_;
   std::optional<std::size_t> label_column_;
   std::vector<std::string> labels_;
+  std::vector<LabelledRow> labelled_;
 };
 
 }  // namespace

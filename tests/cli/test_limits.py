@@ -9,7 +9,8 @@ pytestmark = pytest.mark.resources
 
 
 def capped(cli, source, words, megabytes):
-    script = f"{source} | (ulimit -v {megabytes}000 -t 20; exec warpcomb {words} --threads 1 --device cpu)"
+    command = f"warpcomb {words} --threads 1 --device cpu"
+    script = f"{source} | (ulimit -v {megabytes}000 -t 20; exec {command})"
     return subprocess.run(
         ["bash", "-c", script], cwd=cli.folder, capture_output=True, text=True, errors="replace"
     )

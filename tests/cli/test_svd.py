@@ -161,11 +161,24 @@ def test_a_model_of_the_first_format_opens(cli):
     assert cli.out("pca", *arguments, "--scores", "-") == "PC1\n3\n"
 
 
-def test_totals_and_fences_are_no_samples(cli):
-    rows = "name,a,b\nx,1,2\ny,4,3\nz,2,9\n"
-    clean = cli.out("pca", "--columns", "a,b", "-", stdin=rows.encode())
-    assert cli.out("pca", "--columns", "a,b", "-", stdin=f"```csv\n{rows}```\n".encode()) == clean
-    summed = cli.run("pca", "-", stdin=f"{rows}Grand total,7,14\n".encode())
-    assert summed.stdout.decode() == clean
-    assert b"left out as a sum" in summed.stderr
-    assert cli.run("pca", "-", stdin=f"{rows}Total,5,5\n".encode()).stdout.decode() != clean
+@pytest.mark.parametrize(
+    "form",
+    [
+        "```csv\n{0}{1}{2}```\n",
+        "{0}{1}{2}Grand total,10,20\n# exported today\n",
+        "{0}All,10,20\n{1}{2}Average,2.5,5\n",
+        "{0}{1}North Total,5,5\n{2}Subtotal,5,15\nTotal:,10,20\n",
+    ],
+)
+def test_summaries_and_fences_are_no_samples(cli, form):
+    parts = ("name,a,b\n", "w,1,2\nx,4,3\n", "y,2,9\nz,3,6\n")
+    clean = cli.out("pca", "--columns", "a,b", "-", stdin="".join(parts).encode())
+    run = cli.run("pca", "-", stdin=form.format(*parts).encode())
+    assert run.stdout.decode() == clean
+    assert (b"left out as sums" in run.stderr) != form.startswith("`")
+
+
+@pytest.mark.parametrize("row", ["TotalEnergies,5,5,1", "Total,9,9,1", "```,5,5,1"])
+def test_rows_that_only_look_like_summaries_stay(cli, row):
+    table = f"name,a,b,c\nw,1,2,1\nx,4,3,0\n{row}\n".encode()
+    assert len(cli.out("svd", "--ignore", "name", "-", stdin=table).split()) == 3

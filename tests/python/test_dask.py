@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import os
+import pickle
 import random
 import signal
 
@@ -211,6 +212,23 @@ def test_cluster(count, dtype, settings, is_weighted):
         assert_allclose(getattr(got, name), getattr(wanted, name), bound, bound, err_msg=name)
     assert_array_equal(got.labels_.compute(), wanted.labels_, strict=True)
     assert_allclose(got.score(lazy, sample_weight=weights), -wanted.objective_, bound)
+
+
+def test_data_frames_and_stored_models():
+    pandas, frames = map(pytest.importorskip, ("pandas", "dask.dataframe"))
+    local = pandas.DataFrame(blobs(3000), columns=list("abcde")).astype({"a": "Float64", "b": bool})
+    lazy = frames.from_pandas(local, npartitions=3)
+    wanted = warpcomb.KernelFuzzyCMeans(3).fit(local, sample_weight=local.c.abs())
+    fitted = spread.KernelFuzzyCMeans(3).fit(lazy, sample_weight=lazy.c.abs())
+    assert len(pickle.dumps(fitted)) < 5000
+    model = pickle.loads(pickle.dumps(fitted))
+    assert_array_equal(model.predict(local), wanted.labels_, strict=True)
+    assert_array_equal(model.predict(lazy).compute(), wanted.labels_)
+    components = spread.PCA(2).fit(lazy)
+    assert_allclose(components.transform(local), warpcomb.PCA(2).fit_transform(local), atol=1e-9)
+    for use in (model.score, model.predict, components.transform):
+        with pytest.raises(ValueError, match="same order"):
+            use(lazy[list("edcba")])
 
 
 def test_bad_rows_are_named():

@@ -116,7 +116,7 @@ def approx(  # type: ignore[misc]
     k: int | None = None,
     *,
     input_format: Literal["auto", "fasta", "fastq", "bytes"] = "auto",
-    partition_size: int = PARTITION_SIZE,
+    partition_size: float | str = PARTITION_SIZE,
     device: str = "auto",
     threads: int = 1,
     **options: Unpack[Options],

@@ -1,7 +1,9 @@
 """Fuzzy c-means on a Dask array. Its rows stay on the workers."""
 
-from typing import Any, Self
+import copy
+from typing import Any, Self, cast
 
+import dask
 import dask.array as da
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
@@ -9,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from .. import _cluster, _core
 from .._arrays import export, strided
 from .._context import shared_context
-from ._arrays import map_rows, note_features, real_rows, undistributed
+from ._arrays import check_features, for_blocks, local_copy, map_rows, real_rows
 from ._workers import Placement, client, gather, place, submit
 
 _Base = _cluster.KernelFuzzyCMeans
@@ -20,7 +22,9 @@ def _shards(rows: Any, weights: Any) -> list[tuple[Any, Any]]:
     blocks = client().compute(list(rows.to_delayed().ravel()))
     if weights is None:
         return [(block, None) for block in blocks]
-    column = da.asarray(weights)
+    column = da.full(len(rows), weights) if np.isscalar(weights) else da.asarray(weights)
+    if np.isnan(column.size):
+        column = column.copy().compute_chunk_sizes()
     if column.shape != rows.shape[:1]:
         raise ValueError(f"sample_weight must have the shape {rows.shape[:1]}, not {column.shape}")
     parts = client().compute(list(column.rechunk(rows.chunks[:1]).to_delayed()))
@@ -36,7 +40,9 @@ def _answer(block: Any, weights: Any, request: bytes, where: Placement) -> bytes
 def _score(block: Any, weights: Any, estimator: Any, where: Placement) -> float:
     if weights is not None and not weights.any():
         return 0
-    return float(estimator.set_params(**where.here(block)).score(block, sample_weight=weights))
+    return float(
+        copy.copy(estimator).set_params(**where.here(block)).score(block, sample_weight=weights)
+    )
 
 
 class KernelFuzzyCMeans(_Base):
@@ -58,23 +64,33 @@ class KernelFuzzyCMeans(_Base):
         kinds = (bool(rows.dtype == np.float32), sample_weight is not None)
         sizes = list(rows.chunks[0])
         fitted = _core.cluster_fit_shards(context, sizes, rows.shape[1], *kinds, ask, options)
-        note_features(self, X, rows)
+        check_features(self, rows, rows, fitting=True)
         self._describe(*self._keep(*fitted))
         self.labels_, self.memberships_ = self.predict(rows), self.predict_proba(rows)
+        check_features(self, X, rows, fitting=True)  # Now with its names, which `rows` lack.
         return self
 
+    def to_local(self) -> _Base:
+        """Return this as a `warpcomb.KernelFuzzyCMeans`, without the fitted rows' results."""
+        return cast(_Base, local_copy(self, _Base))
+
+    def __getstate__(self) -> Any:
+        """The lazy results would bring the rows along."""
+        return self.to_local().__getstate__()
+
     def predict(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return map_rows(self, _Base, "predict", X, None, np.int32)
+        return map_rows(self, "predict", X, None, np.int32)
 
-    def predict_proba(self, X: Any, diagonal: Any = None) -> Any:
+    def predict_proba(self, X: Any) -> Any:  # type: ignore[override]
         check_is_fitted(self)
-        return map_rows(self, _Base, "predict_proba", X, self.n_clusters_)
+        return map_rows(self, "predict_proba", X, self.n_clusters_)
 
-    def score(
-        self, X: Any, y: Any = None, sample_weight: Any = None, diagonal: Any = None
-    ) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:  # type: ignore[override]
         check_is_fitted(self)
-        plain = {"estimator": undistributed(self, _Base), "where": place(self.device, self.threads)}
-        shards = _shards(real_rows(X), sample_weight)
-        return float(sum(gather([submit(_score, *shard, **plain) for shard in shards])))
+        if not dask.is_dask_collection(X):
+            return self.to_local().score(X, sample_weight=sample_weight)
+        rows = real_rows(X)
+        check_features(self, X, rows)
+        plain = {"estimator": for_blocks(self), "where": place(self.device, self.threads)}
+        tasks = [submit(_score, *shard, **plain) for shard in _shards(rows, sample_weight)]
+        return float(sum(gather(tasks)))

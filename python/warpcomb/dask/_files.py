@@ -5,6 +5,8 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from dask.utils import parse_bytes
+
 from .. import _core
 from ._workers import gather, submit
 
@@ -58,19 +60,17 @@ def describe(paths: Any, input_format: str) -> list[File]:
 
 
 def cut(
-    files: list[File], partition_size: int, find_seam: Callable[[File, int], Any]
+    files: list[File], partition_size: float | str, find_seam: Callable[[File, int], Any]
 ) -> list[list[tuple[Seam, Seam]]]:
     """Return the pieces of each file.
 
     `find_seam` starts a task that gives a seam near an offset. If it gives None, the pieces on
     either side stay one.
     """
-    if partition_size < 1:
+    step = parse_bytes(partition_size)
+    if step < 1:
         raise ValueError(f"partition_size must be at least 1, not {partition_size}")
-    sought = [
-        [find_seam(file, at) for at in range(partition_size, file.size, partition_size)]
-        for file in files
-    ]
+    sought = [[find_seam(file, at) for at in range(step, file.size, step)] for file in files]
     pieces = []
     for file, futures in zip(files, sought, strict=True):
         seams = {s.offset: s for s in gather(futures) if s and 0 < s.offset < file.size}

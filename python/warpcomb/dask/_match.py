@@ -70,7 +70,7 @@ def _start(
     patterns: list[bytes],
     paths: Any,
     *,
-    partition_size: int = PARTITION_SIZE,
+    partition_size: float | str = PARTITION_SIZE,
     device: str = "auto",
     threads: int = 1,
     **options: Any,

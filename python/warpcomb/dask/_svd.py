@@ -1,20 +1,27 @@
 """Batches of SVDs, and the principal components of a tall array."""
 
 import functools
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import dask.array as da
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
 from .. import _pca, _svd
 from .._arrays import to_numpy
-from ._arrays import map_rows, note_features, real_rows, with_whole_axes
+from ._arrays import (
+    check_features,
+    local_copy,
+    map_rows,
+    real_rows,
+    with_whole_axes,
+    within_a_chunk,
+)
 from ._workers import Placement, client, place
 
 
 def _factor(block: Any, where: Placement, settings: dict[str, Any]) -> Any:
-    result = _svd.svd(block, **settings, **where.here(block))
+    with within_a_chunk():
+        result = _svd.svd(block, **settings, **where.here(block))
     return tuple(result) if settings["compute_uv"] else result
 
 
@@ -37,7 +44,7 @@ def svd(
         _factor, where=place(device, threads), settings={**settings, "compute_uv": compute_uv}
     )
     sizes = {"u": empty.U.shape[-1], "s": empty.S.shape[-1], "v": empty.Vh.shape[-2]}
-    metas = tuple(da.utils.meta_from_array(stack, 0, x.dtype) for x in outputs)
+    metas = tuple(np.empty_like(stack._meta, x.dtype) for x in outputs)
     if not compute_uv:
         return da.apply_gufunc(call, "(m,n)->(s)", stack, output_sizes=sizes, meta=metas[0])
     signature = "(m,n)->(m,u),(s),(v,n)"
@@ -72,6 +79,8 @@ class PCA(_pca.PCA):
         count, columns = rows.shape
         if count <= columns:
             raise ValueError(f"{count} rows of {columns} columns are not tall: use warpcomb.PCA")
+        if (wanted := self._count_or_fraction()[0]) > columns:
+            raise ValueError(f"{columns} columns have at most as many components, not {wanted}")
         place(self.device, self.threads)
         mean, triangle = _centred_triangle(rows)
         deviations = np.hypot.reduce(triangle, axis=0) / np.sqrt(count)
@@ -88,13 +97,15 @@ class PCA(_pca.PCA):
             values[self.explained_variance_ <= noise] = 0
         self.mean_, self.scale_, self.n_samples_ = mean, scale, count
         self.singular_values_ = np.sqrt(self.explained_variance_ * (count - 1))
-        note_features(self, X, rows)
+        check_features(self, X, rows, fitting=True)
         return self
 
+    def to_local(self) -> _pca.PCA:
+        """Return this as a `warpcomb.PCA`, which needs no Dask."""
+        return cast(_pca.PCA, local_copy(self, _pca.PCA))
+
     def transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return map_rows(self, _pca.PCA, "transform", X, self.n_components_)
+        return map_rows(self, "transform", X, self.n_components_)
 
     def inverse_transform(self, X: Any) -> Any:
-        check_is_fitted(self)
-        return map_rows(self, _pca.PCA, "inverse_transform", X, self.n_features_in_)
+        return map_rows(self, "inverse_transform", X, self.n_features_in_)

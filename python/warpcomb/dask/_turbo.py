@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from .. import _core, turbo
 from .._context import shared_context
 from ..turbo._simulate import native_simulation
-from ._arrays import with_whole_axes
+from ._arrays import with_whole_axes, within_a_chunk
 from ._workers import Placement, place, slots, submit
 
 # A task's frames hold about so many bits: some tens of milliseconds at first, then ever more.
@@ -22,7 +22,9 @@ _MOST_BITS = 1 << 29
 
 
 def _decode(block: Any, where: Placement, settings: dict[str, Any]) -> tuple[Any, ...]:
-    return tuple(x for x in turbo.decode(block, **settings, **where.here(block)) if x is not None)
+    with within_a_chunk():
+        decoded = turbo.decode(block, **settings, **where.here(block))
+    return tuple(x for x in decoded if x is not None)
 
 
 def turbo_decode(
@@ -40,7 +42,7 @@ def turbo_decode(
     outputs = [x for x in trial if x is not None]
     call = functools.partial(_decode, where=place(device, threads), settings=settings)
     signature = "(f)->" + ",".join("(k)" if x.ndim else "()" for x in outputs)
-    metas = tuple(da.utils.meta_from_array(array, 0, x.dtype) for x in outputs)
+    metas = tuple(np.empty_like(array._meta, x.dtype) for x in outputs)
     return turbo.Decoded(
         *da.apply_gufunc(call, signature, array, output_sizes={"k": k}, meta=metas)
     )

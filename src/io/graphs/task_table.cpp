@@ -6,6 +6,7 @@
 
 #include "core/messages.hpp"
 #include "io/graphs/task_links.hpp"
+#include "io/summary_rows.hpp"
 
 namespace warpcomb::io {
 namespace {
@@ -173,7 +174,9 @@ class TaskReader {
     for (std::size_t i = 0; i + 1 < rows_.size(); ++i) sum += duration(rows_[i]);
     const std::vector<std::string>& cells = rows_.back().cells;
     const bool has_links = predecessors_[0] < cells.size() && !cells[predecessors_[0]].empty();
-    if (has_links || !is_total(cells[id_], duration(rows_.back()), sum)) return;
+    if (has_links || summary_named(cells[id_]) != Summary::sum ||
+        !is_about(duration(rows_.back()), sum))
+      return;
     builder_.file.notes.push_back("left out as a sum: " + quote(cells[id_]));
     rows_.pop_back();
   }
