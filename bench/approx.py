@@ -9,7 +9,16 @@ import subprocess
 import time
 
 import warpcomb
-from common import make_parser, median_seconds, read_genomes, require, wants_gpu
+from common import (
+    ALL_CORES,
+    OURS,
+    make_parser,
+    median_seconds,
+    read_genomes,
+    require,
+    score,
+    wants_gpu,
+)
 from warpcomb import approx
 
 CPU_CASES = [(23, 3, 1), (100, 5, 1), (1000, 50, 1), (23, 3, 64), (23, 6, 1), (100, 20, 1)]
@@ -72,11 +81,14 @@ def bench_cpu_case(text: bytes, m: int, k: int, count: int, runs: int, peers: bo
     work = len(text) * count / 1e9
     ours = median_seconds(lambda: search(1), 3 * runs)
     row = f"{count:3} x m={m:<5}k={k:<3} {work / ours:6.1f}"
-    row += f" {work / median_seconds(lambda: search(0), 3 * runs):9.1f}"
+    figures = {OURS: work / ours, ALL_CORES: work / median_seconds(lambda: search(0), 3 * runs)}
+    row += f" {figures[ALL_CORES]:9.1f}"
     if peers:
         peer = time_sassy(patterns, text, k, hits, runs)
+        figures["Sassy"] = work / peer
         row += f" {work / peer:6.2f} {peer / ours:5.1f}x"
         row += f" {len(text) / 1e9 / time_edlib(patterns[0], text, k, hits):6.2f}"
+    score("cpu", f"{count} x m={m} k={k}", figures)
     print(f"{row} {len(hits):6}  {hits.engine}", flush=True)
 
 
@@ -93,7 +105,7 @@ def bench_gpu(genomes: bytes, size: int, runs: int) -> None:
     print(f"GPU, {len(text) / 1e9:.2f} Gbp; Gbp/s per pattern")
     print(f"{'':17} resident  from host  all CPU cores   hits")
 
-    def row(label: str, patterns: list[bytes], k: int | None) -> float:
+    def row(label: str, patterns: list[bytes], k: int | None) -> list[float]:
         searcher = approx.Searcher(patterns, k, alphabet="dna")
         hits = searcher.search(resident)
         require(list(hits) == list(searcher.search(text, device="cpu")), "the CPU disagrees")
@@ -106,12 +118,18 @@ def bench_gpu(genomes: bytes, size: int, runs: int) -> None:
         ]
         figures = f"{rates[0]:8.0f} {rates[1]:10.1f} {rates[2]:14.1f}"
         print(f"{label:17} {figures} {len(hits):6}  {hits.engine}", flush=True)
-        return rates[0]
+        return rates
 
     for m, k, count in GPU_CASES:
-        row(f"{count:3} x m={m:<5}k={k}", cut_patterns(genomes, m, k, count), k)
+        case = f"{count} x m={m} k={k}"
+        rate, sent, on_cpu = row(case, cut_patterns(genomes, m, k, count), k)
+        score("gpu", case, {OURS: rate, ALL_CORES: on_cpu})
+        score("gpu", f"{case}, from the host", {OURS: sent, ALL_CORES: on_cpu})
     # A random pattern has no close match that would let the search skip cells.
-    rate = row("m=1024, no bound", [bytes(random.Random(1).choices(b"ACGT", k=1024))], None)
+    rate, _, on_cpu = row(
+        "m=1024, no bound", [bytes(random.Random(1).choices(b"ACGT", k=1024))], None
+    )
+    score("gpu", "m=1024, no bound", {OURS: rate * 1.024, ALL_CORES: on_cpu * 1.024})
     print(f"m=1024, no bound, resident: {rate * 1024 / 1000:.1f} T cells/s")
 
 

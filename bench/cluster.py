@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import warpcomb
-from common import make_parser, median_seconds, require, wants_gpu
+from common import ALL_CORES, OURS, make_parser, median_seconds, require, score, wants_gpu
 from sklearn import datasets
 from sklearn.cluster import KMeans
 from sklearn.exceptions import ConvergenceWarning
@@ -41,6 +41,10 @@ def ours(points: Any, start: Any, iterations: int, runs: int, **settings: Any) -
     return each_iteration(lambda n: fit(points, start, n, **settings), iterations, runs)
 
 
+def score_seconds(device: str, case: str, figures: dict[str, float]) -> None:
+    score(device, case, {who: seconds * 1e3 for who, seconds in figures.items()})
+
+
 def on_cpu(rows: int, runs: int, has_peers: bool) -> None:
     points, start = blobs(rows, 16, 16)
     for m in (2.0, 1.2):
@@ -65,6 +69,9 @@ def on_cpu(rows: int, runs: int, has_peers: bool) -> None:
                     ours(points.astype(dtype), start, 40, runs, threads=threads, **settings)
                     for threads in (1, 0)
                 )
+                if kernel == "gaussian":
+                    figures = {OURS: one, ALL_CORES: every, "scikit-fuzzy": theirs}
+                    score_seconds("cpu", f"{rows} x 16, {dtype}, m={m}", figures)
                 print(
                     f"CPU {rows} x 16, c=16, m={m}, {kernel}, {dtype}: {one * 1e3:.2f} ms (all "
                     f"threads {every * 1e3:.2f}); scikit-fuzzy {theirs * 1e3:.0f} ms, "
@@ -131,12 +138,15 @@ def on_gpu(divisor: int, runs: int, has_peers: bool) -> None:
             require(abs(got - wanted).max() < 1e-4, "centres")
             theirs = each_iteration(peer, 20, runs) if has_peers else np.nan
             for kernel in ("linear", "gaussian"):
-                seconds = ours(points, start, 100, runs, fuzziness=m, kernel=kernel)
+                seconds = ours(points, start, 1000, min(runs, 3), fuzziness=m, kernel=kernel)
                 print(
                     f"GPU {rows} x {columns}, c={clusters}, m={m}, {kernel}: {seconds * 1e3:.3f} "
                     f"ms; torch.compile {theirs * 1e3:.2f} ms, ratio {theirs / seconds:.1f}",
                     flush=True,
                 )
+            every = ours(host, start, 20, 1, fuzziness=m, device="cpu")
+            figures = {OURS: seconds, ALL_CORES: every, "torch.compile": theirs}
+            score_seconds("gpu", f"{rows} x {columns}, m={m}", figures)
         for place, data in (("resident", points), ("from the host", host)):
             whole = warpcomb.KernelFuzzyCMeans(clusters, device="cuda")
             seconds = median_seconds(lambda whole=whole, data=data: whole.fit(data), runs)
@@ -147,6 +157,7 @@ def on_gpu(divisor: int, runs: int, has_peers: bool) -> None:
         small = [fit(x[:2000], start, 2, fuzziness=m, **exact).objective_ for x in (points, host)]
         require(abs(small[0] / small[1] - 1) < 1e-5, "objective")
         seconds = ours(points, start, 10, runs, fuzziness=m, **exact)
+        score_seconds("gpu", f"feature space, m={m}", {OURS: seconds})
         print(f"GPU exact feature space {len(host)} x 16, c=16, m={m}: {seconds * 1e3:.1f} ms")
 
 

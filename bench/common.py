@@ -2,12 +2,25 @@
 
 import argparse
 import gzip
+import os
 import statistics
+import subprocess
 import time
 from collections.abc import Callable
 from pathlib import Path
 
 import warpcomb
+
+# The file in which the scoreboard gathers figures, and the two names that are no peer's.
+SCORES = "WARPCOMB_SCORES"
+OURS = "ours"
+ALL_CORES = "all cores"
+
+
+def score(device: str, case: str, figures: dict[str, float]) -> None:
+    """Report figures in the unit of the case's row in rows.py. NaN was not measured."""
+    with open(os.environ.get(SCORES, os.devnull), "a") as file:
+        file.writelines(f"{device}\t{case}\t{who}\t{x}\n" for who, x in figures.items() if x == x)
 
 
 def read_genomes(folder: Path, species: str = "*") -> bytes:
@@ -41,6 +54,11 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--no-peers", action="store_true", help="leave out the Python peers")
     parser.add_argument("--only", choices=["cpu", "gpu"])
     return parser
+
+
+def run_native(program: str, arguments: argparse.Namespace) -> None:
+    flags = ["--quick"] * arguments.quick + [f"--only-{arguments.only}"] * bool(arguments.only)
+    subprocess.run([program, *flags], check=True, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
 
 
 def wants_gpu(arguments: argparse.Namespace) -> bool:

@@ -93,12 +93,13 @@ Peer time_boost(const Layered& g, int runs) {
 /// A graph on one device.
 class Case {
  public:
-  Case(std::string name, const Layered& g, Peer peer, ContextOptions options, bool resides,
+  Case(std::string name, const Layered& g, Peer peer, const ContextOptions& options, bool resides,
        int runs)
       : name_(std::move(name)),
+        device_(options.device.kind == Device::Kind::cpu ? "cpu" : "gpu"),
         host_(g),
         peer_(peer),
-        context_(std::move(options)),
+        context_(options),
         resides_(resides),
         runs_(runs) {}
 
@@ -132,7 +133,7 @@ class Case {
          {host_.estimates[0], host_.estimates[1], host_.estimates[2]}, 1, wanted, shares,
          Method::reference);
     if (lengths[0] != wanted[0]) throw Error("wrong answer: a scenario's length");
-    print(fmt::format("Monte Carlo, each of {}", samples), seconds / static_cast<double>(samples));
+    print("Monte Carlo", seconds / static_cast<double>(samples));
   }
 
  private:
@@ -148,7 +149,7 @@ class Case {
   Plan build() {
     const Clock::time_point start = Clock::now();
     Plan plan(context_, graph_);
-    fmt::print("{:<22} {:<28} {:>10.3f} ms\n", name_, "building a plan",
+    fmt::print("{} {:<18} {:<28} {:>10.3f} ms\n", device_, name_, "building a plan",
                1e3 * seconds_since(start));
     return plan;
   }
@@ -162,12 +163,16 @@ class Case {
   }
 
   void print(std::string_view what, double seconds) const {
-    fmt::print("{:<22} {:<28} {:>10.3f} ms   Boost {:.0f} ms   ratio {:.1f}\n", name_, what,
-               1e3 * seconds, 1e3 * peer_.seconds, peer_.seconds / seconds);
+    fmt::print("{} {:<18} {:<28} {:>10.3f} ms   Boost {:.0f} ms   ratio {:.1f}\n", device_, name_,
+               what, 1e3 * seconds, 1e3 * peer_.seconds, peer_.seconds / seconds);
     std::fflush(stdout);
+    const std::string row = what.empty() ? name_ : fmt::format("{}, {}", name_, what);
+    score(device_, row, "ours", 1e3 * seconds);
+    score(device_, row, "Boost", 1e3 * peer_.seconds);
   }
 
   std::string name_;
+  std::string device_;
   const Layered& host_;
   Peer peer_;
   Context context_;
@@ -185,26 +190,28 @@ bool has(std::string_view kind) {
   });
 }
 
-void bench(bool quick) {
+void bench(bool quick, bool on_cpu, bool on_gpu) {
   const std::size_t million = quick ? 10'000 : 1'000'000;
   const int runs = quick ? 1 : 5;
   const ContextOptions one_thread{{Device::Kind::cpu}, 1};
   const ContextOptions cuda{{Device::Kind::cuda}};
   const Layered wide(million, 10 * million, million / 100);
   const Peer peer = time_boost(wide, runs);
-  Case cpu("wide, CPU", wide, peer, one_thread, false, runs);
-  cpu.once();
-  cpu.planned(true);
-  cpu.draw(64);
-  if (has("cuda")) {
-    Case gpu("wide, CUDA resident", wide, peer, cuda, true, runs);
+  if (on_cpu) {
+    Case cpu("wide", wide, peer, one_thread, false, runs);
+    cpu.once();
+    cpu.planned(true);
+    cpu.draw(64);
+  }
+  if (on_gpu && has("cuda")) {
+    Case gpu("wide", wide, peer, cuda, true, runs);
     gpu.once();
     gpu.planned(true);
     gpu.draw(quick ? 64 : 2048);
-    Case("wide, CUDA from host", wide, peer, cuda, false, runs).once();
+    Case("wide from the host", wide, peer, cuda, false, runs).once();
   }
-  if (has("vulkan")) {
-    Case rays("wide, rays", wide, peer, {{Device::Kind::vulkan}}, false, runs);
+  if (on_gpu && has("vulkan")) {
+    Case rays("wide by rays", wide, peer, {{Device::Kind::vulkan}}, false, runs);
     rays.once("with the scene's building");
     rays.planned(false);
   }
@@ -212,13 +219,13 @@ void bench(bool quick) {
        {std::tuple("deep", million, 3 * million, std::size_t{4}),
         {"chain", 10 * million, 10 * million - 1, 1},
         {"huge", 10 * million, 100 * million, million / 10}}) {
+    const bool uses_gpu = on_gpu && width != 1 && has("cuda");
+    if (!on_cpu && !uses_gpu) continue;
     const Layered graph(nodes, edges, width);
-    const Peer theirs = time_boost(graph, nodes == million ? runs : 0);
-    Case(fmt::format("{}, CPU", name), graph, theirs, one_thread, false,
-         nodes == million ? runs : 0)
-        .once();
-    if (has("cuda") && width != 1)
-      Case(fmt::format("{}, CUDA resident", name), graph, theirs, cuda, true, 1).once();
+    const int own_runs = nodes == million ? runs : 0;
+    const Peer theirs = time_boost(graph, own_runs);
+    if (on_cpu) Case(name, graph, theirs, one_thread, false, own_runs).once();
+    if (uses_gpu) Case(name, graph, theirs, cuda, true, 1).once();
   }
 }
 
@@ -226,5 +233,9 @@ void bench(bool quick) {
 }  // namespace warpcomb::dag
 
 int main(int argc, char** argv) {
-  return warpcomb::run_benchmark(argc, argv, warpcomb::dag::bench);
+  using warpcomb::has_flag;
+  return warpcomb::run_benchmark(argc, argv, [&](bool quick) {
+    warpcomb::dag::bench(quick, !has_flag(argc, argv, "--only-gpu"),
+                         !has_flag(argc, argv, "--only-cpu"));
+  });
 }

@@ -1,9 +1,6 @@
 """Critical paths, beside Boost.Graph."""
 
-import subprocess
-
-from common import make_parser
+from common import make_parser, run_native
 
 if __name__ == "__main__":
-    arguments = make_parser(__doc__).parse_args()
-    subprocess.run(["bench_dag", *["--quick"] * arguments.quick], check=True)
+    run_native("bench_dag", make_parser(__doc__).parse_args())

@@ -14,7 +14,16 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from common import make_parser, median_seconds, read_genomes, require, wants_gpu
+from common import (
+    ALL_CORES,
+    OURS,
+    make_parser,
+    median_seconds,
+    read_genomes,
+    require,
+    score,
+    wants_gpu,
+)
 from warpcomb import match
 
 
@@ -44,7 +53,7 @@ def write_cases(data: Path, folder: Path, quick: bool) -> list[Case]:
     return [Case(name, text, folder / name) for name, text, _ in lists]
 
 
-def run_native(case: Case, runs: int, gpu_bytes: int) -> dict[str, Any]:
+def measure(case: Case, runs: int, gpu_bytes: int) -> dict[str, Any]:
     command = ["bench_match", case.text, case.patterns, str(runs), str(gpu_bytes)]
     return json.loads(subprocess.check_output(command))
 
@@ -74,11 +83,15 @@ def time_python_peers(case: Case, matches: int, runs: int) -> dict[str, float]:
 
 
 def bench_cpu(case: Case, runs: int, peers: bool) -> None:
-    ours = run_native(case, 3 * runs, 0)
+    ours = measure(case, 3 * runs, 0)
     theirs = {"Hyperscan": ours["hyperscan"]}
     if peers:
         theirs |= time_python_peers(case, ours["matches"], runs)
     size = case.text.stat().st_size / 1e6
+    times = {OURS: ours["ours"], ALL_CORES: ours["all_cores"], **theirs}
+    score("cpu", case.name, {who: size / seconds for who, seconds in times.items()})
+    builds = {OURS: ours["build"] * 1e3, "Hyperscan": ours["hyperscan_build"] * 1e3}
+    score("cpu", f"building {case.name}", builds)
     print(f"{case.name}: {ours['matches']} matches, {ours['engine']}")
     print(
         f"  MB/s: ours {size / ours['ours']:.0f} (automaton alone {size / ours['automaton']:.0f}, "
@@ -109,6 +122,7 @@ def bench_command(case: Case, runs: int) -> None:
     require(
         wanted == [row.split(b"\t")[1] for row in out.read_bytes().splitlines()[1:]], "rg disagrees"
     )
+    score("cpu", f"the command, {case.name}", {OURS: ours, "ripgrep": peer})
     print(
         f"whole command, {case.name}, one thread: {ours:.2f} s, "
         f"rg {peer:.2f} s, ratio {peer / ours:.2f}"
@@ -134,11 +148,11 @@ def bench_million(case: Case, count: int) -> None:
 
 
 def bench_gpu(case: Case, runs: int, size: int) -> None:
-    ours = run_native(case, runs, size)
-    rates = (
-        f"{way} {ours['bytes'] / 1e9 / ours[way]:.1f}"
-        for way in ("resident", "from_host", "all_cores")
-    )
+    ours = measure(case, runs, size)
+    rate = {way: ours["bytes"] / 1e9 / ours[way] for way in ("resident", "from_host", "all_cores")}
+    for name, way in ((case.name, "resident"), (f"{case.name}, from the host", "from_host")):
+        score("gpu", name, {OURS: rate[way], ALL_CORES: rate["all_cores"]})
+    rates = (f"{way} {value:.1f}" for way, value in rate.items())
     print(f"GPU, {case.name}, {ours['bytes'] / 1e9:.1f} GB; GB/s: {', '.join(rates)}", flush=True)
 
 

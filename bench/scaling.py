@@ -1,4 +1,4 @@
-"""Each Dask job on local clusters of one-thread workers. Usage: scaling.py [--quick] [WORKERS...]"""
+"""Each Dask job on local workers of one thread. Usage: scaling.py [--quick] [WORKERS...]"""
 
 import sys
 import tempfile

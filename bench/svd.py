@@ -1,12 +1,20 @@
 """SVDs with vectors, beside LAPACK on one thread and beside cuSOLVER."""
 
-import subprocess
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import warpcomb
-from common import make_parser, median_seconds, require, wants_gpu
+from common import (
+    ALL_CORES,
+    OURS,
+    make_parser,
+    median_seconds,
+    require,
+    run_native,
+    score,
+    wants_gpu,
+)
 from scipy.linalg import lapack
 from threadpoolctl import threadpool_limits
 
@@ -47,8 +55,11 @@ def compare(
         f"{a.shape} {a.dtype} {method}: {seconds * 1e3:.1f} ms (all threads {threaded * 1e3:.1f}), "
         f"errors {residual:.0e} {departure:.0e}"
     )
+    figures = {OURS: seconds * 1e3, ALL_CORES: threaded * 1e3}
     for name, peer in peers.items():
         theirs = median_seconds(lambda peer=peer: peer(a), runs)
+        if name == next(iter(peers)):  # A later one is quicker, but less accurate.
+            score("cpu", "{} x {}".format(*a.shape), {**figures, name: theirs * 1e3})
         line += "; {} {:.1f} ms, errors {:.0e} {:.0e}, ratio {:.2f}".format(
             name, theirs * 1e3, *errors(a, peer(a)), theirs / seconds
         )
@@ -57,10 +68,9 @@ def compare(
 
 def main() -> None:
     arguments = make_parser(__doc__).parse_args()
-    flags = ["--quick"] * arguments.quick
     runs, divisor = (1, 8) if arguments.quick else (5, 1)
     if arguments.only != "gpu":
-        subprocess.run(["env", "OPENBLAS_NUM_THREADS=1", "bench_svd_cpu", *flags], check=True)
+        run_native("bench_svd_cpu", arguments)
         random = np.random.default_rng(1)
         square = random.normal(size=(512 // divisor,) * 2)
         with threadpool_limits(1):
@@ -69,7 +79,7 @@ def main() -> None:
                 compare(square, runs, {}, method)
             compare(random.normal(size=(20000 // divisor, 128)), runs, {"gesdd": gesdd})
     if wants_gpu(arguments):
-        subprocess.run(["bench_svd_gpu", *flags], check=True)
+        run_native("bench_svd_gpu", arguments)
 
 
 if __name__ == "__main__":

@@ -54,6 +54,7 @@ struct Results {
 
 void bench(bool quick) {
   Context context({.device = {Device::Kind::cpu}, .threads = 1});
+  Context all({.device = {Device::Kind::cpu}});
   for (const int size : {3, 8, 16, 32, 64}) {
     const auto n = static_cast<std::size_t>(size);
     const std::size_t batch = (quick ? 40'000 : 2'000'000) / (n * n);
@@ -63,9 +64,13 @@ void bench(bool quick) {
     for (float& value : a) value = normal(random);
     Results ours(n, batch);
     Results theirs(n, batch);
-    const double seconds = median_seconds(quick ? 1 : 7, [&] {
-      decompose<float>(context, {a.data(), n, n, batch}, {ours.u, ours.s, ours.vh});
-    });
+    const auto time_on = [&](Context& cores) {
+      return median_seconds(quick ? 1 : 7, [&] {
+        decompose<float>(cores, {a.data(), n, n, batch}, {ours.u, ours.s, ours.vh});
+      });
+    };
+    const double threaded = time_on(all);
+    const double seconds = time_on(context);
 
     const int work_size = 8 * size * size + 200 * size;
     std::vector<float> work(static_cast<std::size_t>(work_size));
@@ -83,6 +88,9 @@ void bench(bool quick) {
     const auto [own, bound] = std::pair(ours.errors(a), theirs.errors(a));
     if (!(own[0] <= 10 * bound[0] && own[1] <= 10 * bound[1])) throw Error("wrong answer");
     const double each = 1e6 / static_cast<double>(batch);
+    for (const auto& [who, time] :
+         {std::pair("ours", seconds), {"all cores", threaded}, {"gesdd", peer}})
+      score("cpu", fmt::format("{0} x {0}", n), who, time * each);
     fmt::print(
         "{0} x {0}: {1:.4g} us, errors {2:.0e} {3:.0e}; gesdd {4:.4g} us, errors {5:.0e} {6:.0e}, "
         "ratio {7:.1f}\n",

@@ -26,9 +26,8 @@ class Case {
       : m_(rows), n_(columns), batch_(batch), runs_(runs) {
     std::mt19937_64 random(1);
     std::normal_distribution<float> normal;
-    std::vector<float> values(size(m_, n_));
-    for (float& value : values) value = normal(random);
-    expect(cudaMemcpy(a_, values.data(), values.size() * sizeof(float), cudaMemcpyHostToDevice));
+    for (float& value : values_) value = normal(random);
+    expect(cudaMemcpy(a_, values_.data(), values_.size() * sizeof(float), cudaMemcpyHostToDevice));
     expect(cusolverDnCreate(&solver_));
     expect(cusolverDnCreateParams(&parameters_));
     expect(cublasCreate(&blas_));
@@ -54,6 +53,17 @@ class Case {
     return print(fmt::format("{}, {} sweeps", method == Method::jacobi ? "ours, plain" : "ours",
                              report.sweeps),
                  seconds / batch_, true);
+  }
+
+  double on_all_cores() {
+    const auto [m, n, batch] = std::tuple<std::size_t, std::size_t, std::size_t>(m_, n_, batch_);
+    Context cpu({.device = {Device::Kind::cpu}});
+    std::vector<float> u(size(m_, n_));
+    std::vector<float> s(size(n_, 1));
+    std::vector<float> vh(size(n_, n_));
+    return median_seconds(
+               1, [&] { decompose<float>(cpu, {values_.data(), m, n, batch}, {u, s, vh}); }) /
+           batch_;
   }
 
   double gesvdj() {
@@ -191,6 +201,7 @@ class Case {
   int n_;
   int batch_;
   int runs_;
+  std::vector<float> values_ = std::vector<float>(size(m_, n_));
   std::array<DeviceBuffer, 6> memory_;
   DeviceBuffer work_;
   float* a_ = memory_[0].reserve<float>(size(m_, n_));
@@ -226,7 +237,12 @@ void bench(bool quick) {
     if (columns == 1024) problem.ours(context, Method::jacobi);
     if (batch == 1) problem.gesvdp();
     if (columns == 64) problem.gesvda();
-    fmt::print("{:>14} {:.1f} times gesvdj\n", "", problem.gesvdj() / ours);
+    const double peer = problem.gesvdj();
+    fmt::print("{:>14} {:.1f} times gesvdj\n", "", peer / ours);
+    const std::string name = fmt::format("{} x {}", rows, columns);
+    score("gpu", name, "ours", ours * 1e6);
+    score("gpu", name, "gesvdj", peer * 1e6);
+    if (columns <= 1024) score("gpu", name, "all cores", problem.on_all_cores() * 1e6);
     std::fflush(stdout);
   }
 }

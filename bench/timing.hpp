@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <cstdlib>
+#include <fstream>
 #include <string_view>
 #include <vector>
 
@@ -27,11 +29,23 @@ double median_seconds(int runs, const Call& call) {
   return time_runs(runs, call)[static_cast<std::size_t>(runs) / 2];
 }
 
+/// As score() in common.py.
+inline void score(std::string_view device, std::string_view name, std::string_view who,
+                  double value) {
+  if (const char* path = std::getenv("WARPCOMB_SCORES"))
+    std::ofstream(path, std::ios::app)
+        << device << '\t' << name << '\t' << who << '\t' << value << '\n';
+}
+
+inline bool has_flag(int argc, char** argv, std::string_view flag) {
+  return std::count(argv + 1, argv + argc, flag) != 0;
+}
+
 /// Runs bench(quick), and turns an error into the exit status.
 template <class Bench>
 int run_benchmark(int argc, char** argv, const Bench& bench) noexcept {
   try {
-    bench(argc > 1 && std::string_view(argv[1]) == "--quick");
+    bench(has_flag(argc, argv, "--quick"));
     return 0;
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());

@@ -1,10 +1,9 @@
 """The turbo decoder's speed, and its error rates beside those of the float reference."""
 
 import math
-import subprocess
 from typing import NamedTuple
 
-from common import make_parser, wants_gpu
+from common import make_parser, run_native, wants_gpu
 from warpcomb import turbo
 
 
@@ -59,7 +58,9 @@ def main() -> None:
     if wants_gpu(arguments):
         programs += ["bench_turbo_gpu", "bench_turbo_layouts"]
     for program in programs:
-        subprocess.run([program, *["--quick"] * arguments.quick], check=True)
+        run_native(program, arguments)
+    if arguments.only == "gpu":
+        return
     divisor = 500 if arguments.quick else 1
     for ebn0, frames in ((0.7, 20_000), (1.0, 500_000)):
         (point,) = turbo.simulate(6144, ebn0, frames=frames // divisor)

@@ -48,9 +48,12 @@ void bench(bool quick) {
     const Frames frames({k}, bits / k, ebn0);
     const double ours = time_ours(frames, "int8", frames.bytes, 1, runs);
     time_ours(frames, "float32", frames.floats, 1, runs);
-    time_ours(frames, "int8", frames.bytes, 0, runs);
-    fmt::print("K={:<5} {:.0f} times IT++\n", k,
-               ours / time_itpp(frames, ceil_div<std::size_t>(frames.count, 100), runs));
+    const std::string name = fmt::format("K={}", k);
+    score("cpu", name, "all cores", time_ours(frames, "int8", frames.bytes, 0, runs));
+    const double peer = time_itpp(frames, ceil_div<std::size_t>(frames.count, 100), runs);
+    score("cpu", name, "ours", ours);
+    score("cpu", name, "IT++", peer);
+    fmt::print("K={:<5} {:.0f} times IT++\n", k, ours / peer);
     Context context({.device = {Device::Kind::cpu}, .threads = 1});
     frames.report_latency(context, quick ? 10 : 10'000);
   }

@@ -46,7 +46,7 @@ class GpuBench {
   explicit GpuBench(bool quick) : repeats_(quick ? 1 : 16), runs_(quick ? 1 : 9) {}
 
   template <class Buffer, class T>
-  void time(std::string_view what, const Frames& frames, const std::vector<T>& soft) {
+  double time(std::string_view what, const Frames& frames, const std::vector<T>& soft) {
     std::vector<std::uint8_t> wanted(frames.sent.size());
     decode(cpu_, soft, frames.block, {wanted});
     Buffer input;
@@ -57,7 +57,7 @@ class GpuBench {
     const double seconds =
         median_seconds(runs_, [&] { decode(gpu_, values, frames.block, {bits}); });
     check_end(bits, wanted);
-    frames.report(what, bits.size, seconds, wanted);
+    return frames.report(what, bits.size, seconds, wanted);
   }
 
   void time_host(const Frames& frames) {
@@ -66,7 +66,11 @@ class GpuBench {
     for (Context* context : {&one, &cpu_}) {
       const double seconds =
           median_seconds(runs_, [&] { decode(*context, frames.bytes, frames.block, {bits}); });
-      frames.report(context->last_run().engine + ", int8", bits.size(), seconds, bits);
+      const double rate =
+          frames.report(context->last_run().engine + ", int8", bits.size(), seconds, bits);
+      if (context == &one) continue;
+      for (const char* way : {"", ", from the host"})
+        score("gpu", fmt::format("K={}{}", frames.block.k, way), "all cores", rate);
     }
     frames.report_latency(one, 100 * runs_);
     frames.report_latency(gpu_, 100 * runs_);
@@ -120,10 +124,12 @@ void bench(bool quick) {
   const std::size_t bits = quick ? 6144 * 64 : 6144 * 4224;
   for (const auto& [k, ebn0] : {std::pair(6144U, 0.7), {5824, 0.7}, {1024, 1.0}, {40, 3.0}}) {
     const Frames frames({k}, bits / k, ebn0);
-    bench.time<DeviceBuffer>("GPU, resident int8", frames, frames.bytes);
+    score("gpu", fmt::format("K={}", k), "ours",
+          bench.time<DeviceBuffer>("GPU, resident int8", frames, frames.bytes));
     if (k == 6144) {
       bench.time<DeviceBuffer>("GPU, resident float32", frames, frames.floats);
-      bench.time<PinnedBuffer>("GPU, int8 from and to pinned memory", frames, frames.bytes);
+      score("gpu", "K=6144, from the host", "ours",
+            bench.time<PinnedBuffer>("GPU, int8 from and to pinned memory", frames, frames.bytes));
       bench.time<PageableBuffer>("GPU, int8 from and to ordinary memory", frames, frames.bytes);
     }
     if (k == 6144 || k == 40) bench.time_host(frames);

@@ -1,0 +1,108 @@
+"""Runs the modules' benchmarks, and sets each row beside its peer, its goal and its ceiling.
+
+Their own reports, which have more cases, go to standard error.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import ceilings
+import warpcomb
+from common import ALL_CORES, OURS, SCORES, make_parser
+from rows import ROWS, SECONDS, Row
+
+MODULES = list(dict.fromkeys(row.module for row in ROWS))
+Figures = dict[tuple[str, str], dict[str, float]]
+
+
+def run(module: str, flags: list[str]) -> Figures:
+    with tempfile.NamedTemporaryFile("r") as scores:
+        command = [sys.executable, Path(__file__).with_name(f"{module}.py"), *flags]
+        subprocess.run(
+            command, stdout=sys.stderr, env={**os.environ, SCORES: scores.name}, check=True
+        )
+        figures: Figures = defaultdict(dict)
+        for device, case, who, value in (line.split("\t") for line in scores):
+            figures[device, case][who] = float(value)
+    return figures
+
+
+def judge(row: Row, figures: dict[str, float], best: ceilings.Ceilings) -> dict[str, Any]:
+    def seconds(value: float) -> float:
+        return value * SECONDS[row.unit] if row.unit in SECONDS else 1 / value
+
+    times = {who: seconds(value) for who, value in figures.items()}
+    own, all_cores = times.pop(OURS), times.pop(ALL_CORES, None)
+    peer = min(times, key=times.__getitem__, default=None)
+    ratio = peer and times[peer] / own
+
+    def meets(aim: float | None) -> bool:
+        return bool(aim and (own <= seconds(aim) if row.is_absolute else (ratio or 0) >= aim))
+
+    is_judged = row.reach is not None and (row.is_absolute or peer is not None)
+    status = "goal" if meets(row.goal) else "reach" if meets(row.reach) else "SHORT"
+    floor = max(getattr(row, name) / rate for name, rate in best._asdict().items())
+    all_cores_ratio = all_cores and (own / all_cores if row.device == "cpu" else all_cores / own)
+    return {
+        **{name: getattr(row, name) for name in ("module", "device", "case", "unit")},
+        "ours": figures[OURS],
+        "peer": peer,
+        "theirs": peer and figures[peer],
+        "ratio": ratio,
+        "goal": row.goal,
+        "goal_is": row.unit if row.is_absolute else "ratio",
+        "status": status if is_judged else None,
+        "ceiling_share": floor / own or None,
+        "all_cores": all_cores_ratio,
+    }
+
+
+def show(board: list[dict[str, Any]]) -> None:
+    def number(value: float | None, unit: str = "") -> str:
+        return "" if value is None else f"{float(f'{value:.3g}'):g}{unit}"
+
+    lines = [["", "", "", "ours", "peer", "", "ratio", "goal", "", "of ceiling", "all cores"]]
+    for x in board:
+        goal = number(x["goal"], "x" if x["goal_is"] == "ratio" else "")
+        share = "" if x["ceiling_share"] is None else f"{x['ceiling_share']:.0%}"
+        names = [x["module"], x["device"], x["case"], number(x["ours"], " " + x["unit"])]
+        peer = [number(x["theirs"]), x["peer"] or "", number(x["ratio"], "x")]
+        lines.append([*names, *peer, goal, x["status"] or "", share, number(x["all_cores"], "x")])
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print("all cores: for a CPU row, their gain over one; for a GPU row, its gain over them")
+
+
+def main() -> None:
+    parser = make_parser(__doc__)
+    parser.add_argument("modules", nargs="*", metavar="MODULE", help=", ".join(MODULES))
+    parser.add_argument("--json", action="store_true")
+    arguments = parser.parse_intermixed_args()
+    if unknown := set(arguments.modules) - set(MODULES):
+        parser.error(f"there is no module {unknown.pop()}: choose from {', '.join(MODULES)}")
+    flags = [word for word in sys.argv[1:] if word not in ("--json", *MODULES)]
+    measured = {module: run(module, flags) for module in arguments.modules or MODULES}
+    rows = [x for x in ROWS if OURS in measured.get(x.module, {}).get((x.device, x.case), ())]
+    probes = {"cpu": ceilings.of_one_core, "gpu": ceilings.of_the_gpu}
+    best = {x: probes[x](16 if arguments.quick else 1) for x in {row.device for row in rows}}
+    board = [judge(x, measured[x.module][x.device, x.case], best[x.device]) for x in rows]
+    hardware = [device.description for device in warpcomb.devices()[:2] if device.usable]
+    if arguments.json:
+        rates = {
+            name: {k: v for k, v in x._asdict().items() if v < 1e99} for name, x in best.items()
+        }
+        print(json.dumps({"hardware": hardware, "ceilings": rates, "rows": board}, indent=1))
+    else:
+        print("; ".join(hardware))
+        show(board)
+
+
+if __name__ == "__main__":
+    main()
