@@ -69,7 +69,9 @@ def main() -> None:
         for workers in [int(word) for word in sys.argv[1:] if word.isdigit()] or [2]:
             with Client(n_workers=workers, threads_per_worker=1, dashboard_address=None):
                 for name, job in make_jobs(Path(folder), divisor).items():
-                    seconds.setdefault(name, []).append(f"{median_seconds(job, 1):.2f}")
+                    seconds.setdefault(name, []).append(
+                        f"{median_seconds(job, 1 if divisor > 1 or workers == 1 else 3):.2f}"
+                    )
     for name, figures in seconds.items():
         print(f"| {name} | {' | '.join(figures)} |")
 

@@ -93,6 +93,8 @@ def main() -> None:
     probes = {"cpu": ceilings.of_one_core, "gpu": ceilings.of_the_gpu}
     best = {x: probes[x](16 if arguments.quick else 1) for x in {row.device for row in rows}}
     board = [judge(x, measured[x.module][x.device, x.case], best[x.device]) for x in rows]
+    if arguments.quick:  # Its inputs are too small to be judged.
+        board = [{**x, "status": None, "ceiling_share": None} for x in board]
     hardware = [device.description for device in warpcomb.devices()[:2] if device.usable]
     if arguments.json:
         rates = {

@@ -13,7 +13,7 @@ from .._texts import Patterns, encode_patterns, list_patterns
 from ..approx import Options, Searcher
 from ._files import PARTITION_SIZE, File, Path, Seam, cut, describe, is_one
 from ._sequence_seams import check_end, find_seam
-from ._workers import Placement, gather, place, submit
+from ._workers import Placement, dealer, gather, place, submit
 
 _PLATEAU = 32
 _COLUMNS = ("pattern", "record", "reverse", "start", "end", "distance")
@@ -142,11 +142,13 @@ def approx(  # type: ignore[misc]
         probes[layout] = submit(Searcher, **every_end) if report == "minima" else None
     gather([submit(bool, searcher) for searcher in searchers.values()])  # Bad patterns stop here.
 
+    deal = dealer()
+
     def seek(file: File, at: int) -> Any:
-        return submit(_find_seam, probes[file.layout], file=file, at=at, reach=reach)
+        return deal(_find_seam, probes[file.layout], file=file, at=at, reach=reach)
 
     def start(file: File, begin: Seam, end: Seam) -> Any:
-        return submit(_search, searchers[file.layout], file=file, begin=begin, end=end, where=where)
+        return deal(_search, searchers[file.layout], file=file, begin=begin, end=end, where=where)
 
     def finish(file: File, futures: list[Any]) -> Hits:
         try:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from .._texts import Patterns, encode_patterns, list_patterns
 from ..match import Dictionary, Matches, Stream
 from ._files import PARTITION_SIZE, File, Path, Seam, cut, describe, is_one
-from ._workers import Placement, gather, place, submit
+from ._workers import Placement, dealer, gather, place, submit
 
 _BLOCK = 8 << 20
 _SEAM_REACH = 4096
@@ -81,9 +81,10 @@ def _start(
     if options.get("kind", "overlapping") != "overlapping":
         every = {**options, "kind": "overlapping", "whole_words": False}
         probe = submit(Dictionary, patterns=patterns, **every)
-    pieces = cut(files, partition_size, lambda f, at: submit(_find_seam, probe, file=f, at=at))
+    deal = dealer()
+    pieces = cut(files, partition_size, lambda f, at: deal(_find_seam, probe, file=f, at=at))
     return [
-        [submit(work, dictionary, file=file, begin=a, end=b, where=where) for a, b in own]
+        [deal(work, dictionary, file=file, begin=a, end=b, where=where) for a, b in own]
         for file, own in zip(files, pieces, strict=True)
     ]
 

@@ -8,7 +8,7 @@ import numpy as np
 from .. import dag
 from .._arrays import to_numpy
 from .._context import count
-from ._workers import Placement, place, slots, submit
+from ._workers import Placement, dealer, place, slots, submit
 
 
 def _held(value: Any) -> Any:
@@ -42,7 +42,8 @@ def risk(
     given = submit(_held, value=(edges, optimistic, likely, pessimistic))
     parts = min(slots(), -(-samples // 64))
     bounds = itertools.pairwise(samples * i // parts for i in range(parts + 1))
-    tasks = [submit(_draw, given, scenarios=range(*b), seed=seed, where=where) for b in bounds]
+    deal = dealer()
+    tasks = [deal(_draw, given, scenarios=range(*b), seed=seed, where=where) for b in bounds]
     lengths, counts = [], np.zeros(1, np.uint32)
     while tasks:
         more, own = tasks.pop(0).result()

@@ -1,6 +1,7 @@
 """The user's cluster: its tasks, and which worker has which GPU."""
 
 import functools
+import itertools
 import os
 import socket
 from collections.abc import Callable, Hashable
@@ -78,6 +79,22 @@ def submit(function: Callable[..., Any], *futures: Any, **plain: Any) -> Any:
     """Start a task that can run again if its worker dies. Dask does not look into `plain`."""
     call = functools.partial(function, **plain)
     return client().submit(call, *futures, pure=False)
+
+
+def dealer() -> Callable[..., Any]:
+    """Return a `submit` that offers its tasks to each thread in turn.
+
+    Dask would queue them all on the one worker that has their shared input.
+    """
+    threads = [[worker] for worker, count in client().nthreads().items() for _ in range(count)]
+    turns = itertools.cycle(threads or [[]])
+
+    def deal(function: Callable[..., Any], *futures: Any, **plain: Any) -> Any:
+        call, offer = functools.partial(function, **plain), next(turns)
+        hint = {"workers": offer, "allow_other_workers": True} if offer else {}
+        return client().submit(call, *futures, pure=False, **hint)
+
+    return deal
 
 
 def gather(futures: list[Any]) -> list[Any]:

@@ -30,6 +30,17 @@ void* solver() {
   return library;
 }
 
+/// The libraries give a lack of memory many different statuses.
+[[noreturn]] void fail(const char* routine, int status) {
+  constexpr std::size_t kLittle = std::size_t{512} << 20;
+  std::size_t free = kLittle;
+  std::size_t all = 0;
+  cudaMemGetInfo(&free, &all);
+  throw Error(fmt::format("CUDA failed in {}, with status {}{}", routine, status,
+                          free < kLittle ? ": the GPU is out of memory" : ""),
+              Error::Kind::device);
+}
+
 template <class Function>
 struct Routine {
   template <class... Arguments>
@@ -37,9 +48,7 @@ struct Routine {
     if (address == nullptr)
       throw Error(fmt::format("the CUDA libraries lack {}", name), Error::Kind::device);
     const int status = reinterpret_cast<Function*>(address)(arguments...);
-    if (status != 0)
-      throw Error(fmt::format("CUDA failed in {}, with status {}", name, status),
-                  Error::Kind::device);
+    if (status != 0) fail(name, status);
   }
 
   const char* name;
