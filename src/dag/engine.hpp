@@ -47,20 +47,6 @@ class Engine : public Workspace {
   /// The same for drawn scenarios. It adds to each position's count of those where it is critical.
   virtual void simulate(const Draw& draw, const Bounds& bounds, std::uint32_t scenarios,
                         std::int64_t* tops, std::uint32_t* counts) = 0;
-
- protected:
-  /// For a traversal whose atomics could not keep `via` together with the values.
-  void find_via(const Adjacency& graph, const AnyOperator& op) {
-    std::visit(
-        [&]<class T>(const Operator<T>& typed) {
-          if constexpr (!Operator<T>::kCounts) {
-            if (typed.via == nullptr) return;
-            fill(typed.via, graph.nodes * sizeof(Node), 0xFF);
-            for_each_edge(graph, FindVia<T>{typed});
-          }
-        },
-        op);
-  }
 };
 
 std::unique_ptr<Engine> engine_on_cpu(Context::State& context);

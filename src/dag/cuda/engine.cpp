@@ -68,6 +68,19 @@ class GpuEngine final : public OnGpu<Engine> {
     DeviceBuffer findings;
   };
 
+  /// For a traversal whose atomics could not keep `via` together with the values.
+  void find_via(const Adjacency& graph, const AnyOperator& op) {
+    std::visit(
+        [&]<class T>(const Operator<T>& typed) {
+          if constexpr (!Operator<T>::kCounts) {
+            if (typed.via == nullptr) return;
+            fill(typed.via, graph.nodes * sizeof(Node), 0xFF);
+            for_each_edge(graph, FindVia<T>{typed});
+          }
+        },
+        op);
+  }
+
   [[nodiscard]] std::uint32_t full_house() const { return gpu_.multiprocessors() * 2048; }
 
   /// Enough lanes to fill the GPU with a usual level, and so few that the cache holds one.

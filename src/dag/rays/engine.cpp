@@ -12,14 +12,12 @@ class RayEngine final : public CpuEngine {
   [[nodiscard]] bool sweeps() const override { return false; }
 
   Traversed traverse(const Side& side, const AnyOperator& op) override {
-    const Traversed result = guard_vulkan([&] {
+    return guard_vulkan([&] {
       const std::scoped_lock lock(side.scene_mutex, device_->mutex);
       if (!side.scene || &side.scene->device() != device_.get())
         side.scene = std::make_shared<Scene>(device_, side.graph);
       return side.scene->traverse(threads_, op);
     });
-    find_via(side.graph, op);
-    return result;
   }
 
  private:

@@ -20,6 +20,7 @@ struct Arguments {
   vk::DeviceAddress progress = 0;
   std::uint32_t kind = 0;
   std::uint32_t step = 0;
+  std::uint32_t finds_via = 0;
 };
 
 class Pipeline {

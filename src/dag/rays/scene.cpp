@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace warpcomb::dag {
 namespace {
@@ -115,21 +116,31 @@ void Scene::build_trees(const Columns& columns) {
                1);
 }
 
-vk::DeviceAddress Scene::send_weights(const void* weights, std::size_t count, RayBuffer& buffer) {
+vk::DeviceAddress Scene::send_weights(Threads& threads, const void* weights, std::size_t count,
+                                      RayBuffer& buffer) {
   if (weights == nullptr) return 0;
   if (buffer.address == 0) buffer = device_->allocate(count * sizeof(std::int64_t));
-  device_->send(buffer, count * sizeof(std::int64_t), weights);
+  device_->send(buffer, count * sizeof(std::int64_t), 1,
+                [&](std::size_t at, std::size_t size, void* to) {
+                  constexpr std::size_t kPiece = 1 << 20;
+                  threads.parallel_for(ceil_div(size, kPiece), [&](std::size_t i) {
+                    std::memcpy(static_cast<std::byte*>(to) + i * kPiece,
+                                static_cast<const std::byte*>(weights) + at + i * kPiece,
+                                std::min(kPiece, size - i * kPiece));
+                  });
+                });
   return buffer.address;
 }
 
 // The frontiers stay on the device: each level's launch takes its size from the one before.
-Traversed Scene::cast_levels(Threads& threads) {
+Traversed Scene::cast_levels(Threads& threads, std::uint32_t first_size) {
   const Pipeline& pipeline = device_->scratch.get<Pipeline>(*device_);
   Progress progress;
-  progress.frontiers[0].size = first_frontier_;
+  progress.frontiers[0].size = first_size;
   Frontier last = progress.frontiers[0];
   // Launches after the last level are empty, but not free.
-  for (std::uint32_t count = 16; last.size != 0; count = std::min(2 * count, kLevelsAtOnce)) {
+  for (std::uint32_t count = arguments_.finds_via != 0 ? 1 : 16; last.size != 0;
+       count = std::min(2 * count, kLevelsAtOnce)) {
     threads.poll();
     std::ranges::fill(progress.frontiers, Frontier{});
     progress.frontiers[0] = last;
@@ -152,20 +163,30 @@ Traversed Scene::cast_levels(Threads& threads) {
   return {last.level, last.begin != columns_, (progress.faults & Progress::kOverflow) != 0};
 }
 
+// Atomics cannot keep it together with the values. By now the queue holds every column.
+void Scene::find_via(Threads& threads, Node* via) {
+  arguments_.finds_via = 1;
+  cast_levels(threads, columns_);
+  device_->receive(waiting_, nodes_ * sizeof(Node), via);
+  for (Node& node : std::span(via, nodes_)) node = ~node;
+}
+
 Traversed Scene::traverse(Threads& threads, const AnyOperator& op) {
+  arguments_.finds_via = 0;
   arguments_.kind = static_cast<std::uint32_t>(op.index());
   return std::visit(
       [&]<class T>(const Operator<T>& typed) {
-        arguments_.node_weights = send_weights(typed.node_weights, nodes_, node_weights_);
-        arguments_.edge_weights = send_weights(typed.edge_weights, edges_, edge_weights_);
+        arguments_.node_weights = send_weights(threads, typed.node_weights, nodes_, node_weights_);
+        arguments_.edge_weights = send_weights(threads, typed.edge_weights, edges_, edge_weights_);
         std::vector<std::int64_t> keys(nodes_);
         for (Node v = 0; v < nodes_; ++v) keys[v] = key_of(typed.initial(v, degrees_[v] == 0));
         device_->send(keys_, nodes_ * sizeof keys[0], keys.data());
         device_->send(waiting_, nodes_ * sizeof degrees_[0], degrees_.data());
-        const Traversed result = cast_levels(threads);
+        const Traversed result = cast_levels(threads, first_frontier_);
         device_->receive(keys_, nodes_ * sizeof keys[0], keys.data());
         device_->receive(levels_, nodes_ * sizeof(std::uint32_t), typed.levels);
         std::ranges::transform(keys, typed.values, value_of<T>);
+        if (typed.via != nullptr && !result.has_cycle) find_via(threads, typed.via);
         return result;
       },
       op);

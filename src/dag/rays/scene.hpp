@@ -12,7 +12,6 @@ class Scene {
   Scene(std::shared_ptr<RayDevice> device, const Adjacency& graph);
 
   [[nodiscard]] const RayDevice& device() const { return *device_; }
-  /// It leaves `via` to the caller.
   Traversed traverse(Threads& threads, const AnyOperator& op);
 
  private:
@@ -26,8 +25,10 @@ class Scene {
              const vk::AccelerationStructureGeometryKHR& shapes, std::uint32_t count);
   void build_trees(const Columns& columns);
   vk::DeviceAddress keep(const std::vector<std::uint32_t>& words);
-  vk::DeviceAddress send_weights(const void* weights, std::size_t count, RayBuffer& buffer);
-  Traversed cast_levels(Threads& threads);
+  vk::DeviceAddress send_weights(Threads& threads, const void* weights, std::size_t count,
+                                 RayBuffer& buffer);
+  Traversed cast_levels(Threads& threads, std::uint32_t first_size);
+  void find_via(Threads& threads, Node* via);
 
   std::shared_ptr<RayDevice> device_;
   std::uint32_t nodes_;

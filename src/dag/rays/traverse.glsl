@@ -48,10 +48,13 @@ layout(push_constant, std430) uniform Arguments {
   Progress progress;
   uint kind;
   uint step;
+  // A last launch has all the columns. It leaves in `waiting` the complement of each node's `via`.
+  uint finds_via;
 };
 
 struct Ray {
   int64_t finish;
+  uint node;
   uint first_slot;
   uint edges;
   uint claimed;  // A bit for each edge.
@@ -90,8 +93,9 @@ void main() {
   const uint column = queue.at[begin + gl_LaunchIDEXT.x];
   const uint node = owners.at[column];
   const uint edges = slots.at[column + 1] - slots.at[column];
-  if (column == columns_of_node.at[node]) levels.at[node] = progress.frontiers[step].level;
-  ray = Ray(pass(flip(keys.at[node]), node_weights, node), slots.at[column], edges, 0);
+  if (finds_via == 0 && column == columns_of_node.at[node])
+    levels.at[node] = progress.frontiers[step].level;
+  ray = Ray(pass(flip(keys.at[node]), node_weights, node), node, slots.at[column], edges, 0);
   if (edges == 0) return;
   const vec3 foot = vec3(8 * (column & 0x3FFF) + 1, 8 * (column >> 14) + 1, 0);
   traceRayEXT(accelerationStructureEXT(scene), gl_RayFlagsSkipClosestHitShaderEXT, 0xFF, 0, 0, 0,
@@ -113,6 +117,10 @@ void enqueue(uint node) {
 void apply(uint slot) {
   const uint target = ends.at[slot];
   const int64_t offered = pass(ray.finish, edge_weights, slot);
+  if (finds_via != 0) {
+    if (flip(offered) == keys.at[target]) atomicMax(waiting.at[target], ~ray.node);
+    return;
+  }
   if (kind == kCounts) {
     const uint64_t former = uint64_t(atomicAdd(keys.at[target], offered));
     if (former + uint64_t(offered) < former) report(kOverflow);
