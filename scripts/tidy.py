@@ -46,6 +46,8 @@ def main(build: Path, sources: list[str]) -> int:
     for path in (ROOT / source for source in sources):
         if path.name in ("no_cuda.cpp", "no_vulkan.cpp"):
             jobs.append((path, flags[ROOT / "src/core/context.cpp"]))
+        elif path.name == "fuzzer.cpp":
+            jobs.append((path, flags[path.with_name("readers.cpp")]))
         elif path in flags:
             jobs.append((path, flags[path]))
         else:

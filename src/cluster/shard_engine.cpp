@@ -103,8 +103,8 @@ class ShardEngine final : public OnHost<Engine<T>> {
       put(message, before.data(), before.size());
       return message;
     };
-    std::vector<Message> requests;
-    for (std::size_t i = 0; i < count(); ++i) requests.push_back(request(i, {}));
+    std::vector<Message> requests(count());
+    for (std::size_t i = 0; i < count(); ++i) requests[i] = request(i, {});
     std::vector<double> totals(step.size);
     for (std::size_t i = 0; const Message& reply : ask(requests)) {
       requests[i] = request(i, totals);
