@@ -15,6 +15,7 @@ list(REMOVE_ITEM left_out ${WARPCOMB_PARTS})
 if(WARPCOMB_HAS_TEXT)
   list(REMOVE_ITEM left_out text)
 endif()
+list(TRANSFORM left_out REPLACE ^svd$ "svd|linalg")
 list(JOIN left_out | left_out)
 install(DIRECTORY include/warpcomb TYPE INCLUDE REGEX "/(${left_out}|none)(\\.h|\\.hpp)?$" EXCLUDE)
 

@@ -1,10 +1,9 @@
 // `warpcomb pca`: fits or loads a model, and writes its variances, scores and plot.
 #include <fmt/format.h>
 
-#include "cli/matrix/input.hpp"
+#include "cli/matrix/pca_rows.hpp"
 #include "cli/matrix/real_rows.hpp"
 #include "cli/matrix/score_chart.hpp"
-#include "core/memory/large_pages.hpp"
 #include "core/messages.hpp"
 #include "warpcomb/io/models.hpp"
 
@@ -53,12 +52,16 @@ void write_variances(io::Output& output, const svd::Pca& pca) {
   }
 }
 
-void write_scores(Context& context, io::Output& output, const std::string& path,
-                  const std::vector<double>& scores, std::size_t width,
+char separator_of(const std::string& path) { return io::extension_of(path) == "csv" ? ',' : '\t'; }
+
+void begin_scores(io::Output& output, const std::string& path, std::size_t width,
                   const io::MatrixFile& file) {
-  if (io::extension_of(path) == "npy")
-    return write_npy(output, {scores.size() / width, width}, scores);
-  const char separator = io::extension_of(path) == "csv" ? ',' : '\t';
+  if (io::extension_of(path) == "npy") {
+    const std::uint64_t rows = file.table ? file.table->is_complete.size() : file.shape[0];
+    output.buffer() = io::npy_header({'f', sizeof(double)}, std::array{rows, width});
+    return;
+  }
+  const char separator = separator_of(path);
   if (file.table && !file.table->id_name.empty()) {
     io::append_name(output.buffer(), file.table->id_name, separator);
     output.buffer() += separator;
@@ -66,6 +69,16 @@ void write_scores(Context& context, io::Output& output, const std::string& path,
   const auto out = std::back_inserter(output.buffer());
   for (std::size_t j = 1; j <= width; ++j)
     fmt::format_to(out, "PC{}{}", j, j == width ? '\n' : separator);
+}
+
+/// A table's come all at once.
+void write_scores(Context& context, io::Output& output, const std::string& path,
+                  const std::vector<double>& scores, std::size_t width,
+                  const io::MatrixFile& file) {
+  if (io::extension_of(path) == "npy")
+    return output.write(
+        {reinterpret_cast<const char*>(scores.data()), scores.size() * sizeof(double)});
+  const char separator = separator_of(path);
   const NameCells names(file, separator);
   write_rows(context, output, scores.size() / width, names.room() + width,
              [&](std::size_t row, char* to) {
@@ -100,27 +113,27 @@ int run(Arguments& a) {
   io::PcaModel model;
   if (!a.model.empty()) model = io::read_pca_model(a.model);
   a.input.expect(model.columns);
-  io::MatrixFile file = a.input.read(run.context);
-  std::vector<double> scores;
-  blame(a.input.files[0], [&] {
-    const std::vector<double> values = take_samples(file, "PCA");
-    const svd::Matrices<double> samples{values.data(), file.shape[0], file.shape[1]};
-    if (a.model.empty())
-      model = {svd::fit(run.context, samples, a.options),
-               file.table ? file.table->names : std::vector<std::string>{}};
-    if (!scores_file && !plot && a.model.empty()) return;
-    resize_large(scores, samples.rows * model.pca.explained_variance.size());
-    svd::transform<double>(run.context, model.pca, samples, scores);
-  });
+  PcaRows rows(run.context, a.input);
+  const io::MatrixFile& file = rows.file();
+  if (a.model.empty())
+    model = {rows.fit(a.options), file.table ? file.table->names : std::vector<std::string>{}};
 
   const std::size_t width = model.pca.explained_variance.size();
+  std::vector<double> drawn;
+  if (scores_file) begin_scores(*scores_file, a.scores, width, file);
+  if (scores_file || plot || !a.model.empty()) {
+    rows.score(model.pca,
+               [&, to = scores_file, draws = plot != nullptr](std::vector<double> scores) {
+                 if (draws) drawn.insert(drawn.end(), scores.begin(), scores.end());
+                 if (to)
+                   write_scores(run.context, *to, a.scores,
+                                restore_rows(std::move(scores), width, file), width, file);
+               });
+  }
   if (output && a.common.json) output->buffer() = io::to_json(model);
   if (output && !a.common.json) write_variances(*output, model.pca);
   if (saved) saved->buffer() = io::to_json(model);
-  if (plot) plot->buffer() = draw(model.pca, scores, file);
-  if (scores_file)
-    write_scores(run.context, *scores_file, a.scores, restore_rows(std::move(scores), width, file),
-                 width, file);
+  if (plot) plot->buffer() = draw(model.pca, drawn, file);
   const bool is_model_only = !a.model.empty() && !scores_file;
   run.finish(
       run.context.last_run(), io::shape_text(file.shape),
@@ -137,6 +150,7 @@ void add_pca(Parser& app) {
       "wine.svg");
   Arguments& a = parser.runs<Arguments>(run);
   a.input.add_to(parser);
+  a.input.table.keeps_sparse = true;
   parser.add_option("--components", "N|FRACTION", a.components,
                     "How many, or the share of the variance to explain (default: all)");
   parser.add_flag("--standardize", a.options.standardize,

@@ -1,4 +1,4 @@
-// Singular value decompositions by one-sided Jacobi rotations, and principal components.
+// Singular value decompositions, and principal components.
 //
 // T is float, double, std::complex<float> or std::complex<double>. All arrays of one call are in
 // the same memory: the host's, or one GPU's. Results repeat from run to run on one device.
@@ -31,8 +31,22 @@ struct Matrices {
   int device = Bytes::kHost;
 };
 
+/// A borrowed matrix of compressed sparse rows (CSR), or columns (CSC). Line i has the entries from
+/// offsets[i] to before offsets[i + 1], and their indices ascend.
+template <class T>
+struct SparseMatrix {
+  const T* values = nullptr;
+  const std::int32_t* indices = nullptr;
+  const std::int64_t* offsets = nullptr;
+  std::size_t entries = 0;
+  std::size_t rows = 0;
+  std::size_t columns = 0;
+  bool by_columns = false;
+  int device = Bytes::kHost;
+};
+
 enum class Method {
-  automatic,
+  automatic,  ///< The quickest route that keeps the accuracy of the rotations.
   jacobi,     ///< Plain rotations, in a parallel order.
   block,      ///< A QR preconditioner, then rotations of blocks through matrix products.
   reference,  ///< The textbook's loop, in long double on one CPU thread.
@@ -47,12 +61,19 @@ enum class Vectors {
   full,
 };
 
+/// What becomes of a matrix that holds NaN or infinity.
+enum class Errors {
+  raise,  ///< The call throws, and names the entry.
+  nan,    ///< Its results are NaN, and the other matrices have theirs.
+};
+
 struct Options {
   Vectors vectors = Vectors::thin;
-  /// Only so many of the largest values; 0 is all. If they are few, a randomised search finds them,
-  /// until |A v - s u| is within 1e-8 s for each (1e-5 s in single precision).
+  /// Only so many of the largest values; 0 is all. If they are few, the Lanczos method finds them,
+  /// until |A* u - s v| is within 1e-8 s for each (1e-5 s in single precision).
   std::size_t rank = 0;
   Method method = Method::automatic;
+  Errors errors = Errors::raise;
 };
 
 /// The results of one matrix: U is rows by `u_columns`, and Vh is `vh_rows` by columns.
@@ -77,12 +98,11 @@ struct Factors {
 };
 
 struct Report {
-  std::uint32_t sweeps = 0;  ///< The most that any matrix needed.
+  std::uint32_t sweeps = 0;  ///< The most that any matrix needed; 0 if none took rotations.
 };
 
 /// A = U diag(s) Vh, with s descending. U and V are orthonormal at any rank, and the largest entry
-/// of each v is real and positive; of several that are equal but for rounding, the first is. NaN
-/// or infinity is an error that names the entry.
+/// of each v is real and positive; of several that are equal but for rounding, the first is.
 template <class T>
 WARPCOMB_EXPORT Report decompose(Context& context, const Matrices<T>& matrices,
                                  const Factors<T>& out, const Options& options = {});
@@ -111,6 +131,11 @@ template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Pca fit(Context& context, const Matrices<T>& samples,
                                       const PcaOptions& options = {});
 
+/// The same for a sparse matrix, which stays sparse.
+template <class T>
+[[nodiscard]] WARPCOMB_EXPORT Pca fit_sparse(Context& context, const SparseMatrix<T>& samples,
+                                             const PcaOptions& options = {});
+
 /// All that PCA needs of the rows seen so far, in memory that does not grow with them. Rows may
 /// come in chunks, and from several processes. It is in host memory.
 struct PcaAccumulator {
@@ -120,6 +145,8 @@ struct PcaAccumulator {
   /// Takes a matrix of float or double, with the same columns as before.
   template <class T>
   WARPCOMB_EXPORT void add(Context& context, const Matrices<T>& rows);
+  template <class T>
+  WARPCOMB_EXPORT void add_sparse(Context& context, const SparseMatrix<T>& rows);
   /// Takes the rows that another has seen.
   void merge(Context& context, const PcaAccumulator& other);
   /// The model of all the rows, as accurate as a fit of them at once.
@@ -127,7 +154,7 @@ struct PcaAccumulator {
 
   std::uint64_t samples = 0;
   bool is_single = false;      ///< Some rows were floats, whose rounding is no variance.
-  std::vector<double> origin;  ///< The first row. Subtracting it keeps an offset from cancelling.
+  std::vector<double> origin;  ///< Near the rows. Subtracting it keeps an offset from cancelling.
   std::vector<double> mean;    ///< Of the rows less the origin.
   /// F, column by column and at most twice as tall as wide: F^T F is the centred rows' scatter
   /// matrix.
@@ -138,6 +165,9 @@ struct PcaAccumulator {
 template <class T>
 WARPCOMB_EXPORT void transform(Context& context, const Pca& model, const Matrices<T>& samples,
                                Span<T> scores);
+template <class T>
+WARPCOMB_EXPORT void transform_sparse(Context& context, const Pca& model,
+                                      const SparseMatrix<T>& samples, Span<T> scores);
 template <class T>
 WARPCOMB_EXPORT void inverse_transform(Context& context, const Pca& model,
                                        const Matrices<T>& scores, Span<T> samples);

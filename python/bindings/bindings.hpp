@@ -138,6 +138,7 @@ void bind_cluster(nb::module_& module);
 void bind_dag(nb::module_& module);
 void bind_match(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_pca(nb::module_& module);
 void bind_svd(nb::module_& module);
 void bind_text_file(nb::module_& module);
 void bind_turbo(nb::module_& module);

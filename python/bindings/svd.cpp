@@ -1,109 +1,60 @@
-// The SVD and PCA, for warpcomb.svd, warpcomb.PCA and Dask.
-#include "warpcomb/svd.hpp"
-
-#include "bindings.hpp"
+// The SVD and what is made of it, for warpcomb.svd and warpcomb.linalg.
 #include "core/messages.hpp"
+#include "matrices.hpp"
+#include "warpcomb/linalg.hpp"
 
 namespace warpcomb::python {
 namespace {
 
 using namespace svd;
 
-template <class Use>
-auto with_type(const In& array, const Use& use) {
-  if (array.dtype().code != static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex))
-    return with_real_type(array, use);
-  return array.itemsize() == sizeof(std::complex<float>) ? use(std::complex<float>{})
-                                                         : use(std::complex<double>{});
+Errors errors_of(std::string_view name) {
+  return parse_choice<Errors>("errors", name, {{"raise", Errors::raise}, {"nan", Errors::nan}});
 }
 
-/// Of an array with three axes.
+/// None stands for a result that is not wanted.
 template <class T>
-Matrices<T> matrices_of(const In& a) {
-  return {static_cast<const T*>(a.data()),
-          a.shape(1),
-          a.shape(2),
-          a.shape(0),
-          a.stride(1),
-          a.stride(2),
-          a.stride(0),
-          device_of(a)};
+Span<T> span_or_none(const std::optional<Out>& array) {
+  return array ? span_of<T>(*array) : Span<T>{};
 }
 
-using Values = std::vector<double>;
-
-Values values_of(const In& array) {
-  const auto* first = static_cast<const double*>(array.data());
-  return {first, first + array.size()};
-}
-
-void bind_accumulator(nb::module_& module) {
-  using State = std::tuple<std::uint64_t, bool, nb::bytes, nb::bytes, nb::bytes>;
-  nb::class_<PcaAccumulator>(module, "PcaAccumulator")
-      .def(nb::init<>())
-      .def_static("of", &PcaAccumulator::of)
-      .def_ro("samples", &PcaAccumulator::samples)
-      .def(
-          "add",
-          [](PcaAccumulator& self, Context& context, const In& rows) {
-            with_real_type(rows, [&]<class T>(T) { self.add(context, matrices_of<T>(rows)); });
-          },
-          WithoutGil())
-      .def("merge", &PcaAccumulator::merge, WithoutGil())
-      .def("fit", &PcaAccumulator::fit, WithoutGil())
-      .def("__getstate__",
-           [](const PcaAccumulator& self) {
-             return State(self.samples, self.is_single, bytes_of(self.origin), bytes_of(self.mean),
-                          bytes_of(self.factor));
-           })
-      .def("__setstate__", [](PcaAccumulator* self, const State& state) {
-        const auto unpack = [](const nb::bytes& bytes) {
-          Values values(bytes.size() / sizeof(double));
-          std::copy_n(bytes.c_str(), values.size() * sizeof(double),
-                      reinterpret_cast<char*>(values.data()));
-          return values;
-        };
-        const auto& [samples, is_single, origin, mean, factor] = state;
-        new (self) PcaAccumulator{samples, is_single, unpack(origin), unpack(mean), unpack(factor)};
-      });
-}
-
-void bind_pca(nb::module_& module) {
-  nb::class_<PcaOptions>(module, "PcaOptions")
-      .def("__init__", [](PcaOptions* self, std::size_t components, double fraction,
-                          bool standardize, std::string_view method) {
-        new (self) PcaOptions{components, fraction, standardize, false, parse_method(method)};
-      });
-  nb::class_<Pca>(module, "Pca")
-      .def("__init__",
-           [](Pca* self, std::uint64_t samples, bool whiten, double total, const In& mean,
-              const In& scale, const In& components, const In& variances) {
-             new (self) Pca{samples,
-                            whiten,
-                            values_of(mean),
-                            values_of(scale),
-                            values_of(components),
-                            values_of(variances),
-                            total};
-           })
-      .def_ro("samples", &Pca::samples)
-      .def_ro("whiten", &Pca::whiten)
-      .def_ro("total_variance", &Pca::total_variance)
-      .def("arrays", [](const Pca& self) {
-        return nb::make_tuple(bytes_of(self.mean), bytes_of(self.scale), bytes_of(self.components),
-                              bytes_of(self.explained_variance));
-      });
+void bind_linalg(nb::module_& module) {
+  using linalg::Side;
+  def_without_gil(module, "polar",
+                  [](Context& context, const In& a, const Out& u, const Out& p, bool is_left,
+                     std::string_view errors) {
+                    with_type(a, [&]<class T>(T) {
+                      linalg::polar(context, matrices_of<T>(a), span_of<T>(u), span_of<T>(p),
+                                    is_left ? Side::left : Side::right, errors_of(errors));
+                    });
+                  });
+  def_without_gil(module, "pinv",
+                  [](Context& context, const In& a, const Out& inverse, double cutoff,
+                     std::string_view errors) {
+                    with_type(a, [&]<class T>(T) {
+                      linalg::pinv(context, matrices_of<T>(a), span_of<T>(inverse),
+                                   {cutoff, errors_of(errors)});
+                    });
+                  });
+  def_without_gil(module, "lstsq",
+                  [](Context& context, const In& a, const In& b, const Out& x, const Out& residuals,
+                     const Out& rank, const Out& s, double cutoff, std::string_view errors) {
+                    with_type(a, [&]<class T>(T) {
+                      linalg::lstsq<T>(context, matrices_of<T>(a), matrices_of<T>(b),
+                                       {span_of<T>(x), span_of<RealOf<T>>(residuals),
+                                        span_of<std::int32_t>(rank), span_of<RealOf<T>>(s)},
+                                       {cutoff, errors_of(errors)});
+                    });
+                  });
   def_without_gil(
-      module, "pca_fit", [](Context& context, const In& samples, const PcaOptions& options) {
-        return with_real_type(
-            samples, [&]<class T>(T) { return fit(context, matrices_of<T>(samples), options); });
-      });
-  def_without_gil(
-      module, "pca_transform",
-      [](Context& context, const Pca& model, const In& in, bool inverse, const Out& out) {
-        with_real_type(in, [&]<class T>(T) {
-          (inverse ? inverse_transform<T> : transform<T>)(context, model, matrices_of<T>(in),
-                                                          span_of<T>(out));
+      module, "kabsch",
+      [](Context& context, const In& a, const In& b, const std::optional<In>& weights,
+         const Out& rotation, const Out& translation, const Out& rmsd, std::string_view errors) {
+        with_real_type(a, [&]<class T>(T) {
+          linalg::kabsch<T>(context, matrices_of<T>(a), matrices_of<T>(b),
+                            weights ? matrices_of<T>(*weights) : Matrices<T>{},
+                            {span_of<T>(rotation), span_of<T>(translation), span_of<T>(rmsd)},
+                            errors_of(errors));
         });
       });
 }
@@ -112,31 +63,31 @@ void bind_pca(nb::module_& module) {
 
 void bind_svd(nb::module_& module) {
   nb::class_<Options>(module, "SvdOptions")
-      .def("__init__",
-           [](Options* self, std::string_view vectors, std::size_t rank, std::string_view method) {
-             new (self) Options{
-                 parse_choice<Vectors>(
-                     "vectors", vectors,
-                     {{"none", Vectors::none}, {"thin", Vectors::thin}, {"full", Vectors::full}}),
-                 rank, parse_method(method)};
-           });
+      .def("__init__", [](Options* self, std::string_view vectors, std::size_t rank,
+                          std::string_view method, std::string_view errors) {
+        new (self) Options{
+            parse_choice<Vectors>(
+                "vectors", vectors,
+                {{"none", Vectors::none}, {"thin", Vectors::thin}, {"full", Vectors::full}}),
+            rank, parse_method(method), errors_of(errors)};
+      });
   module.def("svd_sizes", [](const In& a, const Options& options) {
     const Sizes sizes =
         with_type(a, [&]<class T>(T) { return size_results(matrices_of<T>(a), options); });
     return std::tuple(sizes.u_columns, sizes.values, sizes.vh_rows);
   });
   def_without_gil(module, "svd",
-                  [](Context& context, const In& a, const Options& options, const Out& u,
-                     const Out& s, const Out& vh) {
+                  [](Context& context, const In& a, const Options& options,
+                     const std::optional<Out>& u, const Out& s, const std::optional<Out>& vh) {
                     return with_type(a, [&]<class T>(T) {
-                      return decompose<T>(context, matrices_of<T>(a),
-                                          {span_of<T>(u), span_of<RealOf<T>>(s), span_of<T>(vh)},
-                                          options)
+                      return decompose<T>(
+                                 context, matrices_of<T>(a),
+                                 {span_or_none<T>(u), span_of<RealOf<T>>(s), span_or_none<T>(vh)},
+                                 options)
                           .sweeps;
                     });
                   });
-  bind_pca(module);
-  bind_accumulator(module);
+  bind_linalg(module);
 }
 
 }  // namespace warpcomb::python

@@ -3,7 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import _core, approx, dag, match, turbo
+from . import _core, approx, dag, linalg, match, turbo
 from ._context import DeviceInfo, devices, release_memory
 from ._resident import ResidentText
 from ._svd import SVDResult, svd
@@ -20,6 +20,7 @@ __all__ = [
     "approx",
     "dag",
     "devices",
+    "linalg",
     "match",
     "release_memory",
     "svd",

@@ -186,7 +186,7 @@ def turbo_error_rates(
 ) -> tuple[Any, ...]: ...
 
 class SvdOptions:
-    def __init__(self, vectors: str, rank: int, method: str, /) -> None: ...
+    def __init__(self, vectors: str, rank: int, method: str, errors: str, /) -> None: ...
 
 class PcaOptions:
     def __init__(
@@ -204,6 +204,7 @@ class Pca:
 
 class PcaAccumulator:
     samples: int
+    is_single: bool
     @staticmethod
     def of(model: Pca, /) -> PcaAccumulator: ...
     def add(self, context: Context, rows: Any, /) -> None: ...
@@ -212,6 +213,31 @@ class PcaAccumulator:
 
 def svd_sizes(a: Any, options: SvdOptions, /) -> tuple[int, int, int]: ...
 def svd(context: Context, a: Any, options: SvdOptions, u: Any, s: Any, vh: Any, /) -> int: ...
+def polar(context: Context, a: Any, u: Any, p: Any, is_left: bool, errors: str, /) -> None: ...
+def pinv(context: Context, a: Any, inverse: Any, cutoff: float, errors: str, /) -> None: ...
+def lstsq(
+    context: Context,
+    a: Any,
+    b: Any,
+    x: Any,
+    residuals: Any,
+    rank: Any,
+    s: Any,
+    cutoff: float,
+    errors: str,
+    /,
+) -> None: ...
+def kabsch(
+    context: Context,
+    a: Any,
+    b: Any,
+    weights: Any,
+    rotation: Any,
+    translation: Any,
+    rmsd: Any,
+    errors: str,
+    /,
+) -> None: ...
 def pca_fit(context: Context, samples: Any, options: PcaOptions, /) -> Pca: ...
 def pca_transform(context: Context, model: Pca, rows: Any, inverse: bool, out: Any, /) -> None: ...
 def save_pca(path: bytes, columns: list[str], model: Pca, /) -> None: ...

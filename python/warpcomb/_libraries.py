@@ -29,6 +29,11 @@ def gpu_of(value: Any) -> int | None:
     return None
 
 
+def wants_gradient(value: Any) -> bool:
+    """Whether it is a tensor that PyTorch is tracking."""
+    return getattr(value, "requires_grad", False) is True and sys.modules["torch"].is_grad_enabled()
+
+
 class NumPy:
     """The others override what they do otherwise. A `model` is an array of this library."""
 
@@ -78,10 +83,10 @@ class PyTorch(NumPy):
         return self.module.cuda.device(model.device) if model.is_cuda else super().selected(model)
 
     def plain(self, array: Any) -> Any:
-        if array.requires_grad and self.module.is_grad_enabled():
+        if wants_gradient(array):
             raise TypeError(
-                "this tensor requires gradients, which warpcomb does not compute: pass "
-                "tensor.detach(), or call it under torch.no_grad()"
+                "this tensor requires gradients, which only svd, polar and kabsch compute: "
+                "pass tensor.detach(), or call this under torch.no_grad()"
             )
         array = array.detach().resolve_conj().resolve_neg()
         return array.float() if array.dtype == self.module.bfloat16 else array  # NumPy has none.

@@ -8,17 +8,17 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from ._arrays import on_gpu_like, strided, type_name
 from ._libraries import known
-from ._svd import as_floats
+from ._matrices import as_floats
 
 Path = str | os.PathLike[str]
 
 _TYPES = [np.float64, np.float32]
 
 
-def real_matrix(X: Any) -> Any:
+def real_matrix(X: Any, **checks: Any) -> Any:
     """Return `X` as float32 or float64, in the memory where it is."""
     if not on_gpu_like(X):
-        return strided(check_array(known(X), dtype=_TYPES))
+        return strided(check_array(known(X), dtype=_TYPES, **checks))
     array = as_floats(X)
     if array.ndim != 2 or type_name(array).startswith("complex"):
         raise ValueError(
@@ -27,13 +27,15 @@ def real_matrix(X: Any) -> Any:
     return array
 
 
-def samples_for(estimator: Any, X: Any, fitting: bool, fewest: int = 1) -> Any:
+def samples_for(estimator: Any, X: Any, fitting: bool, fewest: int = 1, **checks: Any) -> Any:
     """The same, noting its features in `estimator` when fitting, or else checking them."""
     if on_gpu_like(X):
         return validate_data(estimator, real_matrix(X), reset=fitting, skip_check_array=True)
     plain = strided(X) if hasattr(X, "__dlpack__") else X
     return strided(
-        validate_data(estimator, plain, reset=fitting, dtype=_TYPES, ensure_min_samples=fewest)
+        validate_data(
+            estimator, plain, reset=fitting, dtype=_TYPES, ensure_min_samples=fewest, **checks
+        )
     )
 
 

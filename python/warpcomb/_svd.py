@@ -1,22 +1,22 @@
 """The singular value decomposition."""
 
-import math
+import functools
+import importlib
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
-from ._arrays import as_type, call_core, export, in_kind_of, new_array, selected, strided, type_name
+from ._arrays import export, in_kind_of, new_array, selected, type_name
 from ._context import shared_context
 from ._core import count
-from ._libraries import library_of
+from ._libraries import library_of, wants_gradient
+from ._matrices import REAL_OF, as_matrices, as_stack, call_linalg, from_lower_triangle
 
-_REAL_OF = {
-    "float32": "float32",
-    "float64": "float64",
-    "complex64": "float32",
-    "complex128": "float64",
-}
+_REAL_TYPES = {np.dtype(name): np.dtype(real) for name, real in REAL_OF.items()}
+_SMALL = 1 << 16  # Entries. No result of so few can fail to fit.
+
+_options = functools.lru_cache(_core.SvdOptions)
 
 
 class SVDResult(NamedTuple):
@@ -25,26 +25,44 @@ class SVDResult(NamedTuple):
     Vh: Any
 
 
-def as_floats(value: Any) -> Any:
-    """Keep any strides, and LAPACK's four types. Integers become float64, and halves float32."""
-    if hasattr(value, "toarray"):
-        raise TypeError("a sparse matrix must be made dense first, with .toarray()")
-    array = strided(value)
+def _of_small(a: Any, vectors: str, context: _core.Context, options: _core.SvdOptions) -> Any:
+    """The short way for one plain NumPy matrix, whose SVD may take less than a microsecond."""
+    rows, columns = a.shape
+    size = min(rows, columns)
+    s = np.empty(size, _REAL_TYPES[a.dtype])
+    u = vh = None
+    if vectors != "none":
+        u = np.empty((rows, rows if vectors == "full" else size), a.dtype)
+        vh = np.empty((columns if vectors == "full" else size, columns), a.dtype)
+    try:
+        _core.svd(context, a, options, u, s, vh)
+    except ValueError as error:
+        raise np.linalg.LinAlgError(str(error)) from None
+    return s if u is None else tuple.__new__(SVDResult, (u, s, vh))
+
+
+def _of_any(a: Any, hermitian: bool, context: _core.Context, options: _core.SvdOptions) -> Any:
+    array = as_matrices(a)
+    *batch, rows, columns = array.shape
+    stack = as_stack(from_lower_triangle(array) if hermitian else array, tuple(batch))
+    u_columns, values, vh_rows = _core.svd_sizes(export(stack, context), options)
     name = type_name(array)
-    if name in _REAL_OF:
-        return array
-    if not name.startswith(("int", "uint", "bool", "float16", "bfloat")):
-        raise TypeError(f"a matrix of {name} is not supported")
-    return as_type(array, "float32" if "float" in name else "float64")
+    u = new_array(array, (*batch, rows, u_columns), name)
+    s = new_array(array, (*batch, values), REAL_OF[name])
+    vh = new_array(array, (*batch, vh_rows, columns), name)
+    call_linalg(_core.svd, context, stack, options, u, s, vh)
+    return SVDResult(*(in_kind_of(a, x) for x in (u, s, vh)))
 
 
-def _from_lower_triangle(array: Any) -> Any:
-    """Return the Hermitian matrix with this lower triangle, whose diagonal is taken to be real."""
-    if array.shape[-1] != array.shape[-2]:
-        raise np.linalg.LinAlgError(f"a Hermitian matrix is square, not {tuple(array.shape[-2:])}")
-    module = library_of(array).module
-    below = module.tril(array, -1)
-    return below + below.swapaxes(-1, -2).conj() + module.triu(module.tril(array.real))
+def _truncate(found: SVDResult, rank: int | None, cutoff: float | None) -> SVDResult:
+    u, s, vh = found
+    with selected(s):
+        s = s[..., :rank]
+        if cutoff is not None:
+            is_cut = s <= cutoff * s[..., :1]
+            is_needed = (~is_cut).any(tuple(range(s.ndim - 1))) if s.ndim > 1 else ~is_cut
+            s = library_of(s).module.where(is_cut, 0, s)[..., : int(is_needed.sum())]
+        return SVDResult(u[..., : s.shape[-1]], s, vh[..., : s.shape[-1], :])
 
 
 def svd(
@@ -54,37 +72,55 @@ def svd(
     hermitian: bool = False,
     *,
     rank: int | None = None,
+    cutoff: float | None = None,
+    errors: str = "raise",
     method: str = "auto",
     device: str = "auto",
     threads: int = 0,
 ) -> Any:
     """Return `U, S, Vh` with `a = U @ diag(S) @ Vh`, or only `S`, as `numpy.linalg.svd` does.
 
-    The last two axes are a matrix. Results are in the library and on the device of `a`. The
-    largest entry of each row of `Vh` is positive. `rank` keeps only so many of the largest values,
-    with thin vectors. `hermitian` reads only the lower triangle, and the diagonal's real part.
-    `method` is "auto", "jacobi", "block" or "reference".
+    The last two axes are a matrix. Results are in the library and on the device of `a`, and
+    differentiable in PyTorch. The largest entry of each row of `Vh` is positive.
+
+    `rank` keeps only so many of the largest values, and `cutoff` only those above this share of
+    the largest; both give thin vectors. A stack keeps as many as any of its matrices does, with
+    zeros for the others' values. With `errors="nan"`, a matrix that holds NaN or infinity has NaN
+    for its results, and raises no error. `hermitian` reads only the lower triangle, and the
+    diagonal's real part. `method` is "auto", "jacobi", "block" or "reference".
     """
-    array, context = as_floats(a), shared_context(device, threads)
-    if array.ndim < 2:
-        raise np.linalg.LinAlgError(
-            f"a matrix needs two axes, but the shape is {tuple(array.shape)}"
-        )
+    context = shared_context(device, threads)
+    is_whole = rank is None and cutoff is None
+    vectors = ("full" if full_matrices and is_whole else "thin") if compute_uv else "none"
+    if (
+        type(a) is np.ndarray
+        and a.ndim == 2
+        and is_whole
+        and not hermitian
+        and a.dtype in _REAL_TYPES
+        and a.size <= _SMALL
+        and (vectors != "full" or max(a.shape) ** 2 <= _SMALL)
+        and a.flags.aligned
+        and a.flags.forc
+    ):
+        return _of_small(a, vectors, context, _options(vectors, 0, method, errors))
     if rank is not None and count("rank", rank) == 0:
         raise ValueError("rank must be at least 1")
-    *batch, rows, columns = array.shape
-    with selected(array):
-        whole = _from_lower_triangle(array) if hermitian else array
-        stack = whole.reshape(math.prod(batch), rows, columns)
-    vectors = ("full" if full_matrices and rank is None else "thin") if compute_uv else "none"
-    options = _core.SvdOptions(vectors, rank or 0, str(method))
-    u_columns, values, vh_rows = _core.svd_sizes(export(stack, context), options)
-    name = type_name(array)
-    u = new_array(array, (*batch, rows, u_columns), name)
-    s = new_array(array, (*batch, values), _REAL_OF[name])
-    vh = new_array(array, (*batch, vh_rows, columns), name)
-    try:
-        call_core(_core.svd, context, stack, options, u, s, vh)
-    except ValueError as error:  # NumPy's is a ValueError too.
-        raise np.linalg.LinAlgError(str(error)) from None
-    return SVDResult(*(in_kind_of(a, x) for x in (u, s, vh))) if compute_uv else in_kind_of(a, s)
+    if cutoff is not None and not 0 <= cutoff < 1:
+        raise ValueError(f"cutoff is a share of the largest value, from 0 to below 1, not {cutoff}")
+    options = _options(vectors, rank or 0, str(method), str(errors))
+    if wants_gradient(a):
+        # The gradient of any factor needs all the thin ones.
+        _core.svd_sizes(export(as_stack(as_matrices(a.detach()), a.shape[:-2]), context), options)
+        options = _options(vectors if compute_uv else "thin", 0, str(method), str(errors))
+        found = SVDResult(
+            *importlib.import_module("._autograd", __package__).Svd.apply(
+                from_lower_triangle(a) if hermitian else a,
+                lambda x: _of_any(x, False, context, options),
+            )
+        )
+    else:
+        found = _of_any(a, hermitian, context, options)
+    if not is_whole:
+        found = _truncate(found, rank, cutoff)
+    return found if compute_uv else found.S

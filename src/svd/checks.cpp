@@ -23,8 +23,16 @@ void check_result(std::string_view what, std::size_t size, int device, std::size
   if (size != 0) common_device({wanted_device, device});
 }
 
+void check_extent(std::size_t rows, std::size_t columns) {
+  if (std::max(rows, columns) > INT_MAX / 2) {
+    throw Error(fmt::format("a matrix may have at most {} rows and columns, not {} by {}",
+                            INT_MAX / 2, rows, columns));
+  }
+}
+
 template <class T>
-void check_finite(Dense<Wide<T>>& dense, const Strided<const T>& a, std::string_view prefix) {
+void check_finite(Dense<Wide<T>>& dense, const Strided<const T>& a, std::string_view prefix,
+                  std::uint64_t first_column) {
   const auto first_fault = [&](const Strided<const T>& lines) {
     const std::vector<int> exponents = dense.exponents(lines);
     return static_cast<std::uint64_t>(std::ranges::find(exponents, kNotFinite) - exponents.begin());
@@ -35,16 +43,13 @@ void check_finite(Dense<Wide<T>>& dense, const Strided<const T>& a, std::string_
   T value{};
   dense.memory.receive(a.address(row, column), sizeof value, &value);
   const bool is_nan = std::isnan(real_part(value)) || std::isnan(imaginary_part(value));
-  throw Error(fmt::format("{}the entry at row {}, column {} is {}", prefix, row, column,
-                          is_nan ? "NaN" : "infinite"));
+  throw Error(fmt::format("{}the entry at row {}, column {} is {}", prefix, row,
+                          first_column + column, is_nan ? "NaN" : "infinite"));
 }
 
 template <class T>
 Sizes size_results(const Matrices<T>& m, const Options& options) {
-  if (std::max(m.rows, m.columns) > INT_MAX / 2) {
-    throw Error(fmt::format("a matrix may have at most {} rows and columns, not {} by {}",
-                            INT_MAX / 2, m.rows, m.columns));
-  }
+  check_extent(m.rows, m.columns);
   const std::size_t least = std::min(m.rows, m.columns);
   if (options.rank > least)
     throw Error(fmt::format("the rank is {}, but a matrix of {} by {} has {} singular values",
@@ -63,8 +68,9 @@ Sizes size_results(const Matrices<T>& m, const Options& options) {
   return sizes;
 }
 
-#define WARPCOMB_DEFINE(T) \
-  template void check_finite(Dense<Wide<T>>&, const Strided<const T>&, std::string_view);
+#define WARPCOMB_DEFINE(T)                                                               \
+  template void check_finite(Dense<Wide<T>>&, const Strided<const T>&, std::string_view, \
+                             std::uint64_t);
 WARPCOMB_FOR_EACH_NUMBER(WARPCOMB_DEFINE)
 template Sizes size_results(const Matrices<float>&, const Options&);
 template Sizes size_results(const Matrices<double>&, const Options&);

@@ -22,8 +22,12 @@ Strided<const Own<T>> first_of(const Matrices<T>& m) {
 void check_result(std::string_view what, std::size_t size, int device, std::size_t wanted,
                   int wanted_device);
 
+/// Throws if a matrix is too large for BLAS and for 32-bit indices.
+void check_extent(std::size_t rows, std::size_t columns);
+
 /// Throws, naming the entry, unless `a` is finite. `prefix` begins the message.
 template <class T>
-void check_finite(Dense<Wide<T>>& dense, const Strided<const T>& a, std::string_view prefix);
+void check_finite(Dense<Wide<T>>& dense, const Strided<const T>& a, std::string_view prefix,
+                  std::uint64_t first_column = 0);
 
 }  // namespace warpcomb::svd

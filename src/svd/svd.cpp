@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "svd/checks.hpp"
-#include "svd/large/jacobi.hpp"
+#include "svd/large/solve.hpp"
 #include "svd/tuning.hpp"
 
 namespace warpcomb::svd {
@@ -52,25 +52,42 @@ std::uint32_t solve_on_host(Dense<Wide<T>>& dense, const Problem<T>& placed, Thr
   return sweeps;
 }
 
-/// Throws if an item that the engine left is not finite, and otherwise solves it another way.
+/// Fills all the results of one item with NaN.
 template <class T>
-void fall_back(Context::State& context, int device, const Problem<T>& problem, Method method,
-               Outcome& outcome) {
+void give_up(Dense<Wide<T>>& dense, const Problem<T>& problem, std::uint64_t item) {
+  const auto poison = [&](auto* data, std::int64_t count) {
+    dense.memory.fill(data, static_cast<std::size_t>(count) * sizeof *data, 0xFF);
+  };
+  poison(problem.left[item].data, problem.left.stride);
+  poison(problem.right[item].data, problem.right.stride);
+  poison(problem.values + item * problem.kept, static_cast<std::int64_t>(problem.kept));
+}
+
+/// Deals with each item that the engine left: one that is not finite by `options.errors`, and any
+/// other by another route.
+template <class T>
+void fall_back(Context::State& context, int device, const Problem<T>& problem,
+               const Options& options, Outcome& outcome) {
   if (outcome.needs_fallback.empty()) return;
+  const Method method = options.method;
   const auto engine = engine_for<T>(context, device);
   const auto dense = engine->dense();
   std::ranges::sort(outcome.needs_fallback);
-  for (const std::uint64_t item : outcome.needs_fallback) {
-    check_finite<T>(*dense, problem.is_wide() ? problem.a[item].adjoint() : problem.a[item],
-                    problem.batch == 1 ? "" : fmt::format("in matrix {}, ", item));
-  }
+  std::erase_if(outcome.needs_fallback, [&](std::uint64_t item) {
+    const Strided<const T> a = problem.is_wide() ? problem.a[item].adjoint() : problem.a[item];
+    if (std::ranges::max(dense->exponents(a)) != kNotFinite) return false;
+    if (options.errors == Errors::raise)
+      check_finite<T>(*dense, a, problem.batch == 1 ? "" : fmt::format("in matrix {}, ", item));
+    give_up(*dense, problem, item);
+    return true;
+  });
   for (const std::uint64_t item : outcome.needs_fallback) {
     const Problem<T> one = problem.slice(item, 1);
-    // Double precision has the range for any float.
-    std::uint32_t sweeps = 0;
-    if (method != Method::reference && !std::is_same_v<T, Wide<T>>)
-      sweeps = solve_large(*dense, one, method).sweeps;
-    if (sweeps == 0) sweeps = solve_on_host(*dense, one, context.threads);
+    // The route for large matrices has the range for any.
+    const Outcome again =
+        method == Method::reference ? Outcome{0, {0}} : solve_large(*dense, one, method);
+    const std::uint32_t sweeps =
+        again.needs_fallback.empty() ? again.sweeps : solve_on_host(*dense, one, context.threads);
     outcome.sweeps = std::max(outcome.sweeps, sweeps);
   }
 }
@@ -113,7 +130,7 @@ Report decompose(Context& context, const Matrices<T>& m, const Factors<T>& out,
       return engine->solve(problem, m.device, options.method);
     });
   }
-  fall_back(state, m.device, problem, options.method, outcome);
+  fall_back(state, m.device, problem, options, outcome);
   return {outcome.sweeps};
 }
 

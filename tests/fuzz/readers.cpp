@@ -126,9 +126,13 @@ void read_npy(const std::string& path, std::size_t choice) {
   promise(reader.values_read() == reader.size().value_or(reader.values_read()), "count");
 }
 
-void read_matrix_market(const std::string& path, std::size_t /*choice*/) {
+void read_matrix_market(const std::string& path, std::size_t choice) {
   io::Input input(path);
-  check_matrices(io::read_matrix_market(input));
+  const io::MatrixFile file = io::read_matrix_market(input, choice % 2 == 1);
+  if (!file.sparse) return check_matrices(file);
+  promise(file.sparse->offsets.size() == 1 + file.shape[file.sparse->by_columns ? 1 : 0] &&
+              file.sparse->offsets.back() == std::ssize(file.sparse->values),
+          "an offset for each line");
 }
 
 Reader graph_reader(const std::string& format) {

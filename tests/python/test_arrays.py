@@ -153,7 +153,7 @@ def test_a_tensor_that_requires_gradients_is_refused():
     torch = pytest.importorskip("torch")
     a = torch.ones(132, 2, requires_grad=True)
     calls = [
-        lambda: warpcomb.svd(a),
+        lambda: warpcomb.linalg.pinv(a),
         lambda: warpcomb.PCA().fit(a),
         lambda: warpcomb.KernelFuzzyCMeans(1).fit(a.detach(), sample_weight=a[:, 0]),
         lambda: turbo.decode(a[:, 0], 40),

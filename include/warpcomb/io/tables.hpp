@@ -85,6 +85,12 @@ struct TableLayout {
 };
 
 struct TableOptions {
+  /// Whether any of them is only for a table, with its header and its named columns.
+  [[nodiscard]] bool names_columns() const {
+    return !columns.empty() || !ignore.empty() || !label.empty() || !id.empty() ||
+           !colour.empty() || layout.has_header;
+  }
+
   LayoutOptions layout{};
   /// The columns to use, in this order; by default every one of numbers that is not in `ignore`.
   /// Without a header, they are named 1, 2, and so on.
@@ -101,6 +107,7 @@ struct TableOptions {
   bool is_matrix = false;    ///< Then no column is left out but the names and numbers of the rows.
   bool transposes = false;   ///< Then the file has a row for each column.
   Context* context = nullptr;  ///< Its threads share the parsing.
+  bool keeps_sparse = false;   ///< Then Matrix Market's real coordinates are not made dense.
 };
 
 struct DataTable {
@@ -120,6 +127,14 @@ struct DataTable {
   std::string id_name;  ///< If the rows' names belong in results by row, their heading.
 };
 
+/// The arrays of a svd::SparseMatrix.
+struct SparseLines {
+  std::vector<double> values;
+  std::vector<std::int32_t> indices;
+  std::vector<std::int64_t> offsets;
+  bool by_columns = false;
+};
+
 struct MatrixFile {
   /// Any axes of the batch, then rows and columns.
   std::vector<std::uint64_t> shape;
@@ -129,6 +144,8 @@ struct MatrixFile {
       values;
   /// Of a table; its values have moved.
   std::optional<DataTable> table;
+  /// In place of the values, under TableOptions::keeps_sparse.
+  std::optional<SparseLines> sparse{};
 };
 
 /// The first bytes tell the format. Throws, naming the line and the cause, on anything that could

@@ -9,8 +9,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _core, _pca, _svd
-from .._arrays import strided
 from .._context import shared_context
+from .._pca_rows import accumulate
 from ._arrays import (
     check_features,
     local_copy,
@@ -34,13 +34,19 @@ def svd(
     compute_uv: bool = True,
     *,
     rank: int | None = None,
+    errors: str = "raise",
     method: str = "auto",
     device: str = "auto",
     threads: int = 1,
 ) -> Any:
     """Return what `warpcomb.svd` does, as Dask arrays. Each matrix goes whole to one worker."""
     stack = with_whole_axes(a, 2)
-    settings: dict[str, Any] = {"full_matrices": full_matrices, "rank": rank, "method": method}
+    settings: dict[str, Any] = {
+        "full_matrices": full_matrices,
+        "rank": rank,
+        "errors": errors,
+        "method": method,
+    }
     empty = _svd.svd(np.empty((0, *stack.shape[-2:]), stack.dtype), **settings)
     outputs = empty if compute_uv else [empty.S]
     call = functools.partial(
@@ -55,10 +61,8 @@ def svd(
 
 
 def _accumulate(block: Any, threads: int) -> _core.PcaAccumulator:
-    context, accumulator = shared_context("auto", threads), _core.PcaAccumulator()
     with within_a_chunk():
-        accumulator.add(context, _pca.as_batch(strided(block), context))
-    return accumulator
+        return accumulate(block, shared_context("auto", threads))
 
 
 def _merge(*parts: _core.PcaAccumulator) -> _core.PcaAccumulator:
@@ -73,14 +77,14 @@ class PCA(_pca.PCA):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         rows = real_rows(X)
-        if (wanted := self._count_or_fraction()[0]) > min(rows.shape):
+        if (wanted := self._wanted().components) > min(rows.shape):
             raise ValueError(f"the shape {rows.shape} has fewer components than {wanted}")
         check_settings(self.device, self.threads)
         parts = [dask.delayed(_accumulate)(x, self.threads or 1) for x in rows.to_delayed().ravel()]
         while len(parts) > 1:
             parts = [dask.delayed(_merge)(*parts[i : i + 8]) for i in range(0, len(parts), 8)]
         self._accumulator = client().compute(parts[0]).result()
-        self._fit_with(functools.partial(self._accumulator.fit, shared_context("cpu", 0)))
+        self._fit_accumulator(self._accumulator, rows.shape[1], shared_context("cpu", 0))
         check_features(self, X, rows, fitting=True)
         return self
 

@@ -40,6 +40,7 @@ void transpose_each(MatrixFile& file) {
   const std::size_t rows = file.shape.end()[-2];
   const std::size_t columns = file.shape.back();
   std::swap(file.shape.end()[-2], file.shape.back());
+  if (file.sparse) file.sparse->by_columns ^= true;
   std::visit(
       [&]<class T>(std::vector<T>& values) {
         std::vector<T> turned;
@@ -62,12 +63,12 @@ MatrixFile read_matrices(const std::string& path, const TableOptions& options) {
   const std::string extension = extension_of(path);
   const bool is_npy = starts_as_npy(*input) || extension == "npy" || extension == "npz";
   if (is_npy || input->peek().starts_with("%%") || extension == "mtx") {
-    if (!options.columns.empty() || !options.ignore.empty() || !options.label.empty() ||
-        !options.id.empty() || !options.colour.empty() || options.layout.has_header) {
+    if (options.names_columns()) {
       input->fail("this is a matrix, and only a table has a header and named columns");
     }
     const std::string name = input->name();
-    MatrixFile file = is_npy ? read_npy(std::move(input)) : read_matrix_market(*input);
+    MatrixFile file =
+        is_npy ? read_npy(std::move(input)) : read_matrix_market(*input, options.keeps_sparse);
     // A stack of no matrices has no results, but any number of empty ones could be claimed.
     if (std::count(file.shape.begin(), file.shape.end() - 2, 0) == 0 &&
         (file.shape.end()[-2] == 0 || file.shape.back() == 0))

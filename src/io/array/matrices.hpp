@@ -6,6 +6,6 @@
 namespace warpcomb::io {
 
 /// Array or coordinate; real, integer, complex or pattern; of any symmetry.
-MatrixFile read_matrix_market(Input& input);
+MatrixFile read_matrix_market(Input& input, bool keeps_sparse);
 
 }  // namespace warpcomb::io

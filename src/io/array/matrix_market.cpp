@@ -1,19 +1,24 @@
-// Reads NIST's Matrix Market format into a dense matrix.
+// Reads NIST's Matrix Market format.
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
 #include <utility>
 
 #include "core/memory/limits.hpp"
 #include "core/messages.hpp"
 #include "io/array/matrices.hpp"
+#include "io/array/sparse_lines.hpp"
 #include "io/stream/lines.hpp"
 #include "io/table/cell_value.hpp"
 #include "warpcomb/context.hpp"
 
 namespace warpcomb::io {
 namespace {
+
+constexpr const char* kBothTriangles =
+    "a matrix with symmetry lists one triangle, but this entry's mirror is there too";
 
 enum class Symmetry { general, symmetric, skew, hermitian };
 
@@ -49,13 +54,17 @@ class Reader {
     if (parts_ == 0 && !is_sparse_) lines_.fail("a pattern needs the coordinate format");
   }
 
-  MatrixFile read() {
+  MatrixFile read(bool keeps_sparse) {
     if (!next(is_sparse_ ? 3 : 2)) lines_.fail("the file ends before its line of sizes");
     rows_ = whole(0, 0, UINT32_MAX);
     columns_ = whole(1, 0, UINT32_MAX);
     if (symmetry_ != Symmetry::general && rows_ != columns_)
       lines_.fail("a matrix with symmetry is square, not {} by {}", rows_, columns_);
     MatrixFile file{{rows_, columns_}, {}, {}};
+    if (keeps_sparse && is_sparse_ && parts_ != 2 && rows_ != 0 && columns_ != 0) {
+      file.sparse = compress(read_entries(), rows_, columns_);
+      return file;
+    }
     parts_ == 2 ? fill(file.values.emplace<std::vector<std::complex<double>>>())
                 : fill(file.values.emplace<std::vector<double>>());
     return file;
@@ -128,10 +137,7 @@ class Reader {
     for (auto [i, j, value, line] : entries) {
       values[i * columns_ + j] += value;
       if (symmetry_ == Symmetry::general || i == j) continue;
-      if (is_sparse_ && given_[j * columns_ + i])
-        throw Error(
-            place(name_, line) +
-            "a matrix with symmetry lists one triangle, but this entry's mirror is there too");
+      if (is_sparse_ && given_[j * columns_ + i]) throw Error(place(name_, line) + kBothTriangles);
       if (is_sparse_) given_[i * columns_ + j] = true;
       if constexpr (!std::is_same_v<T, double>) {
         if (symmetry_ == Symmetry::hermitian) value = std::conj(value);
@@ -152,8 +158,7 @@ class Reader {
     // Entries wait, so that a header's claim alone takes no memory.
     std::vector<Entry<T>> waiting;
     for (std::uint64_t done = 0, i = below, j = 0; done < count; ++done) {
-      if (!next((is_sparse_ ? 2 : 0) + parts_))
-        lines_.fail("the header promises {} entries, but the file ends after {}", count, done);
+      next_entry(done, count);
       if (is_sparse_) {
         i = whole(0, 1, rows_) - 1;
         j = whole(1, 1, columns_) - 1;
@@ -164,8 +169,54 @@ class Reader {
       ++j;
       i = symmetry_ == Symmetry::general ? 0 : j + below;
     }
-    if (next(0)) lines_.fail("the header promises {} entries, but there are more", count);
+    next_entry(count, count);
     add(values, waiting);
+  }
+
+  /// Reads the line after so many of the entries; or if that is all, checks that there is none.
+  void next_entry(std::uint64_t done, std::uint64_t count) {
+    if (done == count && next(0))
+      lines_.fail("the header promises {} entries, but there are more", count);
+    if (done < count && !next((is_sparse_ ? 2 : 0) + parts_))
+      lines_.fail("the header promises {} entries, but the file ends after {}", count, done);
+  }
+
+  /// Those that symmetry implies come last.
+  std::vector<SparseEntry> read_entries() {
+    constexpr double kBytesPerLine = 256;  // What any use of a row or a column takes, at the least.
+    const std::uint64_t count = whole(2, 0, UINT64_MAX);
+    check_fits(static_cast<double>(rows_ + columns_) * kBytesPerLine, Bytes::kHost,
+               fmt::format("{}: {} by {}, even if sparse,", name_, rows_, columns_));
+    std::vector<SparseEntry> entries;
+    for (std::uint64_t done = 0; done < count; ++done) {
+      next_entry(done, count);
+      check_growth(name_, entries.size(), sizeof(SparseEntry));
+      entries.push_back(
+          {static_cast<std::int32_t>(whole(0, 1, std::min<std::uint64_t>(rows_, INT32_MAX)) - 1),
+           static_cast<std::int32_t>(whole(1, 1, std::min<std::uint64_t>(columns_, INT32_MAX)) - 1),
+           value<double>()});
+      if (symmetry_ != Symmetry::general) check_mirror(entries);
+    }
+    next_entry(count, count);
+    for (std::uint64_t at = 0; at < count && symmetry_ != Symmetry::general; ++at) {
+      const auto [i, j, given] = entries[at];
+      if (i != j) entries.push_back({j, i, symmetry_ == Symmetry::skew ? -given : given});
+    }
+    return entries;
+  }
+
+  /// Of the last entry. The places are looked up only once both triangles have some.
+  void check_mirror(const std::vector<SparseEntry>& entries) {
+    const auto key = [&](std::int32_t i, std::int32_t j) {
+      return static_cast<std::uint64_t>(i) * columns_ + j;
+    };
+    const auto [row, column, ignored] = entries.back();
+    if (row == column) return;
+    (row > column ? has_lower_ : has_upper_) = true;
+    if (!has_lower_ || !has_upper_) return;
+    for (; noted_ < entries.size(); ++noted_)
+      places_.insert(key(entries[noted_].row, entries[noted_].column));
+    if (places_.contains(key(column, row))) lines_.fail(kBothTriangles);
   }
 
   std::string name_;
@@ -177,10 +228,16 @@ class Reader {
   std::uint64_t rows_ = 0;
   std::uint64_t columns_ = 0;
   std::vector<bool> given_;
+  bool has_lower_ = false;
+  bool has_upper_ = false;
+  std::unordered_set<std::uint64_t> places_;  // Of the first noted_ entries.
+  std::size_t noted_ = 0;
 };
 
 }  // namespace
 
-MatrixFile read_matrix_market(Input& input) { return Reader(input).read(); }
+MatrixFile read_matrix_market(Input& input, bool keeps_sparse) {
+  return Reader(input).read(keeps_sparse);
+}
 
 }  // namespace warpcomb::io

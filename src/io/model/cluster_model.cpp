@@ -42,8 +42,7 @@ ClusterModel from_json(const Json& json) {
     json.at("owners").get_to(model.owners);
   }
   model.check();
-  if (!saved.columns.empty() && saved.columns.size() != model.columns())
-    throw Error("the sizes within the model do not agree");
+  check_sizes(saved.columns, model.columns());
   return saved;
 }
 

@@ -10,6 +10,11 @@
 
 namespace warpcomb::io {
 
+void check_sizes(const std::vector<std::string>& columns, std::size_t width, bool agree) {
+  if (!agree || (!columns.empty() && columns.size() != width))
+    throw Error("the sizes within the model do not agree");
+}
+
 void check_utf8(std::string_view kind, const std::string& name) {
   if (is_utf8(name)) return;
   throw Error(fmt::format(

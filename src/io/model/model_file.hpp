@@ -25,6 +25,9 @@ struct ModelFormat {
   int version;
 };
 
+/// Throws unless a model's sizes `agree`, and it names all of its `width` columns or none.
+void check_sizes(const std::vector<std::string>& columns, std::size_t width, bool agree = true);
+
 /// Throws unless JSON can hold this name of a column or a class.
 void check_utf8(std::string_view kind, const std::string& name);
 

@@ -20,11 +20,9 @@ PcaModel pca_from_json(const Json& json) {
   json.at("explained_variance").get_to(pca.explained_variance);
   const std::size_t width = pca.mean.size();
   pca.components = from_rows(json.at("components"), width);
-  if (pca.components.empty() || pca.scale.size() != width ||
-      (!model.columns.empty() && model.columns.size() != width) ||
-      pca.components.size() != pca.explained_variance.size() * width) {
-    throw Error("the sizes within the model do not agree");
-  }
+  check_sizes(model.columns, width,
+              !pca.components.empty() && pca.scale.size() == width &&
+                  pca.components.size() == pca.explained_variance.size() * width);
   if (std::ranges::min(pca.scale) <= 0 || std::ranges::min(pca.explained_variance) < 0)
     throw Error("the model has a scale or a variance that cannot be");
   return model;

@@ -1,16 +1,10 @@
 // Extends the orthonormal columns of a small matrix to a larger set, by Householder's QR.
 #pragma once
 
+#include "svd/common/group.hpp"
 #include "svd/common/signs.hpp"
 
 namespace warpcomb::svd {
-
-/// A thread group of one. A group gives its size, the caller's rank in it, and a barrier.
-struct Alone {
-  static constexpr std::uint32_t kSize = 1;
-  static std::uint32_t thread_rank() { return 0; }
-  static void wait() {}
-};
 
 /// Fills the columns of item `item` of the left factor from `rank` on, with the last columns of the
 /// Q of those before. Each thread takes whole columns. `scratch` holds rows * rank values.

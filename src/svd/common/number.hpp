@@ -1,9 +1,11 @@
 // Real and complex numbers, alike on the host and the GPU.
 #pragma once
 
+#include <bit>
 #include <climits>
 #include <cmath>
 #include <complex>
+#include <cstdint>
 #include <limits>
 #include <type_traits>
 
@@ -110,6 +112,11 @@ inline constexpr int kNotFinite = INT_MAX;
 template <class R>
 WARPCOMB_HOST_DEVICE int exponent_of(R magnitude) {
   if (magnitude == 0) return kZeroExponent;
+#ifndef __CUDA_ARCH__
+  if (std::isnormal(magnitude))  // The C library's call would take longer than a short row does.
+    return static_cast<int>(std::bit_cast<std::uint64_t>(static_cast<double>(magnitude)) >> 52) -
+           1023;
+#endif
   return std::isfinite(magnitude) ? std::ilogb(magnitude) : kNotFinite;
 }
 

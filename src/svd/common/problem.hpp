@@ -38,6 +38,15 @@ struct Strided {
   [[nodiscard]] WARPCOMB_HOST_DEVICE Strided first_columns(std::uint64_t count) const {
     return block(0, 0, rows, count);
   }
+  /// As one column, of a square matrix.
+  [[nodiscard]] Strided diagonal() const {
+    return {data, rows, 1, row_stride + column_stride, 0, conjugated};
+  }
+  /// Whether it is stored without gaps, by rows or by columns.
+  [[nodiscard]] bool is_packed() const {
+    return (column_stride == 1 && row_stride == static_cast<std::int64_t>(columns)) ||
+           (row_stride == 1 && column_stride == static_cast<std::int64_t>(rows));
+  }
   [[nodiscard]] WARPCOMB_HOST_DEVICE Strided<const T> read_only() const {
     return {data, rows, columns, row_stride, column_stride, conjugated};
   }
@@ -58,6 +67,7 @@ struct Stack {
     if (matrix.data != nullptr) matrix.data += static_cast<std::int64_t>(item) * stride;
     return matrix;
   }
+  [[nodiscard]] Stack adjoint() const { return {first.adjoint(), stride}; }
 
   Strided<T> first;  ///< Without data or columns, if this result is not wanted.
   std::int64_t stride = 0;

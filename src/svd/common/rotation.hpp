@@ -12,12 +12,17 @@ inline constexpr std::uint32_t kMaxSweeps = 100;
 
 /// Engines scale a matrix's largest entry to about 2^kTop, so that squares neither overflow nor
 /// underflow while the largest entry of every row and column is within 2^kSpread of it. A matrix
-/// with a wider spread goes to the reference.
+/// with a wider spread takes two passes: see resolve_tail.
 template <class T>
 struct Exponents {
   static constexpr int kTop = sizeof(Real<T>) == 4 ? 48 : 480;
   static constexpr int kSpread = sizeof(Real<T>) == 4 ? 76 : 900;
 };
+
+/// A matrix is evenly scaled if the largest entries of its rows are within so many bits, and those
+/// of its columns too. Scaling then cures little of its condition number, so rotations would be
+/// hardly more accurate than a backward-stable method.
+inline constexpr int kEvenBits = 5;
 
 /// The square of the norm up to which a column counts as zero: a rounding error of the `smallest`
 /// row or column. A column in the span of others would otherwise shrink for ever.

@@ -3,9 +3,10 @@
 #include "svd/engine.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "svd/cpu/batched/solve.hpp"
-#include "svd/large/jacobi.hpp"
+#include "svd/large/solve.hpp"
 #include "svd/tuning.hpp"
 
 namespace warpcomb::svd {
@@ -18,23 +19,45 @@ class CpuEngine final : public OnHost<Engine<T>> {
 
   Outcome solve(const Problem<T>& problem, int /*device*/, Method method) override {
     Threads& threads = this->context_.threads;
-    if (is_small(problem, method, false)) return solve_in_lanes(problem, threads);
-    if (problem.batch < threads.count() ||
-        problem.rows() * problem.columns() > tuning::kMaxEntriesForOneThread)
-      return solve_each_large(*dense(), problem, method);
+    if (is_small(problem, method, false)) {
+      const bool leaves_hard =
+          method == Method::automatic && problem.columns() >= tuning::kMinHardLaneColumns;
+      Outcome outcome = solve_in_lanes(problem, threads, leaves_hard);
+      const std::vector<std::uint64_t> left = std::exchange(outcome.needs_fallback, {});
+      if (!left.empty())
+        outcome.include(
+            solve_singly(problem, method, left.size(), [&](std::size_t i) { return left[i]; }));
+      return outcome;
+    }
+    if (problem.batch < threads.count() || problem.batch == 1 ||
+        problem.rows() * problem.columns() > tuning::kMaxEntriesForOneThread) {
+      Outcome outcome;
+      for (std::uint64_t item = 0; item < problem.batch; ++item)
+        outcome.include(solve_large(*dense(), problem.slice(item, 1), method), item);
+      return outcome;
+    }
+    return solve_singly(problem, method, problem.batch, std::identity{});
+  }
+
+  std::unique_ptr<Dense<Wide<T>>> dense() override {
+    return dense_on_cpu<Wide<T>>(*this, &this->context_.threads);
+  }
+
+ private:
+  /// Solves item_of(0) to item_of(count - 1), each on one thread.
+  template <class ItemOf>
+  Outcome solve_singly(const Problem<T>& problem, Method method, std::size_t count,
+                       const ItemOf& item_of) {
     Outcome outcome;
     std::mutex mutex;
-    threads.parallel_for(problem.batch, [&](std::size_t item) {
+    this->context_.threads.parallel_for(count, [&](std::size_t i) {
+      const std::uint64_t item = item_of(i);
       const Outcome part =
           solve_large(*dense_on_cpu<Wide<T>>(*this, nullptr), problem.slice(item, 1), method);
       const std::scoped_lock lock(mutex);
       outcome.include(part, item);
     });
     return outcome;
-  }
-
-  std::unique_ptr<Dense<Wide<T>>> dense() override {
-    return dense_on_cpu<Wide<T>>(*this, &this->context_.threads);
   }
 };
 

@@ -1,14 +1,17 @@
-// The GPU's engine: small matrices go to a thread or a thread group each, mid-sized ones to a
-// stream each, and large ones one at a time to the whole GPU.
+// The GPU's engine: small matrices go to a thread or a thread group each, mid-sized ones through
+// batched products together or to a stream each, and large ones one at a time to the whole GPU.
 #include <algorithm>
 #include <deque>
+#include <numeric>
+#include <utility>
 
 #include "core/cuda/downloads.hpp"
 #include "core/cuda/workspace.hpp"
 #include "svd/cuda/batched/per_group.hpp"
 #include "svd/cuda/large/kernels.hpp"
+#include "svd/cuda/midsize/kernels.hpp"
 #include "svd/engine.hpp"
-#include "svd/large/jacobi.hpp"
+#include "svd/large/solve.hpp"
 #include "svd/tuning.hpp"
 
 namespace warpcomb::svd {
@@ -42,12 +45,8 @@ std::vector<T> download(const Gpu& gpu, const T* from, std::size_t count) {
 /// Whether the matrices lie one after another, each by rows or by columns.
 template <class T>
 bool is_packed(const Problem<T>& problem) {
-  const Strided<const T>& a = problem.a.first;
-  const auto rows = static_cast<std::int64_t>(a.rows);
-  const auto columns = static_cast<std::int64_t>(a.columns);
-  return (problem.batch == 1 || problem.a.stride == rows * columns) &&
-         ((a.column_stride == 1 && a.row_stride == columns) ||
-          (a.row_stride == 1 && a.column_stride == rows));
+  const auto each = static_cast<std::int64_t>(problem.rows() * problem.columns());
+  return (problem.batch == 1 || problem.a.stride == each) && problem.a.first.is_packed();
 }
 
 /// Uploads, solves and downloads a packed batch in pieces, which overlap.
@@ -131,20 +130,21 @@ Outcome solve_batched(Gpu& gpu, Threads& threads, const Problem<T>& problem) {
 /// One matrix at a time on each of several streams, since one of some hundred columns keeps only a
 /// few multiprocessors busy.
 template <class T>
-Outcome solve_on_streams(Gpu& gpu, Threads& threads, const Problem<T>& problem, Method method) {
+Outcome solve_on_streams(Gpu& gpu, Threads& threads, const Problem<T>& problem,
+                         const std::vector<std::uint64_t>& items, Method method) {
   constexpr std::uint64_t kBetweenPolls = 4 * tuning::kMaxStreams;
   auto& workers = gpu.scratch<std::deque<Worker>>();
-  const auto count = std::min<std::uint64_t>({tuning::kMaxStreams, threads.count(), problem.batch});
+  const auto count = std::min<std::uint64_t>({tuning::kMaxStreams, threads.count(), items.size()});
   while (workers.size() < count) workers.emplace_back(gpu);
   gpu.synchronize();
   std::vector<Outcome> parts(count);
-  for (std::uint64_t first = 0; first < problem.batch; first += kBetweenPolls) {
+  for (std::uint64_t first = 0; first < items.size(); first += kBetweenPolls) {
     threads.parallel_for(count, [&](std::size_t i) {
       OnCurrentGpu<Workspace> memory(workers[i].gpu, workers[i].alone);
       const auto dense = cuda::dense_on_gpu<Wide<T>>(memory, workers[i].gpu, workers[i].alone);
-      const std::uint64_t end = std::min(problem.batch, first + kBetweenPolls);
-      for (std::uint64_t item = first + i; item < end; item += count)
-        parts[i].include(solve_large(*dense, problem.slice(item, 1), method), item);
+      const std::uint64_t end = std::min(items.size(), first + kBetweenPolls);
+      for (std::uint64_t at = first + i; at < end; at += count)
+        parts[i].include(solve_large(*dense, problem.slice(items[at], 1), method), items[at]);
     });
   }
   Outcome outcome;
@@ -178,11 +178,21 @@ class GpuEngine final : public OnCurrentGpu<Engine<T>> {
       : OnCurrentGpu<Engine<T>>(gpu, context.threads), context_(context) {}
 
   Outcome solve(const Problem<T>& problem, int device, Method method) override {
+    const bool midsize = is_midsize(problem, method);
     const bool small = is_small(problem, method, true);
     const auto solve_placed = [&](const Problem<T>& placed) {
-      if (small) return solve_batched(gpu_, threads_, placed);
-      return suits_streams(placed) ? solve_on_streams(gpu_, threads_, placed, method)
-                                   : solve_each_large(*dense(), placed, method);
+      if (small && !midsize) return solve_batched(gpu_, threads_, placed);
+      Outcome outcome{0, std::vector<std::uint64_t>(placed.batch)};
+      std::iota(outcome.needs_fallback.begin(), outcome.needs_fallback.end(), 0);
+      if (midsize) outcome = cuda::solve_midsize(gpu_, *dense(), placed);
+      const std::vector<std::uint64_t> left = std::exchange(outcome.needs_fallback, {});
+      if (suits_streams(placed.slice(0, left.size()))) {
+        outcome.include(solve_on_streams(gpu_, threads_, placed, left, method));
+        return outcome;
+      }
+      for (const std::uint64_t item : left)
+        outcome.include(solve_large(*dense(), placed.slice(item, 1), method), item);
+      return outcome;
     };
     return device == Bytes::kHost ? solve_from_host<T>(context_, gpu_, problem, solve_placed)
                                   : solve_placed(problem);

@@ -17,6 +17,23 @@ __device__ T sum_block(T value) {
   }
 }
 
+/// Groups, as in common/group.hpp.
+struct OneWarp {
+  static constexpr std::uint32_t kSize = kWarp;
+  __device__ static std::uint32_t thread_rank() { return threadIdx.x % kWarp; }
+  __device__ static void wait() { __syncwarp(); }
+  __device__ static double sum(double value) {
+    return reduce_warp(value, [](double a, double b) { return a + b; });
+  }
+};
+
+struct OneBlock {
+  static constexpr std::uint32_t kSize = 256;
+  __device__ static std::uint32_t thread_rank() { return threadIdx.x; }
+  __device__ static void wait() { __syncthreads(); }
+  __device__ static double sum(double value) { return sum_block(value); }
+};
+
 /// Adds one thread's progress to a total. Floats that are not negative have the order of their
 /// bits.
 template <class R>

@@ -2,7 +2,9 @@
 // device's memory and vectors in the host's. Steps may be queued; those that return wait for them.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <variant>
 #include <vector>
@@ -10,14 +12,23 @@
 #include "core/memory/workspace.hpp"
 #include "svd/common/problem.hpp"
 #include "svd/common/rotation.hpp"
+#include "warpcomb/svd.hpp"
 
 namespace warpcomb::svd {
 
 /// A matrix that owns its memory, column by column.
 template <class W>
 struct Matrix : Strided<W> {
+  [[nodiscard]] Strided<W> view() const { return *this; }
+
   std::shared_ptr<void> owner;
 };
+
+template <class T>
+Matrix<T> make_matrix(Workspace& memory, std::uint64_t rows, std::uint64_t columns) {
+  std::shared_ptr<void> owner = memory.allocate(rows * columns * sizeof(T));
+  return {{static_cast<T*>(owner.get()), rows, columns, 1, static_cast<std::int64_t>(rows)}, owner};
+}
 
 /// A Mapping's lists as the copy reads them.
 struct MappingView {
@@ -80,8 +91,44 @@ struct Rotated {
   std::uint64_t measured;  ///< The rows whose columns become orthogonal; those below accumulate V.
   std::uint64_t columns;   ///< Before rounding.
   double zero;             ///< See zero_level.
+  bool accumulates;        ///< Whether there are rows for V.
   /// After preconditioning, a sweep may skip the pairs whose cosine is no larger than this.
   double negligible = 0;
+};
+
+struct Goal {
+  Method method;
+  bool is_single;  ///< The results will be rounded to single precision.
+  bool wants_left;
+  bool wants_right;
+  /// The matrix has errors that outweigh what the scales of its rows could cost a value.
+  bool ignores_row_scales = false;
+};
+
+/// Thin factors. Those that are not wanted may have no data.
+template <class W>
+struct Decomposition {
+  Matrix<W> left;
+  std::vector<double> values;
+  Matrix<W> right;
+  std::uint32_t sweeps = 0;
+  double noise = 0;  ///< A bound on every value's error, if they have no relative accuracy.
+};
+
+/// A matrix whose values need be right only to a rounding of the largest.
+template <class W>
+struct EvenMatrix {
+  std::uint64_t rows;
+  std::uint64_t columns;
+  bool suits_single;  ///< That rounding may be a float's.
+  /// Writes it, scaled to a largest entry of about 1.
+  std::function<void(const std::variant<Strided<W>, Strided<Narrow<W>>>&)> copy_to;
+};
+
+template <class W>
+struct Eigenpairs {
+  Matrix<W> vectors;
+  std::vector<double> values;  ///< Descending; or none, if the search failed.
 };
 
 template <class W>
@@ -94,14 +141,28 @@ class Dense {
   virtual ~Dense() = default;
 
   Matrix<W> make(std::uint64_t rows, std::uint64_t columns) {
-    std::shared_ptr<void> owner = memory.allocate(rows * columns * sizeof(W));
-    return {{static_cast<W*>(owner.get()), rows, columns, 1, static_cast<std::int64_t>(rows)},
-            owner};
+    return make_matrix<W>(memory, rows, columns);
   }
   Matrix<W> copy_of(const In& from, std::uint64_t rows, std::uint64_t columns,
                     const Mapping& mapping = {}) {
     Matrix<W> matrix = make(rows, columns);
     copy(from, matrix, mapping);
+    return matrix;
+  }
+
+  Matrix<W> product(const Strided<W>& a, const Strided<W>& b) {
+    Matrix<W> c = make(a.rows, b.columns);
+    multiply(a, b, c, 0);
+    return c;
+  }
+  /// To the host and from it, column by column.
+  std::vector<W> fetch(const Strided<W>& matrix) {
+    return memory.fetch(copy_of(matrix.read_only(), matrix.rows, matrix.columns).data,
+                        matrix.rows * matrix.columns);
+  }
+  Matrix<W> place(std::span<const W> values, std::uint64_t rows) {
+    Matrix<W> matrix = make(rows, values.size() / rows);
+    memory.send(values.data(), values.size_bytes(), matrix.data);
     return matrix;
   }
 
@@ -133,23 +194,37 @@ class Dense {
   }
   /// Whether factor_gram and the two products take this as their `a`, however it is stored.
   [[nodiscard]] virtual bool takes_in_place(const Strided<const W>& /*a*/) const { return false; }
+  /// The upper triangle of to = a* a + keep * to. What is below may change too.
+  virtual void gram(const Strided<W>& a, const Strided<W>& to, double keep) = 0;
   /// Leaves in the upper triangle of `r` the Cholesky factor of a* a, if it has one.
   virtual bool factor_gram(const Strided<W>& a, const Strided<W>& r) = 0;
   /// Multiplies `b` by the inverse of an upper triangle, or of its adjoint, on one side.
   virtual void divide(Side side, const Strided<W>& triangle, const Strided<W>& b) = 0;
   /// Householder's QR with column pivoting, in LAPACK's form. Returns the columns' order.
   virtual std::vector<std::uint32_t> factor_qr(const Strided<W>& a, W* tau) = 0;
+  /// Writes a square matrix with the Gram matrix of `a`, which it overwrites. The columns of that
+  /// are of about unit length, or shorter.
+  virtual void reduce_rows(const Matrix<W>& a, const Strided<W>& to) = 0;
   /// Turns the first `count` columns, from factor_qr, into as many columns of Q as `a` has.
   virtual void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau) = 0;
+
+  /// The `count` largest of a Gram matrix, of which it reads the upper triangle.
+  virtual Eigenpairs<W> largest_eigenpairs(const Strided<W>& gram, std::uint64_t count) = 0;
+  /// Whether it has decompose_even. One that has not sweeps only by blocks, for the method auto.
+  [[nodiscard]] virtual bool has_bidiagonal_route() const { return false; }
+  /// By the bidiagonal form, which is backward stable. There is no result if that fails.
+  virtual std::optional<Decomposition<W>> decompose_even(const EvenMatrix<W>& /*a*/,
+                                                         const Goal& /*goal*/) {
+    return std::nullopt;
+  }
 
   /// What the columns of a Rotated must be a multiple of.
   [[nodiscard]] virtual std::uint64_t column_multiple(std::uint64_t columns) const = 0;
   /// Whether sweep_blocks is the quicker of the two.
   [[nodiscard]] virtual bool prefers_blocks(std::uint64_t columns) const = 0;
-  /// Whether its sweeps are quick only on the R factor of a QR factorisation.
-  [[nodiscard]] virtual bool needs_r_factor() const { return false; }
-  /// May multiply the columns by a unitary matrix that leaves the sweeps little to do.
-  virtual void precondition_by_eigenvectors(const Rotated<W>& x) = 0;
+  /// All those of a* a, with values in any unit. The vectors may be rough, but are unitary to
+  /// rounding. There are none if the sweeps would be as quick without.
+  virtual Eigenpairs<W> rough_eigenpairs(const Strided<W>& a) = 0;
   /// Each rotates every pair of columns once. Columns may change places within a sweep, but not
   /// over it.
   virtual Progress<double> sweep_pairs(Rotated<W>& x) = 0;
@@ -157,6 +232,11 @@ class Dense {
 
   Workspace& memory;
 };
+
+/// Cholesky's factorisation of an upper triangle in host memory, with complete pivoting, until no
+/// pivot is above `least`. Returns the rows that it has made, and the columns' `order`.
+std::uint64_t pivoted_cholesky_on_cpu(const Strided<double>& a, double least,
+                                      std::vector<std::uint32_t>& order);
 
 /// Without `threads` it stays on the calling thread.
 template <class W>

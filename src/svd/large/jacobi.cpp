@@ -1,25 +1,7 @@
 #include "svd/large/jacobi.hpp"
 
-#include "svd/common/signs.hpp"
-#include "svd/large/precondition.hpp"
-#include "svd/tuning.hpp"
-
 namespace warpcomb::svd {
 namespace {
-
-/// Fills the columns of `matrix` from `rank` on, so that all are orthonormal.
-template <class W>
-void complete(Dense<W>& dense, const Strided<W>& matrix, std::uint64_t rank) {
-  if (rank == matrix.columns) return;
-  if (rank == 0) return dense.fill(matrix, 1, 0);
-  const Matrix<W> q = dense.make(matrix.rows, matrix.columns);
-  const Matrix<W> tau = dense.make(rank, 1);
-  dense.copy(matrix.read_only(), q.first_columns(rank), {});
-  dense.factor_qr(q.first_columns(rank), tau.data);
-  dense.expand_q(q, rank, tau.data);
-  const auto rest = [&](const Strided<W>& m) { return m.block(0, rank, m.rows, m.columns - rank); };
-  dense.copy(rest(q).read_only(), rest(matrix), {});
-}
 
 /// Rotates the columns of X until X J = left diag(values), for an orthogonal J.
 template <class W>
@@ -29,8 +11,7 @@ class Jacobi {
   Jacobi(Dense<W>& dense, std::uint64_t rows, std::uint64_t columns, bool accumulates, double zero)
       : dense_(dense),
         rows_(rows),
-        accumulates_(accumulates),
-        x_{{}, round_up(rows, kColumnStep), columns, zero} {
+        x_{{}, round_up(rows, kColumnStep), columns, zero, accumulates} {
     // An odd number of steps keeps columns from competing for the same cache sets.
     const std::uint64_t length =
         (x_.measured + (accumulates ? round_up(columns, kColumnStep) : 0)) | kColumnStep;
@@ -42,7 +23,7 @@ class Jacobi {
   [[nodiscard]] Strided<W> x() const { return x_.matrix.block(0, 0, rows_, x_.columns); }
 
   void precondition() {
-    dense_.precondition_by_eigenvectors(x_);
+    precondition_by_eigenvectors(dense_, x_);
     is_preconditioned_ = true;
   }
 
@@ -112,7 +93,7 @@ class Jacobi {
   /// a value is the ratio of their norms.
   void sort() {
     norms_ = dense_.squared_norms(x());
-    lengths_ = accumulates_ ? dense_.squared_norms(j()) : std::vector<double>(x_.columns, 1);
+    lengths_ = x_.accumulates ? dense_.squared_norms(j()) : std::vector<double>(x_.columns, 1);
     for (std::size_t i = 0; i < x_.columns; ++i) {
       const bool is_zero = norms_[i] <= x_.zero;
       norms_[i] = std::sqrt(norms_[i]);
@@ -124,7 +105,6 @@ class Jacobi {
 
   Dense<W>& dense_;
   std::uint64_t rows_;
-  bool accumulates_;
   bool is_preconditioned_ = false;
   Rotated<W> x_;
   std::vector<double> norms_;
@@ -133,33 +113,25 @@ class Jacobi {
   std::vector<std::uint32_t> order_;
 };
 
+}  // namespace
+
 template <class W>
 std::optional<Decomposition<W>> by_plain_rotations(Dense<W>& dense, Scaled<W>& a, const Goal& goal,
                                                    bool preconditions) {
   Jacobi<W> jacobi(dense, a.rows, a.columns, goal.wants_right, a.zero());
-  a.copy_to(jacobi.x(), {}, {});
+  a.copy_to(jacobi.x());
   if (preconditions) jacobi.precondition();
-  const std::uint32_t sweeps = jacobi.run(false, goal.is_single);
+  const std::uint32_t sweeps =
+      jacobi.run(goal.method == Method::automatic && !dense.has_bidiagonal_route(), goal.is_single);
   if (sweeps == 0) return std::nullopt;
   return Decomposition<W>{goal.wants_left ? jacobi.left() : Matrix<W>{}, jacobi.values(a),
                           goal.wants_right ? jacobi.accumulated() : Matrix<W>{}, sweeps};
 }
 
 template <class W>
-Matrix<W> restore_rows(Dense<W>& dense, const Matrix<W>& matrix,
-                       std::span<const std::uint32_t> order) {
-  if (std::ranges::is_sorted(order)) return matrix;
-  std::vector<std::uint32_t> inverse(order.size());
-  for (std::uint32_t i = 0; i < order.size(); ++i) inverse[order[i]] = i;
-  return dense.copy_of(matrix.read_only(), matrix.rows, matrix.columns, {.rows = inverse});
-}
-
-/// After Drmač and Veselić (2008): A = Q R, and R* J = V S gives U = Q J.
-template <class W>
-std::optional<Decomposition<W>> by_r_factor(Dense<W>& dense, Scaled<W>& a, const Goal& goal,
-                                            const typename Dense<W>::Out* left) {
+std::optional<Decomposition<W>> by_rotating_r(Dense<W>& dense, Scaled<W>& a, const QrFactors<W>& t,
+                                              const Goal& goal) {
   const std::uint64_t n = a.columns;
-  const QrFactors<W> t = factor_qr(dense, a, goal);
   Jacobi<W> jacobi(dense, n, n, goal.wants_left && !t.is_well_conditioned,
                    t.is_well_conditioned ? 4 * std::numeric_limits<double>::min() : a.zero());
   dense.copy(t.r.adjoint().read_only(), jacobi.x(), {});
@@ -170,85 +142,22 @@ std::optional<Decomposition<W>> by_r_factor(Dense<W>& dense, Scaled<W>& a, const
       jacobi.run(goal.method == Method::block || dense.prefers_blocks(n), goal.is_single);
   if (result.sweeps == 0) return std::nullopt;
   result.values = jacobi.values(a);
-  if (goal.wants_right) result.right = restore_rows(dense, jacobi.left(), t.columns);
-  if (!goal.wants_left) return result;
-  const Matrix<W> j = t.is_well_conditioned ? jacobi.recovered(t.r.adjoint(), goal.is_single)
-                                            : jacobi.accumulated();
-  if (t.divisor.data != nullptr) dense.divide(Side::left, t.divisor, j);
-  // The signs must be final before U is written, which also spares a pass over its long columns.
-  if (goal.wants_right) dense.fix_signs(result.right, j, goal.is_single ? kTie<float> : kTie<W>);
-  if (left != nullptr && std::ranges::is_sorted(t.rows)) {
-    dense.multiply_into(
-        t.q, j.first_columns(std::visit([](const auto& m) { return m.columns; }, *left)), *left);
-    return result;
+  if (goal.wants_right) result.right = jacobi.left();
+  if (goal.wants_left) {
+    result.left = t.is_well_conditioned ? jacobi.recovered(t.r.adjoint(), goal.is_single)
+                                        : jacobi.accumulated();
   }
-  result.left = dense.make(a.rows, n);
-  dense.multiply(t.q, j, result.left, 0);
-  result.left = restore_rows(dense, result.left, t.rows);
   return result;
 }
 
-}  // namespace
-
-template <class W>
-std::optional<Decomposition<W>> decompose_tall(Dense<W>& dense, const typename Dense<W>::In& a,
-                                               const Goal& goal,
-                                               const typename Dense<W>::Out* left) {
-  Scaled<W> scaled(dense, a);
-  if (!scaled.is_in_range()) return std::nullopt;
-  // The QR factorisation costs more than it saves for a tiny matrix, or where the eigenvectors can
-  // precondition A itself. Their product errs by a rounding of each row, so that takes columns of
-  // one size, and rows within 2^kMaxBits.
-  constexpr int kMaxBits = 30;
-  const bool is_free = goal.method == Method::automatic && !dense.needs_r_factor();
-  const bool preconditions = is_free &&
-                             scaled.rows <= tuning::kMaxAspectWithoutQr * scaled.columns &&
-                             scaled.has_even_columns() && scaled.has_even_rows(kMaxBits);
-  const bool is_tiny =
-      is_free && scaled.rows * scaled.columns * scaled.columns <= tuning::kMaxWorkWithoutQr;
-  return goal.method == Method::jacobi || preconditions || is_tiny
-             ? by_plain_rotations(dense, scaled, goal, preconditions)
-             : by_r_factor(dense, scaled, goal, left);
-}
-
-template <class T>
-Outcome solve_large(Dense<Wide<T>>& dense, const Problem<T>& problem, Method method) {
-  using W = Wide<T>;
-  const Strided<T> left = problem.left[0];
-  const Strided<T> right = problem.right[0];
-  const Goal goal{method, sizeof(Real<T>) == sizeof(float), left.data != nullptr,
-                  right.data != nullptr};
-  std::optional<Decomposition<W>> found = find_largest(dense, problem.a[0], problem.kept, goal);
-  const typename Dense<W>::Out out = left;
-  const bool is_plain = !problem.is_wide() && left.columns == problem.kept;
-  if (!found) found = decompose_tall(dense, problem.a[0], goal, is_plain ? &out : nullptr);
-  if (!found) return {0, {0}};
-
-  if (left.columns > problem.kept) {
-    const Matrix<W> full = dense.make(left.rows, left.columns);
-    dense.copy(found->left.read_only(), full.first_columns(problem.kept), {});
-    complete(dense, full, problem.kept);
-    found->left = full;
-  }
-  const Strided<W> u = found->left.first_columns(found->left.data == nullptr ? 0 : left.columns);
-  const Strided<W> v = found->right.first_columns(right.columns);
-  // If U is already in the caller's memory, the signs were fixed before it was written.
-  if (problem.wants_vectors() && u.columns == left.columns)
-    dense.fix_signs(problem.is_wide() ? u : v, problem.is_wide() ? v : u, kTie<T>);
-  if (u.columns != 0) dense.copy(u.read_only(), left, {});
-  if (goal.wants_right) dense.copy(v.read_only(), right, {});
-  const std::vector<Real<T>> values(found->values.begin(), found->values.end());
-  dense.memory.send(values.data(), problem.kept * sizeof values[0], problem.values);
-  return {found->sweeps, {}};
-}
-
-#define WARPCOMB_DEFINE(T) template Outcome solve_large(Dense<Wide<T>>&, const Problem<T>&, Method);
-WARPCOMB_FOR_EACH_NUMBER(WARPCOMB_DEFINE)
-template std::optional<Decomposition<double>> decompose_tall(Dense<double>&,
-                                                             const Dense<double>::In&, const Goal&,
-                                                             const Dense<double>::Out*);
-template std::optional<Decomposition<Complex<double>>> decompose_tall(
-    Dense<Complex<double>>&, const Dense<Complex<double>>::In&, const Goal&,
-    const Dense<Complex<double>>::Out*);
+// NOLINTBEGIN(bugprone-macro-parentheses): a type takes none.
+#define WARPCOMB_DEFINE(W)                                                                        \
+  template std::optional<Decomposition<W>> by_plain_rotations(Dense<W>&, Scaled<W>&, const Goal&, \
+                                                              bool);                              \
+  template std::optional<Decomposition<W>> by_rotating_r(Dense<W>&, Scaled<W>&,                   \
+                                                         const QrFactors<W>&, const Goal&);
+// NOLINTEND(bugprone-macro-parentheses)
+WARPCOMB_DEFINE(double)
+WARPCOMB_DEFINE(Complex<double>)
 
 }  // namespace warpcomb::svd

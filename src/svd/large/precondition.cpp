@@ -1,6 +1,7 @@
 #include "svd/large/precondition.hpp"
 
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
 namespace warpcomb::svd {
@@ -26,35 +27,75 @@ std::optional<Matrix<W>> cholesky_factor(Dense<W>& dense, const Strided<W>& a) {
   return r;
 }
 
+/// A permutation that brings some rows to the top, in order, and moves no others but those there.
+class RowMoves {
+ public:
+  explicit RowMoves(const std::vector<std::uint32_t>& top) : to_(top.size()), from_(top) {
+    std::iota(to_.begin(), to_.end(), 0);
+    std::vector<bool> stays(top.size());
+    for (const std::uint32_t row : top)
+      row < top.size() ? static_cast<void>(stays[row] = true) : to_.push_back(row);
+    for (std::uint32_t row = 0; row < top.size(); ++row) {
+      if (!stays[row]) from_.push_back(row);
+    }
+  }
+
+  template <class W>
+  void apply(Dense<W>& dense, const Strided<W>& m, bool undoes) const {
+    // Both lists hold the same rows, and only to_ has them in long runs.
+    std::vector<std::uint32_t> sources = from_;
+    if (undoes) {
+      std::unordered_map<std::uint32_t, std::uint32_t> now_at;
+      for (std::size_t i = 0; i < to_.size(); ++i) now_at[from_[i]] = to_[i];
+      std::ranges::transform(to_, sources.begin(), [&](std::uint32_t row) { return now_at[row]; });
+    }
+    const Matrix<W> moved =
+        dense.copy_of(m.read_only(), sources.size(), m.columns, {.rows = sources});
+    for (std::size_t first = 0, last = 1; first < to_.size(); first = last++) {
+      while (last < to_.size() && to_[last] == to_[last - 1] + 1) ++last;
+      dense.copy(moved.block(first, 0, last - first, m.columns).read_only(),
+                 m.block(to_[first], 0, last - first, m.columns), {});
+    }
+  }
+
+ private:
+  std::vector<std::uint32_t> to_;
+  std::vector<std::uint32_t> from_;
+};
+
+}  // namespace
+
 /// CholeskyQR2, which is all matrix products. One pass errs by the square of the scaled condition
 /// number, and a second brings that back to Householder's error. Neither is accurate row by row, so
 /// graded rows must be harmless. The limits are on squared_condition.
 template <class W>
-std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, bool is_single) {
+std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const Goal& goal) {
   constexpr double kMaxForTwoPasses = 1e12;
   constexpr double kMaxForOneInSingle = 3e7;
   constexpr double kMaxWithUnevenRows = 1e4;
+  constexpr int kMaxSpread = Exponents<W>::kTop + 490;  // Beyond it, the Gram matrix underflows.
+  if (a.column_spread() > kMaxSpread) return std::nullopt;
   const auto n = static_cast<double>(a.columns);
   const std::optional<Strided<W>> input = a.in_place();
   QrFactors<W> t{.r = {},
                  .q = input ? Matrix<W>{*input, {}} : dense.make(a.rows, a.columns),
                  .divisor = {},
-                 .rows = {},
                  .columns = a.sorted_columns(),
                  .is_well_conditioned = true};
   if (input)
     std::iota(t.columns.begin(), t.columns.end(), 0);
   else
-    a.copy_to(t.q, {}, t.columns);
+    a.copy_to(t.q, t.columns);
   const std::optional<Matrix<W>> first = cholesky_factor(dense, t.q);
   if (!first) return std::nullopt;
   const double condition = squared_condition(dense, *first);
   if (!(condition <= kMaxForTwoPasses)) return std::nullopt;
-  if (!is_single && condition > n + kMaxWithUnevenRows && !a.has_even_rows()) return std::nullopt;
+  const bool rows_matter = !goal.is_single && !goal.ignores_row_scales;
+  if (rows_matter && condition > n + kMaxWithUnevenRows && !a.has_even_rows()) return std::nullopt;
   t.divisor = *first;
   t.r = input ? dense.copy_of(first->read_only(), a.columns, a.columns, {.factor = a.scale()})
               : *first;
-  if (condition <= (is_single ? kMaxForOneInSingle : 2 * n)) return t;
+  if (condition <= (goal.is_single ? kMaxForOneInSingle : 2 * n)) return t;
 
   if (input) t.q = dense.copy_of(input->read_only(), a.rows, a.columns);
   dense.divide(Side::right, *first, t.q);
@@ -67,23 +108,57 @@ std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, bool 
 }
 
 /// With sorted rows and pivoted columns, Householder's errors are small in every row and column
-/// (Cox and Higham, 1998).
+/// (Cox and Higham, 1998). The order of the rows that never become pivots makes no difference.
 template <class W>
 QrFactors<W> by_householder(Dense<W>& dense, Scaled<W>& a, bool wants_q) {
-  QrFactors<W> t{.r = {},
-                 .q = dense.make(a.rows, a.columns),
-                 .divisor = {},
-                 .rows = a.sorted_rows(),
-                 .columns = {}};
-  a.copy_to(t.q, t.rows, {});
+  QrFactors<W> t{.r = {}, .q = dense.make(a.rows, a.columns), .divisor = {}, .columns = {}};
+  a.copy_to(t.q);
+  const RowMoves moves(a.largest_rows());
+  moves.apply<W>(dense, t.q, false);
   const Matrix<W> tau = dense.make(a.columns, 1);
   t.columns = dense.factor_qr(t.q, tau.data);
   t.r = dense.copy_of(t.q.read_only(), a.columns, a.columns, {.upper_only = true});
-  if (wants_q) dense.expand_q(t.q, a.columns, tau.data);
+  if (!wants_q) return t;
+  dense.expand_q(t.q, a.columns, tau.data);
+  moves.apply<W>(dense, t.q, true);
   return t;
 }
 
-}  // namespace
+/// CholeskyQR, repeated until the columns were nearly orthogonal: it is then exact to rounding.
+template <class W>
+bool orthonormalise(Dense<W>& dense, const Strided<W>& z) {
+  const Matrix<W> r = dense.make(z.columns, z.columns);
+  for (int pass = 0; pass < 3 && dense.factor_gram(z, r); ++pass) {
+    dense.divide(Side::right, r, z);
+    // What a unit column's diagonal entry lacks of 1 lies along the earlier columns.
+    double departure = 0;
+    for (const W entry : dense.fetch(r.diagonal())) departure += std::abs(1 - square(entry));
+    if (departure < 0.1) return true;
+  }
+  return false;
+}
+
+template <class W>
+bool is_resolved_by_gram(Dense<W>& dense, const Strided<W>& a) {
+  constexpr double kMinPivotShare = 1e-4;
+  const Matrix<W> r = dense.make(a.columns, a.columns);
+  if (!dense.factor_gram(a, r)) return false;
+  const auto [least, most] = std::ranges::minmax(dense.fetch(r.diagonal()), {}, real_part<W>);
+  return real_part(least) > kMinPivotShare * real_part(most);
+}
+
+template <class W>
+void complete(Dense<W>& dense, const Strided<W>& matrix, std::uint64_t rank) {
+  if (rank == matrix.columns) return;
+  if (rank == 0) return dense.fill(matrix, 1, 0);
+  const Matrix<W> q = dense.make(matrix.rows, matrix.columns);
+  const Matrix<W> tau = dense.make(rank, 1);
+  dense.copy(matrix.read_only(), q.first_columns(rank), {});
+  dense.factor_qr(q.first_columns(rank), tau.data);
+  dense.expand_q(q, rank, tau.data);
+  const auto rest = [&](const Strided<W>& m) { return m.block(0, rank, m.rows, m.columns - rank); };
+  dense.copy(rest(q).read_only(), rest(matrix), {});
+}
 
 template <class W>
 Scaled<W>::Scaled(Dense<W>& dense, const typename Dense<W>::In& a)
@@ -110,14 +185,8 @@ int Scaled<W>::least_of_rows() {
 
 template <class W>
 bool Scaled<W>::is_in_range() {
-  if (top_ == kNotFinite) return false;
   if (std::holds_alternative<Strided<const Narrow<W>>>(a_)) return true;
-  return top_ - std::min(least_of(column_exponents_), least_of_rows()) <= Exponents<W>::kSpread;
-}
-
-template <class W>
-bool Scaled<W>::has_even_rows(int bits) {
-  return top_ - least_of_rows() <= bits;
+  return std::max(column_spread(), row_spread()) <= Exponents<W>::kSpread;
 }
 
 template <class W>
@@ -127,13 +196,22 @@ bool Scaled<W>::has_even_columns() const {
 
 template <class W>
 double Scaled<W>::zero() {
-  return zero_level(
-      std::ldexp(1.0, shift_ + std::min(least_of(column_exponents_), least_of_rows())));
+  const int spread = std::min(std::max(column_spread(), row_spread()), Exponents<W>::kSpread);
+  return zero_level(std::ldexp(1.0, Exponents<W>::kTop - spread));
 }
 
 template <class W>
-std::vector<std::uint32_t> Scaled<W>::sorted_rows() {
-  return descending_order(dense_.exponents(adjoint()));
+std::vector<std::uint32_t> Scaled<W>::largest_rows() {
+  const std::vector<int> exponents = dense_.exponents(adjoint());
+  std::vector<std::uint32_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::partial_sort(order, order.begin() + static_cast<std::ptrdiff_t>(columns),
+                            [&](std::uint32_t i, std::uint32_t j) {
+                              return exponents[i] != exponents[j] ? exponents[i] > exponents[j]
+                                                                  : i < j;
+                            });
+  order.resize(columns);
+  return order;
 }
 
 template <class W>
@@ -153,29 +231,26 @@ std::optional<Strided<W>> Scaled<W>::in_place() const {
 }
 
 template <class W>
-void Scaled<W>::copy_to(const Strided<W>& to, std::span<const std::uint32_t> row_order,
-                        std::span<const std::uint32_t> column_order) const {
+void Scaled<W>::copy_to(const typename Dense<W>::Out& to,
+                        std::span<const std::uint32_t> column_order, int top) const {
   // The power of two may be too large for one double.
-  const std::vector<double> half(columns, std::ldexp(1.0, shift_ / 2));
-  dense_.copy(a_, to,
-              {.rows = row_order,
-               .columns = column_order,
-               .scale = half,
-               .factor = std::ldexp(1.0, shift_ - shift_ / 2)});
+  const int shift = top - top_;
+  const std::vector<double> half(columns, std::ldexp(1.0, shift / 2));
+  dense_.copy(
+      a_, to,
+      {.columns = column_order, .scale = half, .factor = std::ldexp(1.0, shift - shift / 2)});
 }
 
-template <class W>
-QrFactors<W> factor_qr(Dense<W>& dense, Scaled<W>& a, const Goal& goal) {
-  std::optional<QrFactors<W>> quick = by_cholesky_qr2(dense, a, goal.is_single);
-  QrFactors<W> qr = quick ? *std::move(quick) : by_householder(dense, a, goal.wants_left);
-  if (!goal.wants_left) qr.q = {};
-  return qr;
-}
-
-template class Scaled<double>;
-template class Scaled<Complex<double>>;
-template QrFactors<double> factor_qr(Dense<double>&, Scaled<double>&, const Goal&);
-template QrFactors<Complex<double>> factor_qr(Dense<Complex<double>>&, Scaled<Complex<double>>&,
-                                              const Goal&);
+// NOLINTBEGIN(bugprone-macro-parentheses): a type takes none.
+#define WARPCOMB_DEFINE(W)                                                                  \
+  template class Scaled<W>;                                                                 \
+  template std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>&, Scaled<W>&, const Goal&); \
+  template QrFactors<W> by_householder(Dense<W>&, Scaled<W>&, bool);                        \
+  template bool is_resolved_by_gram(Dense<W>&, const Strided<W>&);                          \
+  template bool orthonormalise(Dense<W>&, const Strided<W>&);                               \
+  template void complete(Dense<W>&, const Strided<W>&, std::uint64_t);
+// NOLINTEND(bugprone-macro-parentheses)
+WARPCOMB_DEFINE(double)
+WARPCOMB_DEFINE(Complex<double>)
 
 }  // namespace warpcomb::svd

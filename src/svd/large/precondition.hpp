@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "svd/large/jacobi.hpp"
+#include "svd/large/dense.hpp"
 
 namespace warpcomb::svd {
 
@@ -15,22 +15,32 @@ class Scaled {
  public:
   Scaled(Dense<W>& dense, const typename Dense<W>::In& a);
 
-  /// Whether it is finite, and its rows and columns are within Exponents::kSpread.
+  [[nodiscard]] bool is_finite() const { return top_ != kNotFinite; }
+  [[nodiscard]] int top_exponent() const { return top_; }
+  /// By how many bits the largest entries of its rows, or of its columns, differ. Zeros don't
+  /// count.
+  [[nodiscard]] int row_spread() { return top_ - least_of_rows(); }
+  [[nodiscard]] int column_spread() const {
+    return top_ - std::min(top_, least_of(column_exponents_));
+  }
+  /// Whether both are within Exponents::kSpread.
   [[nodiscard]] bool is_in_range();
-  /// Whether the largest entries of its rows are all within 2^bits; or of its columns, within 2^2.
-  [[nodiscard]] bool has_even_rows(int bits = 2);
+  /// Whether those of its rows are all within 2^bits; or of its columns, within 2^2 and none zero.
+  [[nodiscard]] bool has_even_rows(int bits = 2) { return row_spread() <= bits; }
   [[nodiscard]] bool has_even_columns() const;
+  /// The zero_level of its smallest row or column, or of the smallest that would be in range.
   [[nodiscard]] double zero();
   [[nodiscard]] double unscale(double value) const { return std::ldexp(value, -shift_); }
 
-  /// These put the largest first.
-  [[nodiscard]] std::vector<std::uint32_t> sorted_rows();
+  /// These put the largest first. Of the rows, there are only as many as columns.
+  [[nodiscard]] std::vector<std::uint32_t> largest_rows();
   [[nodiscard]] std::vector<std::uint32_t> sorted_columns() const;
   /// The input itself, unscaled and only to be read, if its Gram matrix needs no copy.
   [[nodiscard]] std::optional<Strided<W>> in_place() const;
   [[nodiscard]] double scale() const { return std::ldexp(1.0, shift_); }
-  void copy_to(const Strided<W>& to, std::span<const std::uint32_t> row_order,
-               std::span<const std::uint32_t> column_order) const;
+  /// Its largest entry becomes about 2^top.
+  void copy_to(const typename Dense<W>::Out& to, std::span<const std::uint32_t> column_order = {},
+               int top = Exponents<W>::kTop) const;
 
   const std::uint64_t rows;
   const std::uint64_t columns;
@@ -48,7 +58,7 @@ class Scaled {
   int shift_ = 0;
 };
 
-/// The scaled input, with its rows and columns in these orders, is Q R.
+/// The scaled input, with its columns in this order, is Q R.
 template <class W>
 struct QrFactors {
   Matrix<W> r;
@@ -56,14 +66,35 @@ struct QrFactors {
   /// be the input itself.
   Matrix<W> q;
   Matrix<W> divisor;
-  std::vector<std::uint32_t> rows;  ///< Empty if they keep their order.
   std::vector<std::uint32_t> columns;
   /// With its columns scaled, R is far from singular, so dividing by it is safe.
   bool is_well_conditioned = false;
 };
 
+/// There is none if it would be less accurate than Householder's.
 template <class W>
-QrFactors<W> factor_qr(Dense<W>& dense, Scaled<W>& a, const Goal& goal);
+std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const Goal& goal);
+template <class W>
+QrFactors<W> by_householder(Dense<W>& dense, Scaled<W>& a, bool wants_q);
+
+/// Makes columns of about unit length orthonormal, each to those before it. False if they are
+/// dependent.
+template <class W>
+bool orthonormalise(Dense<W>& dense, const Strided<W>& z);
+
+/// Whether its Gram matrix resolves all its values, as far as the Cholesky factor shows.
+template <class W>
+bool is_resolved_by_gram(Dense<W>& dense, const Strided<W>& a);
+
+/// Fills the columns of `matrix` from `rank` on, so that all are orthonormal.
+template <class W>
+void complete(Dense<W>& dense, const Strided<W>& matrix, std::uint64_t rank);
+
+/// Multiplies the columns by their Gram matrix's eigenvectors, and then the shortest by their own,
+/// band by band. That errs by a rounding of each row, which would swamp a short column. The rows
+/// below `x.measured` must be the identity or zeros.
+template <class W>
+void precondition_by_eigenvectors(Dense<W>& dense, const Rotated<W>& x);
 
 /// The indices of `keys`, largest first.
 template <class Key>

@@ -1,45 +1,61 @@
-// PCA of rows that come in chunks, by TSQR: each chunk is reduced to the R factor of its centred
-// rows, and two factors are stacked and reduced again. As in Chan, Golub and LeVeque's update of
-// the variance, one more row, the weighted difference of the two means, accounts for the common
-// mean.
+// PCA of rows that come in chunks. Each chunk is reduced to a factor of its scatter matrix, and two
+// factors are stacked and reduced again. As in Chan, Golub and LeVeque's update of the variance,
+// one more row, the weighted difference of the two means, accounts for the common mean.
 #include <fmt/format.h>
 
-#include "svd/pca/centring.hpp"
-#include "svd/tuning.hpp"
+#include <algorithm>
+
+#include "svd/pca/components.hpp"
 
 namespace warpcomb::svd {
 namespace {
 
-/// Returns a factor with the Gram matrix of `x`, and at most twice as many rows as columns: `x`
-/// itself, or the R of its QR factorisation with the columns back in their order. That overwrites
-/// `x`.
-std::vector<double> reduce(Dense<double>& dense, const Matrix<double>& x) {
-  const std::size_t n = x.columns;
-  const std::vector<int> exponents = dense.exponents(x.read_only());
-  if (std::ranges::max(exponents) == kNotFinite)
-    throw Error("the samples differ by more than the range of float64: rescale the data");
-  // Up to twice as many rows wait, so that small chunks do not each pay for a whole factorisation.
-  if (x.rows <= 2 * n) return fetch(dense, x);
-  const std::vector<double> scale = equilibrating_scales(exponents);
-  dense.copy(x.read_only(), x, {.scale = scale});
-  const std::vector<std::uint32_t> order = dense.factor_qr(x, dense.make(n, 1).data);
-  const std::vector<double> r =
-      fetch(dense, dense.copy_of(x.read_only(), n, n, {.upper_only = true}));
-  std::vector<double> factor(r.size());
-  for (std::size_t j = 0; j < n; ++j) {
-    for (std::size_t i = 0; i < n; ++i) factor[order[j] * n + i] = r[j * n + i] / scale[order[j]];
+/// A factor with the scatter matrix of the rows, and at most twice as tall as wide. So many rows
+/// wait as they are, so that small chunks do not each pay for a whole factorisation.
+std::vector<double> reduce(Context::State& context, Samples& rows, const Features& features) {
+  Dense<double>& dense = rows.dense();
+  Centred x(rows, features);
+  std::vector<double> factor;
+  if (rows.rows <= 2 * rows.columns) {
+    const Matrix<double> whole = x.whole();
+    factor = dense.fetch(x.is_transposed ? whole.adjoint() : whole.view());
+  } else {
+    factor = factor_scatter(context, x, dense.fetch(x.gram())).values;
+  }
+  const std::size_t height = factor.size() / rows.columns;
+  for (std::size_t j = 0; j < rows.columns; ++j) {
+    for (std::size_t i = 0; i < height && features.scale[j] != 1; ++i)
+      factor[j * height + i] /= features.scale[j];
   }
   return factor;
 }
 
-template <class T>
-PcaAccumulator summarise(Dense<double>& dense, const Strided<const T>& rows) {
-  PcaAccumulator part{rows.rows, std::is_same_v<T, float>, {}, {}, {}};
-  part.origin = fetch(dense, dense.copy_of(rows, 1, rows.columns));
-  const Matrix<double> x = dense.copy_of(rows, rows.rows, rows.columns, {.shift = part.origin});
-  part.mean = subtract_means(dense, x);
-  part.factor = reduce(dense, x);
-  return part;
+void check_range(std::span<const double> values) {
+  if (!std::ranges::all_of(values, [](double value) { return std::isfinite(value); }))
+    throw Error("the samples differ by more than the range of float64: rescale the data");
+}
+
+PcaAccumulator summarise(Context::State& context, const AnySamples& given) {
+  const Outline outline(given);
+  if (outline.columns == 0) throw Error("PCA takes one matrix, with at least 1 column");
+  if (outline.rows == 0) return {};
+  const auto columns = static_cast<double>(outline.columns);
+  check_fits(std::min(static_cast<double>(outline.rows), 2 * columns) * columns * sizeof(double),
+             Bytes::kHost, "the factor of rows that come in chunks");
+  Run run(context, outline.bytes);
+  const Job job{outline.device, Runs::anywhere, [&] { return estimate_fit(outline, 0); }};
+  return run.dispatch(job, [&](int device) {
+    Samples rows(context, given, device);
+    run.set_engine(rows.dense().memory.name());
+    const Features features = measure_features(rows);
+    PcaAccumulator part{rows.rows, rows.is_single, {}, {}, reduce(context, rows, features)};
+    check_range(part.factor);
+    for (std::size_t j = 0; j < rows.columns; ++j) {
+      part.origin.push_back(features.mean[j] / features.scale[j]);
+      part.mean.push_back(features.residue[j] / features.scale[j]);
+    }
+    return part;
+  });
 }
 
 }  // namespace
@@ -64,24 +80,12 @@ PcaAccumulator PcaAccumulator::of(const Pca& model) {
 
 template <class T>
 void PcaAccumulator::add(Context& context, const Matrices<T>& rows) {
-  const std::size_t values_at_once =
-      rows.device == Bytes::kHost ? tuning::kCpuChunkValues : tuning::kGpuChunkValues;
-  if (rows.batch != 1 || rows.columns == 0)
-    throw Error("PCA takes one matrix, with at least 1 column");
-  if (rows.rows == 0) return;
-  const CallScope scope(context.state());
-  const auto engine = engine_for<T>(context.state(), rows.device);
-  const auto dense = engine->dense();
-  const Strided<const T> all = first_of(rows);
-  if (std::ranges::max(dense->exponents(all)) == kNotFinite) check_finite(*dense, all, "");
-  const std::size_t step = std::max(values_at_once / rows.columns, 8 * rows.columns);
-  PcaAccumulator sum = *this;  // After an error, this is as it was.
-  for (std::size_t first = 0; first < rows.rows; first += step) {
-    dense->poll();
-    const std::size_t count = std::min(step, rows.rows - first);
-    sum.merge(context, summarise(*dense, all.block(first, 0, count, rows.columns)));
-  }
-  *this = std::move(sum);
+  merge(context, summarise(context.state(), rows));
+}
+
+template <class T>
+void PcaAccumulator::add_sparse(Context& context, const SparseMatrix<T>& rows) {
+  merge(context, summarise(context.state(), rows));
 }
 
 void PcaAccumulator::merge(Context& context, const PcaAccumulator& other) {
@@ -90,23 +94,32 @@ void PcaAccumulator::merge(Context& context, const PcaAccumulator& other) {
   const std::size_t columns = mean.size();
   if (other.mean.size() != columns)
     throw Error(fmt::format("the earlier rows had {} columns, not {}", columns, other.mean.size()));
-  const auto engine = cpu_engine<double>(context.state());
-  const auto dense = engine->dense();
   const std::size_t own_rows = factor.size() / columns;
   const std::size_t other_rows = other.factor.size() / columns;
   check_size("an accumulator's origin", std::min(origin.size(), other.origin.size()), columns);
   const std::uint64_t all = samples + other.samples;
   const double share = static_cast<double>(other.samples) / static_cast<double>(all);
-  const Matrix<double> stack = dense->make(own_rows + other_rows + 1, columns);
+  const std::size_t rows = own_rows + other_rows + 1;
+  std::vector<double> stack(rows * columns);
   std::vector<double> common_mean(columns);
   for (std::size_t j = 0; j < columns; ++j) {
     const double gap = (other.origin[j] - origin[j]) + (other.mean[j] - mean[j]);
-    double* to = std::copy_n(&factor[j * own_rows], own_rows, stack.address(0, j));
+    double* to = std::copy_n(&factor[j * own_rows], own_rows, &stack[j * rows]);
     to = std::copy_n(&other.factor[j * other_rows], other_rows, to);
     *to = gap * std::sqrt(static_cast<double>(samples) * share);
+    check_range({to, 1});
     common_mean[j] = mean[j] + gap * share;
   }
-  factor = reduce(*dense, stack);
+  if (rows > 2 * columns) {
+    const CallScope scope(context.state());
+    Samples stacked(
+        context.state(),
+        Matrices<double>{stack.data(), rows, columns, 1, 1, static_cast<std::ptrdiff_t>(rows)},
+        Bytes::kHost);
+    stack = reduce(context.state(), stacked, measure_factor(stacked, {}));
+    check_range(stack);
+  }
+  factor = std::move(stack);
   mean = std::move(common_mean);
   samples = all;
   is_single |= other.is_single;
@@ -114,5 +127,7 @@ void PcaAccumulator::merge(Context& context, const PcaAccumulator& other) {
 
 template void PcaAccumulator::add(Context&, const Matrices<float>&);
 template void PcaAccumulator::add(Context&, const Matrices<double>&);
+template void PcaAccumulator::add_sparse(Context&, const SparseMatrix<float>&);
+template void PcaAccumulator::add_sparse(Context&, const SparseMatrix<double>&);
 
 }  // namespace warpcomb::svd

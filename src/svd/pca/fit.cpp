@@ -1,51 +1,52 @@
-// PCA as the SVD of the centred samples, or of any factor with their scatter matrix.
+// From samples, or from any factor with their scatter matrix, to a model: the features' scales, the
+// components to keep, and the variances that are only rounding.
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "core/constant_column.hpp"
-#include "svd/pca/centring.hpp"
+#include "svd/pca/components.hpp"
 
 namespace warpcomb::svd {
 namespace {
 
-struct Centred {
-  Matrix<double> x;
+struct Weights {
+  std::vector<double> each;
   /// The variance that rounding alone can give each feature. It is a small share of the feature's
   /// own, or else that counts as constant, and so it cannot swamp the components that it is in.
   std::vector<double> noise;
 };
 
-/// Takes centred columns `x` and their means, all times `scale`. Gives `x` the scale that the model
-/// asks for, and fills in the model's mean, scale and total variance.
-Centred rescale(Dense<double>& dense, const Matrix<double>& x, const std::vector<double>& mean,
-                std::vector<double> scale, bool is_single, bool standardize, Pca& model) {
-  Centred centred{x, {}};
-  const std::vector<double> sums = dense.squared_norms(centred.x);
+/// What gives the features the scale that the model asks for. `mean` has their scale. Fills in the
+/// model's mean, scale and total variance.
+Weights weigh(const Features& features, const std::vector<double>& mean, bool is_single,
+              bool standardize, Pca& model) {
+  Weights weights;
   const auto count = static_cast<double>(model.samples);
-  for (std::size_t j = 0; j < sums.size(); ++j) {
-    const double deviation = std::sqrt(sums[j] / count);
+  for (std::size_t j = 0; j < mean.size(); ++j) {
+    const double scale = features.scale[j];
+    const double deviation = std::sqrt(features.squares[j] / count);
     const bool is_constant =
         (is_single ? is_constant_column<float> : is_constant_column<double>)(mean[j], deviation,
                                                                              model.samples);
-    model.mean.push_back(mean[j] / scale[j]);
-    model.scale.push_back(standardize && !is_constant ? deviation / scale[j] : 1);
-    scale[j] = is_constant ? 0 : 1 / (standardize ? deviation : scale[j]);
-    const double variance = square(deviation * scale[j]) * count / (count - 1);
+    model.mean.push_back(mean[j] / scale);
+    model.scale.push_back(standardize && !is_constant ? deviation / scale : 1);
+    const double weight = is_constant ? 0 : 1 / (standardize ? deviation : scale);
+    const double variance = square(deviation * weight) * count / (count - 1);
     model.total_variance += variance;
-    centred.noise.push_back(variance * square(32 * kEpsilon<double>) +
-                            square(mean[j] * scale[j] * kEpsilon<double>));
+    weights.each.push_back(weight);
+    weights.noise.push_back(variance * square(32 * kEpsilon<double>) +
+                            square(mean[j] * weight * kEpsilon<double>));
   }
-  dense.copy(centred.x.read_only(), centred.x, {.scale = scale});
   if (!std::isfinite(model.total_variance) ||
-      (model.total_variance < std::numeric_limits<double>::min() && std::ranges::max(scale) != 0)) {
+      (model.total_variance < std::numeric_limits<double>::min() &&
+       std::ranges::max(weights.each) != 0)) {
     throw Error("the variance is beyond the range of float64: standardize or rescale the data");
   }
-  return centred;
+  return weights;
 }
 
-void check(std::size_t rows, std::size_t columns, std::size_t batch, const PcaOptions& options) {
-  if (batch != 1) throw Error(fmt::format("PCA takes one matrix, not {}", batch));
+void check(std::size_t rows, std::size_t columns, const PcaOptions& options) {
   if (rows < 2 || columns < 1)
     throw Error(
         fmt::format("PCA needs at least 2 rows and 1 column, not {} and {}", rows, columns));
@@ -58,11 +59,16 @@ void check(std::size_t rows, std::size_t columns, std::size_t batch, const PcaOp
     throw Error(fmt::format("give a number of components, or a fraction between 0 and 1, not {}",
                             options.fraction));
   }
+  const auto kept =
+      static_cast<double>(options.components == 0 ? std::min(rows, columns) : options.components);
+  check_fits(
+      2 * kept * static_cast<double>(columns) * sizeof(double), Bytes::kHost,
+      options.components == 0 ? "all the components, unlike a number of them," : "the components");
 }
 
 /// Turns singular values into variances, and keeps those that were asked for.
-void keep_components(const Centred& centred, const std::vector<double>& values, double fraction,
-                     Pca& model) {
+void keep_components(const std::vector<double>& noise, const std::vector<double>& values,
+                     double fraction, Pca& model) {
   const std::size_t features = model.mean.size();
   double explained = 0;
   for (std::size_t i = 0; i < std::min(values.size(), model.samples); ++i) {
@@ -71,7 +77,7 @@ void keep_components(const Centred& centred, const std::vector<double>& values, 
     // A variance that the rounding of the features behind it could have made is none.
     double behind = 0;
     for (std::size_t j = 0; j < features; ++j)
-      behind += square(model.components[i * features + j]) * centred.noise[j];
+      behind += square(model.components[i * features + j]) * noise[j];
     const double variance = square(values[i] / std::sqrt(static_cast<double>(model.samples - 1)));
     const bool is_noise = variance <= behind || i + 1 == model.samples;
     model.explained_variance.push_back(is_noise ? 0 : variance);
@@ -80,75 +86,74 @@ void keep_components(const Centred& centred, const std::vector<double>& values, 
   model.components.resize(model.explained_variance.size() * features);
 }
 
-/// Fills in the model's components and variances. `centred` is in the memory of `dense`.
-void find_components(Context& context, Dense<double>& dense, const Centred& centred,
-                     const PcaOptions& options, Pca& model) {
-  const Matrix<double>& x = centred.x;
-  const int device = dense.memory.device();
-  const Matrices<double> matrix{x.data, x.rows, x.columns, 1, 1, x.column_stride, 0, device};
-  const Options wanted{Vectors::right, options.components, options.method};
-  const std::size_t count = size_results(matrix, wanted).values;
-  const Matrix<double> values = dense.make(count, 1);
-  const Matrix<double> components = dense.make(x.columns, count);
-  decompose<double>(
-      context, matrix,
-      {{}, {values.data, count, device}, {components.data, count * x.columns, device}}, wanted);
+/// Of `count` samples with this mean, times the features' scale, for which `rows` stand.
+Pca model_of(Context& context, Samples& rows, const Features& features, std::uint64_t count,
+             const std::vector<double>& mean, bool is_single, const PcaOptions& options) {
+  Pca model;
+  model.samples = count;
   model.whiten = options.whiten;
-  model.components = fetch(dense, components);
-  keep_components(centred, fetch(dense, values), options.fraction, model);
+  Weights weights = weigh(features, mean, is_single, options.standardize, model);
+  // A Gram matrix has squares of what the weights leave, which may be out of range.
+  const int exponent = model.total_variance == 0 ? 0 : std::ilogb(model.total_variance) / 2;
+  const double unit = std::abs(exponent) <= 200 ? 1 : std::ldexp(1.0, exponent);
+  for (double& weight : weights.each) weight /= unit;
+  Centred x(rows, features);
+  Axes axes = find_axes(context, x, weights.each, options);
+  for (double& value : axes.values) value *= unit;
+  model.components = std::move(axes.vectors);
+  keep_components(weights.noise, axes.values, options.fraction, model);
+  return model;
+}
+
+Pca fit_any(Context& context, const AnySamples& given, const PcaOptions& options) {
+  const Outline outline(given);
+  check(outline.rows, outline.columns, options);
+  Run run(context.state(), outline.bytes);
+  const Job job{outline.device, Runs::anywhere,
+                [&] { return estimate_fit(outline, options.components); }};
+  return run.dispatch(job, [&](int device) {
+    Samples samples(context.state(), given, device);
+    run.set_engine(samples.dense().memory.name());
+    const Features features = measure_features(samples);
+    return model_of(context, samples, features, samples.rows, features.mean, samples.is_single,
+                    options);
+  });
 }
 
 }  // namespace
 
 template <class T>
 Pca fit(Context& context, const Matrices<T>& samples, const PcaOptions& options) {
-  check(samples.rows, samples.columns, samples.batch, options);
-  static_cast<void>(size_results(samples, {Vectors::right, options.components, options.method}));
-  const Run run(context.state(), 0);
-  const auto engine = engine_for<T>(context.state(), samples.device);
-  const auto dense = engine->dense();
-  const std::vector<int> exponents = dense->exponents(first_of(samples));
-  if (std::ranges::max(exponents) == kNotFinite) check_finite(*dense, first_of(samples), "");
-  const std::vector<double> scale = equilibrating_scales(exponents);
-  const Matrix<double> x =
-      dense->copy_of(first_of(samples), samples.rows, samples.columns, {.scale = scale});
-  std::vector<double> mean = subtract_means(*dense, x);
-  // The second subtraction removes the first one's rounding.
-  std::ranges::transform(mean, subtract_means(*dense, x), mean.begin(), std::plus());
-  Pca model;
-  model.samples = samples.rows;
-  const Centred centred =
-      rescale(*dense, x, mean, scale, std::is_same_v<T, float>, options.standardize, model);
-  find_components(context, *dense, centred, options, model);
-  return model;
+  return fit_any(context, samples, options);
+}
+
+template <class T>
+Pca fit_sparse(Context& context, const SparseMatrix<T>& samples, const PcaOptions& options) {
+  return fit_any(context, samples, options);
 }
 
 Pca PcaAccumulator::fit(Context& context, const PcaOptions& options) const {
   const std::size_t columns = mean.size();
-  check(samples, columns, 1, options);
+  check(samples, columns, options);
   check_size("the accumulator's origin", origin.size(), columns);
   const std::size_t rows = factor.size() / columns;
   if (rows < std::min(samples, columns)) throw Error("the accumulator's factor lacks rows");
-  const Run run(context.state(), 0);
-  const auto engine = cpu_engine<double>(context.state());
-  const auto dense = engine->dense();
-  const Strided<const double> given{factor.data(), rows, columns, 1,
-                                    static_cast<std::int64_t>(rows)};
-  std::vector<int> exponents = dense->exponents(given);
-  for (std::size_t j = 0; j < columns; ++j)
-    exponents[j] = std::max(exponents[j], exponent_of(std::abs(origin[j] + mean[j])));
-  const std::vector<double> scale = equilibrating_scales(exponents);
-  std::vector<double> scaled_mean(columns);
-  for (std::size_t j = 0; j < columns; ++j) scaled_mean[j] = (origin[j] + mean[j]) * scale[j];
-  Pca model;
-  model.samples = samples;
-  const Centred centred = rescale(*dense, dense->copy_of(given, rows, columns, {.scale = scale}),
-                                  scaled_mean, scale, is_single, options.standardize, model);
-  find_components(context, *dense, centred, options, model);
-  return model;
+  Run run(context.state(), 0);
+  Samples given(
+      context.state(),
+      Matrices<double>{factor.data(), rows, columns, 1, 1, static_cast<std::ptrdiff_t>(rows)},
+      Bytes::kHost);
+  run.set_engine(given.dense().memory.name());
+  std::vector<double> centre(columns);
+  std::ranges::transform(origin, mean, centre.begin(), std::plus{});
+  const Features features = measure_factor(given, centre);
+  std::ranges::transform(centre, features.scale, centre.begin(), std::multiplies{});
+  return model_of(context, given, features, samples, centre, is_single, options);
 }
 
 template Pca fit(Context&, const Matrices<float>&, const PcaOptions&);
 template Pca fit(Context&, const Matrices<double>&, const PcaOptions&);
+template Pca fit_sparse(Context&, const SparseMatrix<float>&, const PcaOptions&);
+template Pca fit_sparse(Context&, const SparseMatrix<double>&, const PcaOptions&);
 
 }  // namespace warpcomb::svd

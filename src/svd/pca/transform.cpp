@@ -2,8 +2,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "svd/checks.hpp"
+#include "svd/pca/samples.hpp"
 
 namespace warpcomb::svd {
 namespace {
@@ -11,7 +13,7 @@ namespace {
 /// What the scores are divided by.
 std::vector<double> spreads(const Pca& model) {
   const std::size_t count = model.explained_variance.size();
-  if (count == 0 || model.mean.empty() || model.scale.size() != model.mean.size() ||
+  if (model.mean.empty() || model.scale.size() != model.mean.size() ||
       model.components.size() != count * model.mean.size()) {
     throw Error("the sizes within the model do not agree");
   }
@@ -24,48 +26,76 @@ std::vector<double> spreads(const Pca& model) {
 
 /// out = (in - before) weights - minus_after, with `weights` given column by column.
 template <class T>
-void map_rows(Context& context, const Matrices<T>& in, std::size_t in_width,
-              std::span<const double> before, const std::vector<double>& weights,
-              std::span<const double> minus_after, Span<T> out) {
-  constexpr std::size_t kValuesAtOnce = std::size_t{1} << 24;
-  if (in.batch != 1 || in.columns != in_width)
+void map_rows(Context& context, const AnySamples& given, std::size_t in_width,
+              std::size_t out_width, std::span<const double> before,
+              const std::vector<double>& weights, std::span<const double> minus_after,
+              Span<T> out) {
+  const Outline outline(given);
+  if (outline.columns != in_width)
     throw Error(
-        fmt::format("the model takes one matrix of {} columns, not {}", in_width, in.columns));
-  const std::size_t out_width = weights.size() / in_width;
-  check_result("the result", out.size, out.device, in.rows * out_width, in.device);
-  if (in.rows == 0) return;
+        fmt::format("the model takes one matrix of {} columns, not {}", in_width, outline.columns));
+  check_result("the result", out.size, out.device, outline.rows * out_width, outline.device);
+  if (out.size == 0) return;
   const CallScope scope(context.state());
-  const auto engine = engine_for<T>(context.state(), in.device);
-  const auto dense = engine->dense();
-  const Strided<const T> from = first_of(in);
-  if (std::ranges::max(dense->exponents(from)) == kNotFinite) check_finite(*dense, from, "");
+  Samples in(context.state(), given, outline.device);
+  Dense<double>& dense = in.dense();
   const Strided<T> to{out.data, in.rows, out_width, static_cast<std::int64_t>(out_width), 1};
-  const Matrix<double> placed = dense->make(in_width, out_width);
-  dense->memory.send(weights.data(), weights.size() * sizeof weights[0], placed.data);
-  const std::size_t step = ceil_div(kValuesAtOnce, in_width + out_width);
-  for (std::size_t first = 0; first < in.rows; first += step) {
-    const std::size_t rows = std::min(step, in.rows - first);
-    const Matrix<double> product = dense->make(rows, out_width);
-    dense->multiply(
-        dense->copy_of(from.block(first, 0, rows, in_width), rows, in_width, {.shift = before}),
-        placed, product, 0);
-    dense->copy(product.read_only(), to.block(first, 0, rows, out_width), {.shift = minus_after});
+  if (in_width == 0) {
+    const Matrix<double> zero = dense.place(std::array{0.0}, 1);
+    return dense.copy(Strided<const double>{zero.data, in.rows, out_width}, to,
+                      {.shift = minus_after});
   }
+  const Matrix<double> placed = dense.place(weights, in_width);
+  if (in.is_sparse) {
+    const std::vector<double> centre = dense.fetch(dense.product(dense.place(before, 1), placed));
+    for (std::size_t first = 0; first < out_width; first += kSparseWidth) {
+      const std::size_t count = std::min(kSparseWidth, out_width - first);
+      dense.copy(in.multiply_sparse(false, placed.block(0, first, in_width, count)).read_only(),
+                 to.block(0, first, in.rows, count),
+                 {.shift = std::span(centre).subspan(first, count)});
+    }
+  } else {
+    const std::size_t step = std::min(in.rows, in.tile_lines(std::max(in_width, out_width)));
+    const Matrix<double> room = in.make_tile(step, in_width);
+    for (std::size_t first = 0; first < in.rows; first += step) {
+      const Strided<double> tile = room.block(0, 0, std::min(step, in.rows - first), in_width);
+      const Strided<T> part = to.block(first, 0, tile.rows, out_width);
+      in.read(first, 0, tile, {.shift = before});
+      if (minus_after.empty())
+        dense.multiply_into(tile, placed, part);
+      else
+        dense.copy(dense.product(tile, placed).read_only(), part, {.shift = minus_after});
+    }
+  }
+  // What is not finite spoils its whole row, even with a weight of 0.
+  if (dense.exponents(to.first_columns(1).read_only())[0] == kNotFinite) in.check_finite();
+}
+
+template <class T>
+void score_any(Context& context, const Pca& model, const AnySamples& samples, Span<T> scores) {
+  const std::vector<double> spread = spreads(model);
+  const std::size_t features = model.mean.size();
+  std::vector<double> weights = model.components;
+  for (std::size_t i = 0; i < spread.size(); ++i) {
+    for (std::size_t j = 0; j < features; ++j) {
+      double& weight = weights[i * features + j];
+      weight = spread[i] == 0 ? 0 : weight / model.scale[j] / spread[i];
+    }
+  }
+  map_rows(context, samples, features, spread.size(), model.mean, weights, {}, scores);
 }
 
 }  // namespace
 
 template <class T>
 void transform(Context& context, const Pca& model, const Matrices<T>& samples, Span<T> scores) {
-  const std::vector<double> spread = spreads(model);
-  const std::size_t features = model.mean.size();
-  std::vector<double> weights = model.components;
-  for (std::size_t at = 0; at < weights.size(); ++at) {
-    weights[at] = spread[at / features] == 0
-                      ? 0
-                      : weights[at] / model.scale[at % features] / spread[at / features];
-  }
-  map_rows(context, samples, features, model.mean, weights, {}, scores);
+  score_any(context, model, samples, scores);
+}
+
+template <class T>
+void transform_sparse(Context& context, const Pca& model, const SparseMatrix<T>& samples,
+                      Span<T> scores) {
+  score_any(context, model, samples, scores);
 }
 
 template <class T>
@@ -79,11 +109,13 @@ void inverse_transform(Context& context, const Pca& model, const Matrices<T>& sc
     for (std::size_t i = 0; i < spread.size(); ++i)
       weights.push_back(model.components[i * model.mean.size() + j] * spread[i] * model.scale[j]);
   }
-  map_rows(context, scores, spread.size(), {}, weights, minus_mean, samples);
+  map_rows(context, scores, spread.size(), model.mean.size(), {}, weights, minus_mean, samples);
 }
 
 template void transform(Context&, const Pca&, const Matrices<float>&, Span<float>);
 template void transform(Context&, const Pca&, const Matrices<double>&, Span<double>);
+template void transform_sparse(Context&, const Pca&, const SparseMatrix<float>&, Span<float>);
+template void transform_sparse(Context&, const Pca&, const SparseMatrix<double>&, Span<double>);
 template void inverse_transform(Context&, const Pca&, const Matrices<float>&, Span<float>);
 template void inverse_transform(Context&, const Pca&, const Matrices<double>&, Span<double>);
 

@@ -39,8 +39,9 @@ class LaneSolver : LaneLayout<T, kSize> {
 
   static constexpr std::size_t kCacheBytes = 32 << 10;  ///< The first level's, which a tile fits.
 
-  explicit LaneSolver(const Problem<T>& whole)
+  LaneSolver(const Problem<T>& whole, bool leaves_hard)
       : Layout{whole},
+        leaves_hard_(leaves_hard),
         groups_(std::min(
             length() * columns() * sizeof(T) * kLanes <= kCacheBytes / kTogether ? kTogether : 1,
             ceil_div<std::size_t>(problem.batch, kLanes))),
@@ -83,6 +84,7 @@ class LaneSolver : LaneLayout<T, kSize> {
   struct Group {
     Sweep<T> sweep;
     bool is_open;
+    bool has_even;  // Whether any of its matrices is evenly scaled.
     V zero;
     V unit;  // The power of two at or below the largest entry; 0 if it needs a fallback.
   };
@@ -210,6 +212,9 @@ class LaneSolver : LaneLayout<T, kSize> {
     const V level = Mul(smallest, N::all(kTop * kEpsilon<T> / 4));
     Group& group = state_[g];
     group.is_open = true;
+    group.has_even =
+        kSize == 0 &&
+        !hn::AllFalse(typename N::D{}, hn::Ge(smallest, N::all(power_of_two<R>(-kEvenBits))));
     group.unit = hn::IfThenElseZero(in_range, unit);
     group.zero = Mul(level, level);
     group.sweep = {hn::IfThenElse(in_range, group.zero, N::all(INFINITY)), N::all(0), N::all(0)};
@@ -315,7 +320,13 @@ class LaneSolver : LaneLayout<T, kSize> {
     bool open = false;
     for (std::size_t g = 0; g < groups_; ++g) {
       Sweep<T>& s = state_[g].sweep;
-      const auto more = hn::Gt(Mul(s.cosine, Max(s.cosine, s.sine)), N::all(square(tolerance_)));
+      auto more = hn::Gt(Mul(s.cosine, Max(s.cosine, s.sine)), N::all(square(tolerance_)));
+      if (kSize == 0 && leaves_hard_ && state_[g].has_even) {
+        // The eigenvectors have not resolved these, so they would take about ten sweeps.
+        const auto is_hard = hn::Gt(s.cosine, N::all(0.1));
+        state_[g].unit = hn::IfThenZeroElse(is_hard, state_[g].unit);
+        more = hn::AndNot(is_hard, more);
+      }
       s.zero = hn::IfThenElse(more, s.zero, N::all(INFINITY));
       state_[g].is_open = !hn::AllFalse(typename N::D{}, more);
       open |= state_[g].is_open;
@@ -329,6 +340,7 @@ class LaneSolver : LaneLayout<T, kSize> {
                    hn::IfThenElseZero(converged, state_[g].unit), outcome_);
   }
 
+  const bool leaves_hard_;
   const R tolerance_ = tolerance_for<R>(problem.rows());
   const std::size_t groups_;
   hwy::AlignedFreeUniquePtr<T[]> memory_;

@@ -9,9 +9,10 @@
 
 namespace warpcomb::svd {
 
-/// Solves a batch in host memory, one matrix to a lane.
+/// Solves a batch in host memory, one matrix to a lane. If it `leaves_hard`, evenly scaled matrices
+/// that would take many sweeps are left for a fallback.
 template <class T>
-Outcome solve_in_lanes(const Problem<T>& problem, Threads& threads);
+Outcome solve_in_lanes(const Problem<T>& problem, Threads& threads, bool leaves_hard);
 
 /// Rotates columns of one matrix in double precision, to make their first `measured` rows
 /// orthogonal: for each pair, p and p + 1 with q and q + 1, or if p is q, with each other.

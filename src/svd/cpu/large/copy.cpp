@@ -44,17 +44,57 @@ void copy_columns(const Strided<const From> from, const Strided<To> to, const Ma
   }
 }
 
+/// The same where both matrices are stored by rows, and the columns keep their order.
+template <class From, class To>
+void copy_along_rows(const Strided<const From> from, const Strided<To> to, const MappingView view,
+                     std::uint64_t begin, std::uint64_t end) {
+  using W = Wide<To>;
+  const std::vector<double> ones(view.scale == nullptr ? to.columns : 0, 1);
+  const std::vector<double> zeros(view.shift == nullptr ? to.columns : 0);
+  const double* scale = view.scale == nullptr ? ones.data() : view.scale;
+  const double* shift = view.shift == nullptr ? zeros.data() : view.shift;
+  const bool conjugates = from.conjugated != to.conjugated;
+  for (std::uint64_t i = begin; i < end; ++i) {
+    const From* source = from.address(i, 0);
+    To* target = to.address(i, 0);
+    for (std::uint64_t j = 0; j < to.columns; ++j) {
+      const W scaled = static_cast<W>(conjugates ? conjugate(source[j]) : source[j]) * scale[j];
+      target[j] = static_cast<To>((scaled - W{shift[j]}) * view.factor);
+    }
+  }
+}
+
+/// And where both are stored by columns.
+template <class From, class To>
+void copy_down_columns(const Strided<const From> from, const Strided<To> to, const MappingView view,
+                       std::uint64_t begin, std::uint64_t end) {
+  using W = Wide<To>;
+  const bool conjugates = from.conjugated != to.conjugated;
+  for (std::uint64_t j = 0; j < to.columns; ++j) {
+    const From* source = from.address(0, view.columns == nullptr ? j : view.columns[j]);
+    To* target = to.address(0, j);
+    const double scale = view.scale == nullptr ? 1 : view.scale[j];
+    const W shift{view.shift == nullptr ? 0 : view.shift[j]};
+    for (std::uint64_t i = begin; i < end; ++i) {
+      const W scaled = static_cast<W>(conjugates ? conjugate(source[i]) : source[i]) * scale;
+      target[i] = static_cast<To>((scaled - shift) * view.factor);
+    }
+  }
+}
+
 template <class From, class To>
 void copy_rows(const Strided<const From>& from, const Strided<To>& to, const MappingView& view,
                std::uint64_t begin, std::uint64_t end) {
   constexpr std::uint64_t kTile = 256;
   if (view.rows != nullptr || view.upper_only) return copy_entries(from, to, view, begin, end);
-  const bool runs_down = from.row_stride == 1 && to.row_stride == 1;
+  if (from.row_stride == 1 && to.row_stride == 1)
+    return copy_down_columns(from, to, view, begin, end);
+  if (from.column_stride == 1 && to.column_stride == 1 && view.columns == nullptr)
+    return copy_along_rows(from, to, view, begin, end);
   for (std::uint64_t last = begin; begin < end; begin = last) {
-    last = runs_down ? end : std::min(end, begin + kTile);
+    last = std::min(end, begin + kTile);
     std::uint64_t j = 0;
-    for (; j + kLine <= to.columns && !runs_down; j += kLine)
-      copy_columns<kLine>(from, to, view, j, begin, last);
+    for (; j + kLine <= to.columns; j += kLine) copy_columns<kLine>(from, to, view, j, begin, last);
     for (; j < to.columns; ++j) copy_columns<1>(from, to, view, j, begin, last);
   }
 }

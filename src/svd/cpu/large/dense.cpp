@@ -7,12 +7,13 @@
 #include "svd/common/signs.hpp"
 #include "svd/cpu/large/kernels.hpp"
 #include "svd/cpu/large/lapack.hpp"
+#include "svd/cpu/large/reflection.hpp"
+#include "svd/cpu/large/reflectors.hpp"
 
 namespace warpcomb::svd {
 namespace {
 
-constexpr std::uint64_t kTile =
-    32;  // Entries: pieces are a multiple, and sums this short are plain.
+constexpr std::uint64_t kTile = 32;  // Entries, of which pieces are a multiple.
 
 template <class W>
 class CpuDense final : public Dense<W> {
@@ -75,8 +76,11 @@ class CpuDense final : public Dense<W> {
     return a.row_stride == 1 && spans(a.column_stride, a.rows) && !(kIsComplex<W> && a.conjugated);
   }
 
+  void gram(const Strided<W>& a, const Strided<W>& to, double keep) override {
+    CpuProducts<W>::gram(*this, threads_, a, to, keep);
+  }
   bool factor_gram(const Strided<W>& a, const Strided<W>& r) override {
-    CpuProducts<W>::gram(*this, threads_, a, r);
+    gram(a, r, 0);
     return Lapack::cholesky(r);
   }
 
@@ -87,8 +91,20 @@ class CpuDense final : public Dense<W> {
   std::vector<std::uint32_t> factor_qr(const Strided<W>& a, W* tau) override {
     return CpuHouseholder<W>::factor(*this, threads_, a, tau);
   }
+  void reduce_rows(const Matrix<W>& a, const Strided<W>& to) override {
+    copy(TallQr<W>(this->memory, threads_, a).r().read_only(), to, {});
+  }
   void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau) override {
     CpuHouseholder<W>::expand(*this, threads_, a, count, tau);
+  }
+
+  Eigenpairs<W> largest_eigenpairs(const Strided<W>& gram, std::uint64_t count) override {
+    return CpuEigen<W>::largest(*this, threads_, gram, count);
+  }
+  [[nodiscard]] bool has_bidiagonal_route() const override { return true; }
+  std::optional<Decomposition<W>> decompose_even(const EvenMatrix<W>& a,
+                                                 const Goal& goal) override {
+    return decompose_by_bidiagonal(*this, threads_, a, goal);
   }
 
   [[nodiscard]] std::uint64_t column_multiple(std::uint64_t /*columns*/) const override {
@@ -97,8 +113,8 @@ class CpuDense final : public Dense<W> {
   [[nodiscard]] bool prefers_blocks(std::uint64_t columns) const override {
     return kIsComplex<W> && columns > tuning::kMaxComplexColumnsByPairs;
   }
-  void precondition_by_eigenvectors(const Rotated<W>& x) override {
-    svd::precondition_by_eigenvectors(*this, threads_, x);
+  Eigenpairs<W> rough_eigenpairs(const Strided<W>& a) override {
+    return CpuEigen<W>::rough(*this, threads_, a);
   }
   Progress<double> sweep_pairs(Rotated<W>& x) override {
     return CpuSweeps<W>::pairs(*this, x, threads_);
@@ -141,15 +157,6 @@ class CpuDense final : public Dense<W> {
       for (std::uint64_t j = 0; j < m.columns; ++j) exponents[j] = std::max(exponents[j], own[j]);
     });
     return exponents;
-  }
-
-  /// Pairwise summation, whose error grows with the logarithm of the length.
-  static double sum_of_squares(const W* x, std::uint64_t count) {
-    if (count > kTile)
-      return sum_of_squares(x, count / 2) + sum_of_squares(x + count / 2, count - count / 2);
-    double sum = 0;
-    for (std::uint64_t i = 0; i < count; ++i) sum += square(x[i]);
-    return sum;
   }
 
   Threads* threads_;

@@ -1,19 +1,19 @@
-// Eigenvector preconditioning on the CPU: the eigenvectors of the Gram matrix approximate the
-// product of all the rotations. The sweeps repair any error in them, so they need only be unitary.
+// The eigenvectors of a Gram matrix on the CPU, from its tridiagonal form.
 //
-// The eigensolver is our own, because the vectors need not be accurate: QL steps give the values of
-// the tridiagonal form, and inverse iteration their vectors. Those of close values come out mixed,
-// and are only made orthogonal.
+// Those that precondition the sweeps need not be accurate, so their solver is our own: QL steps
+// give the values, and inverse iteration the vectors. Those of close values come out mixed, and are
+// only made orthogonal.
 //
 // With dsyevd in its place, the whole SVD of a square matrix takes 40% longer at 128 columns, 34%
 // at 256, 16% at 512 and 3% at 1024; that of 20,000 x 128 takes as long (random float64, one thread
 // of an AMD EPYC, Zen 5, with Debian 12's OpenBLAS).
 #include <algorithm>
 #include <array>
-#include <numeric>
 
 #include "svd/cpu/large/kernels.hpp"
+#include "svd/cpu/large/lapack.hpp"
 #include "svd/cpu/large/tridiagonal.hpp"
+#include "svd/large/precondition.hpp"
 
 namespace warpcomb::svd {
 namespace {
@@ -46,7 +46,7 @@ void step_ql(double* diagonal, double* squares, std::size_t first, std::size_t l
   squares[first] = sine * pivot;
 }
 
-/// A value that does not fall_back is left as it is.
+/// A value that does not converge is left as it is.
 std::vector<double> find_values(Tridiagonal t) {
   constexpr int kMaxSteps = 30;
   const double slight = square(t.noise / 4);
@@ -100,35 +100,14 @@ void iterate(const Tridiagonal& t, const std::vector<double>& values, std::size_
   }
 }
 
-/// CholeskyQR, repeated until the unit columns were nearly orthogonal: it is then exact to
-/// rounding.
-template <class W>
-bool orthonormalise(Dense<W>& dense, const Strided<W>& z) {
-  const Matrix<W> r = dense.make(z.columns, z.columns);
-  for (int pass = 0; pass < 3 && dense.factor_gram(z, r); ++pass) {
-    dense.divide(Side::right, r, z);
-    double departure = 0;
-    for (std::uint64_t j = 0; j < z.columns; ++j) {
-      for (std::uint64_t i = 0; i <= j; ++i)
-        departure += square(r.get(i, j) - W{i == j ? 1.0 : 0.0});
-    }
-    if (departure < 0.1) return true;
-  }
-  return false;
-}
+}  // namespace
 
 template <class W>
-struct Eigenvectors {
-  Matrix<W> vectors;           ///< Unitary to rounding, however rough they are as eigenvectors.
-  std::vector<double> values;  ///< Descending, in any unit; or none, if the search failed.
-};
-
-/// Of a* a, for a matrix that is not zero.
-template <class W>
-Eigenvectors<W> find_eigenvectors(Dense<W>& dense, Threads* threads, const Strided<W>& a) {
+Eigenpairs<W> CpuEigen<W>::rough(Dense<W>& dense, Threads* threads, const Strided<W>& a) {
   const std::uint64_t n = a.columns;
-  Reduction<W> reduction(dense, threads, a);
-  Eigenvectors<W> found{dense.make(n, n), find_values(reduction.form())};
+  if (n < tuning::kMinCpuBand) return {};
+  Reduction<W> reduction(dense, threads, n, [&](const Strided<W>& to) { dense.gram(a, to, 0); });
+  Eigenpairs<W> found{dense.make(n, n), find_values(reduction.form())};
   if (found.values.empty()) return {};
   share(threads, ceil_div(n, kSide), [&](std::size_t i) {
     iterate<W>(reduction.form(), found.values, i * kSide, found.vectors);
@@ -138,73 +117,28 @@ Eigenvectors<W> find_eigenvectors(Dense<W>& dense, Threads* threads, const Strid
   return found;
 }
 
-/// A value whose square is further below the largest is resolved so poorly that it costs sweeps.
-constexpr double kMinShare = 1e-10;
-
-/// Multiplies columns [first, n) by the eigenvectors of their Gram matrix. Trailing columns whose
-/// squared norm is below kMinShare of the largest are left for the next band. Returns how many of
-/// them are now about orthogonal; they come first.
 template <class W>
-std::uint64_t precondition_band(Dense<W>& dense, Threads* threads, const Rotated<W>& x,
-                                std::uint64_t first) {
-  const std::vector<double> squares =
-      dense.squared_norms(x.matrix.block(0, first, x.measured, x.columns - first));
-  const double least = std::max(std::ranges::max(squares) * kMinShare, x.zero);
-  std::uint64_t n = squares.size();
-  while (n != 0 && squares[n - 1] <= least) --n;
-  if (n < tuning::kMinCpuBand) return 0;
-
-  const auto [vectors, values] =
-      find_eigenvectors<W>(dense, threads, x.matrix.block(0, first, x.measured, n));
-  if (values.empty()) return 0;
-  // Before the first band, the rows that accumulate the rotations are the identity, or zeros.
-  const Strided<W> band = x.matrix.block(0, first, first == 0 ? x.measured : x.matrix.rows, n);
-  const Matrix<W> turned = dense.make(band.rows, n);
-  dense.multiply(band, vectors, turned, 0);
-  dense.copy(turned.read_only(), band, {});
-  if (band.rows < x.matrix.rows && square(x.matrix.get(x.measured, 0)) != 0)
-    dense.copy(vectors.read_only(), x.matrix.block(x.measured, 0, n, n), {});
-  const double resolved = values[0] * kMinShare;
-  return static_cast<std::uint64_t>(
-      std::ranges::count_if(values, [&](double value) { return value > resolved; }));
-}
-
-/// Makes the columns from `first` on orthogonal to the earlier ones by first-order rotations, if
-/// the angles are so slight that their squares vanish, as they are where a matrix lacks rank.
-template <class W>
-void orthogonalise_to_longer(Dense<W>& dense, const Rotated<W>& x, std::uint64_t first) {
-  const Strided<W> longer = x.matrix.first_columns(first);
-  const Strided<W> shorter = x.matrix.block(0, first, x.matrix.rows, x.columns - first);
-  const auto measured = [&](const Strided<W>& m) { return m.block(0, 0, x.measured, m.columns); };
-  std::vector<double> scale = dense.squared_norms(measured(longer));
-  for (double& each : scale) each = 1 / each;
-  const Matrix<W> angles = dense.make(shorter.columns, first);
-  dense.multiply(measured(shorter).adjoint(), measured(longer), angles, 0);
-  dense.copy(angles.read_only(), angles, {.scale = scale});
-  const std::vector<double> squares = dense.squared_norms(angles);
-  if (!(std::accumulate(squares.begin(), squares.end(), 0.0) <= kEpsilon<W> / 4)) return;
-  dense.multiply(shorter, angles, longer, 1);
-  dense.copy(angles.read_only(), angles, {.factor = -1});
-  dense.multiply(longer, angles.adjoint(), shorter, 1);
-}
-
-}  // namespace
-
-template <class W>
-void precondition_by_eigenvectors(Dense<W>& dense, Threads* threads, const Rotated<W>& x) {
-  constexpr int kMaxBands = 4;
-  std::uint64_t first = 0;
-  for (int band = 0; band < kMaxBands && first < x.columns; ++band) {
-    dense.poll();
-    if (first != 0) orthogonalise_to_longer(dense, x, first);
-    const std::uint64_t resolved = precondition_band(dense, threads, x, first);
-    if (resolved == 0) return;
-    first += resolved;
+Eigenpairs<W> CpuEigen<W>::largest(Dense<W>& dense, Threads* threads, const Strided<W>& gram,
+                                   std::uint64_t count) {
+  const std::uint64_t n = gram.columns;
+  Reduction<W> reduction(dense, threads, n,
+                         [&](const Strided<W>& to) { dense.copy(gram.read_only(), to, {}); });
+  const Tridiagonal& form = reduction.form();
+  const Matrix<double> ascending = make_matrix<double>(dense.memory, n, count);
+  Eigenpairs<W> found{
+      dense.make(n, count),
+      lapack::decompose_tridiagonal(dense.memory, form.diagonal, form.below, ascending)};
+  if (found.values.empty()) return {};
+  std::ranges::reverse(found.values);
+  for (std::uint64_t j = 0; j < count; ++j) {
+    found.values[j] *= form.unit;
+    std::copy_n(ascending.address(0, count - 1 - j), n, found.vectors.address(0, j));
   }
+  reduction.restore(found.vectors);
+  return found;
 }
 
-template void precondition_by_eigenvectors(Dense<double>&, Threads*, const Rotated<double>&);
-template void precondition_by_eigenvectors(Dense<Complex<double>>&, Threads*,
-                                           const Rotated<Complex<double>>&);
+template struct CpuEigen<double>;
+template struct CpuEigen<Complex<double>>;
 
 }  // namespace warpcomb::svd

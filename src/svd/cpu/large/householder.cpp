@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "svd/cpu/large/kernels.hpp"
-#include "svd/cpu/large/lapack.hpp"
 #include "svd/cpu/large/reflection.hpp"
+#include "svd/cpu/large/reflectors.hpp"
 
 namespace warpcomb::svd {
 
@@ -46,23 +46,13 @@ std::vector<std::uint32_t> CpuHouseholder<W>::factor(Dense<W>& dense, Threads* t
   return order;
 }
 
-/// A few columns at a time stay in the cache while all the reflectors pass. LAPACK applies many
-/// reflectors as products, which is quicker.
 template <class W>
 void CpuHouseholder<W>::expand(Dense<W>& dense, Threads* threads, const Strided<W>& a,
                                std::uint64_t count, const W* tau) {
-  constexpr std::uint64_t kTogether = 8;
-  if (count > tuning::kMaxUnblockedReflectors) return lapack::Routines<W>::expand_q(a, count, tau);
-  const Matrix<W> reflectors = dense.copy_of(a.read_only(), a.rows, count);
+  const Matrix<W> v = dense.copy_of(a.read_only(), a.rows, count);
+  for (std::uint64_t j = 0; j < count; ++j) *std::fill_n(v.address(0, j), j, W{0}) = W{1};
   dense.fill(a, 1, 0);
-  share_pieces(threads, a.columns, kTogether, [&](std::uint64_t first, std::uint64_t size) {
-    for (std::uint64_t k = std::min(count, first + size); k-- > 0;) {
-      const std::uint64_t left = std::max(first, k);
-      if (square(tau[k]) != 0)
-        reflect_columns<W>(reflectors.address(k, k), tau[k],
-                           a.block(k, left, a.rows - k, first + size - left), nullptr);
-    }
-  });
+  Reflectors<W>{v, tau}.apply(dense.memory, threads, a, Applied::to_identity);
 }
 
 template struct CpuHouseholder<double>;

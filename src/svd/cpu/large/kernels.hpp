@@ -24,8 +24,8 @@ struct CpuProducts {
                        const Strided<W>& c, double keep);
   static void multiply_into(Threads* threads, const Strided<W>& a, const Strided<W>& b,
                             const typename Dense<W>::Out& c);
-  /// The upper triangle of a* a.
-  static void gram(Dense<W>& dense, Threads* threads, const Strided<W>& a, const Strided<W>& to);
+  static void gram(Dense<W>& dense, Threads* threads, const Strided<W>& a, const Strided<W>& to,
+                   double keep);
   static void divide(Threads* threads, Side side, const Strided<W>& triangle, const Strided<W>& b);
 };
 
@@ -51,11 +51,18 @@ struct CpuHouseholder {
                      const W* tau);
 };
 
-/// Multiplies the columns by their Gram matrix's eigenvectors, and then the shortest by their own,
-/// band by band. That errs by a rounding of each row, which would swamp a short column. The rows
-/// below `x.measured` must be the identity or zeros.
+/// As Dense::rough_eigenpairs and largest_eigenpairs.
 template <class W>
-void precondition_by_eigenvectors(Dense<W>& dense, Threads* threads, const Rotated<W>& x);
+struct CpuEigen {
+  static Eigenpairs<W> rough(Dense<W>& dense, Threads* threads, const Strided<W>& a);
+  static Eigenpairs<W> largest(Dense<W>& dense, Threads* threads, const Strided<W>& gram,
+                               std::uint64_t count);
+};
+
+/// As Dense::decompose_even.
+template <class W>
+std::optional<Decomposition<W>> decompose_by_bidiagonal(Dense<W>& dense, Threads* threads,
+                                                        const EvenMatrix<W>& a, const Goal& goal);
 
 inline constexpr std::uint32_t kCpuBlock = 16;  ///< Columns that a sweep keeps together.
 

@@ -7,21 +7,34 @@ namespace warpcomb::svd::lapack {
 
 /// The factors of a product may be stored by rows; those that are conjugated must be, unless they
 /// are real.
-template <class W>
-bool is_by_rows(const Strided<W>& m) {
+template <class T>
+bool is_by_rows(const Strided<T>& m) {
   return m.row_stride != 1 || (m.conjugated && m.column_stride == 1);
 }
 
-template <class W>
+template <class T>
 struct Routines {
   /// c = factor * a b + keep * c.
-  static void multiply(const Strided<W>& a, const Strided<W>& b, const Strided<W>& c, double keep,
+  static void multiply(const Strided<T>& a, const Strided<T>& b, const Strided<T>& c, double keep,
                        double factor = 1);
-  /// The upper triangle of a* a. If `a` is complex and stored by rows, it must be conjugated.
-  static void gram(const Strided<W>& a, const Strided<W>& to);
-  static bool cholesky(const Strided<W>& a);
-  static void divide(Side side, const Strided<W>& triangle, const Strided<W>& b);
-  static void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau);
+  /// The upper triangle of a* a + keep * to. If `a` is complex and stored by rows, it must be
+  /// conjugated.
+  static void gram(const Strided<T>& a, const Strided<T>& to, double keep = 0);
+  static bool cholesky(const Strided<T>& a);
+  static void divide(Side side, const Strided<T>& triangle, const Strided<T>& b);
 };
+
+/// The SVD of an upper bidiagonal matrix, whose `diagonal` becomes the values, in descending order.
+/// They come from dqds if `u` is null, and otherwise, with the square `u` and `vt`, from divide and
+/// conquer. False if that does not converge.
+template <class R>
+bool decompose_bidiagonal(Workspace& memory, std::vector<R>& diagonal, std::vector<R> above, R* u,
+                          R* vt);
+
+/// The largest eigenvalues of a symmetric tridiagonal matrix, one for each column of `vectors`, in
+/// ascending order. There are none if the search fails.
+std::vector<double> decompose_tridiagonal(Workspace& memory, std::vector<double> diagonal,
+                                          std::vector<double> below,
+                                          const Strided<double>& vectors);
 
 }  // namespace warpcomb::svd::lapack

@@ -74,9 +74,10 @@ void CpuProducts<W>::multiply_into(Threads* threads, const Strided<W>& a, const 
 
 template <class W>
 void CpuProducts<W>::gram(Dense<W>& dense, Threads* threads, const Strided<W>& a,
-                          const Strided<W>& to) {
+                          const Strided<W>& to, double keep) {
   if (kIsComplex<W> && lapack::is_by_rows(a) && !a.conjugated) {
-    gram(dense, threads, transposed(a).adjoint(), to);
+    if (keep != 0) conjugate_upper(to);
+    gram(dense, threads, transposed(a).adjoint(), to, keep);
     return conjugate_upper(to);
   }
   const std::uint64_t n = a.columns;
@@ -98,8 +99,9 @@ void CpuProducts<W>::gram(Dense<W>& dense, Threads* threads, const Strided<W>& a
                      std::min(width, n - first));
     };
     const Strided<W> tile = part(piece).block(i, j, panel(i).columns, panel(j).columns);
-    if (i == j) return lapack::Routines<W>::gram(panel(i), tile);
-    lapack::Routines<W>::multiply(panel(i).adjoint(), panel(j), tile, 0);
+    const double kept = piece == 0 ? keep : 0;
+    if (i == j) return lapack::Routines<W>::gram(panel(i), tile, kept);
+    lapack::Routines<W>::multiply(panel(i).adjoint(), panel(j), tile, kept);
   });
   for (std::uint64_t piece = 1; piece < pieces; ++piece) {
     for (std::uint64_t j = 0; j < n; ++j) {

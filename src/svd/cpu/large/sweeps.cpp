@@ -23,7 +23,7 @@ class OpenPairs {
     const std::uint64_t n = x.columns;
     if (x.negligible == 0 || n <= 2 * kCpuBlock) return;
     const Matrix<W> gram = dense.make(n, n);
-    CpuProducts<W>::gram(dense, threads, x.matrix.block(0, 0, x.measured, n), gram);
+    dense.gram(x.matrix.block(0, 0, x.measured, n), gram, 0);
     std::vector<double> squares(n);
     std::vector<double> per_length(n);
     for (std::uint64_t j = 0; j < n; ++j) {

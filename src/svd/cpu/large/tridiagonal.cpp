@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "svd/cpu/large/kernels.hpp"
-#include "svd/cpu/large/lapack.hpp"
 #include "svd/cpu/large/reflection.hpp"
+#include "svd/cpu/large/reflectors.hpp"
 
 namespace warpcomb::svd {
 namespace {
@@ -29,18 +29,22 @@ Matrix<W> make_square(Dense<W>& dense, std::uint64_t least) {
 }  // namespace
 
 template <class W>
-Reduction<W>::Reduction(Dense<W>& dense, Threads* threads, const Strided<W>& a)
+Reduction<W>::Reduction(Dense<W>& dense, Threads* threads, std::uint64_t size,
+                        const std::function<void(const Strided<W>&)>& fill)
     : dense_(dense),
       threads_(threads),
-      n_(a.columns),
+      n_(size),
       matrix_(make_square(dense, n_)),
       lines_(dense.make(matrix_.rows | kColumnStep, kProduct + kMaxParts)),
       tau_(n_, W{0}),
       form_{std::vector<double>(n_), std::vector<double>(n_)} {
-  CpuProducts<W>::gram(dense, threads, a, matrix_.block(0, 0, n_, n_));
+  fill(matrix_.block(0, 0, n_, n_));
   mirror();
   dense.fill(lines_, 0, 0);
-  for (std::uint64_t k = 0; k < n_; ++k) reflect(k);
+  for (std::uint64_t k = 0; k < n_; ++k) {
+    if (k % 64 == 63) dense.poll();
+    reflect(k);
+  }
 }
 
 template <class W>
@@ -48,7 +52,8 @@ void Reduction<W>::mirror() {
   const Strided<W> a = matrix_;
   double largest = 0;
   for (std::uint64_t j = 0; j < n_; ++j) largest = std::max(largest, real_part(a.get(j, j)));
-  const double scale = 1 / largest;
+  form_.unit = largest == 0 ? 1 : largest;
+  const double scale = 1 / form_.unit;
   share_pieces(threads_, a.columns, 8 * kColumnStep, [&](std::uint64_t first, std::uint64_t count) {
     for (std::uint64_t left = first; left < first + count; left += kColumnStep) {
       for (std::uint64_t i = left; i < a.rows; ++i) {
@@ -115,43 +120,12 @@ void Reduction<W>::pass_columns(std::uint64_t first) {
   }
 }
 
-/// The reflectors Y of a panel come to I - Y T Y*, where the inverse of T is the upper triangle of
-/// Y* Y with a diagonal of 1 / tau (Joffrain and others, 2006).
 template <class W>
 void Reduction<W>::restore(const Strided<W>& vectors) {
-  using Lapack = lapack::Routines<W>;
-  const std::uint64_t width = n_ < 256 ? 16 : n_ < 1024 ? 32 : 64;
-  const std::uint64_t count = n_ - 1;
-  const auto panel = [&](const Strided<W>& of, std::uint64_t first) {
-    return of.block(first + 1, first, count - first, std::min(width, count - first));
-  };
-  const Matrix<W> weighted = make_square(dense_, n_);  // Y T.
-  const Matrix<W> scratch = dense_.make(width, n_);
-  share_pieces(threads_, count, width, [&](std::uint64_t first, std::uint64_t size) {
-    const Strided<W> y = panel(matrix_, first);
-    const Strided<W> inverse = scratch.block(0, first, size, size);
-    for (std::uint64_t j = 0; j < size; ++j) {
-      std::fill_n(y.address(0, j), square(tau_[first + j]) == 0 ? y.rows : j, W{0});
-      std::copy_n(y.address(0, j), y.rows, panel(weighted, first).address(0, j));
-    }
-    Lapack::gram(y, inverse);
-    for (std::uint64_t j = 0; j < size; ++j) {
-      const W tau = tau_[first + j];
-      inverse.set(j, j, square(tau) == 0 ? W{1} : conjugate(tau) * (1 / square(tau)));
-    }
-    Lapack::divide(Side::right, inverse, panel(weighted, first));
-  });
-  const std::uint64_t step = round_up(std::max<std::uint64_t>(96, n_ / 16), 2 * kColumnStep);
-  share_pieces(threads_, n_, step, [&](std::uint64_t left, std::uint64_t columns) {
-    for (std::uint64_t first = round_up(count, width); first != 0;) {
-      first -= width;
-      const Strided<W> y = panel(matrix_, first);
-      const Strided<W> z = vectors.block(first + 1, left, y.rows, columns);
-      const Strided<W> along = scratch.block(0, left, y.columns, columns);
-      Lapack::multiply(y.adjoint(), z, along, 0);
-      Lapack::multiply(panel(weighted, first), along, z, 1, -1);
-    }
-  });
+  const Strided<W> v = matrix_.block(1, 0, n_ - 1, n_ - 1);
+  for (std::uint64_t j = 0; j < v.columns; ++j) std::fill_n(v.address(0, j), j, W{0});
+  Reflectors<W>{v, tau_.data()}.apply(dense_.memory, threads_,
+                                      vectors.block(1, 0, n_ - 1, vectors.columns));
 }
 
 template class Reduction<double>;

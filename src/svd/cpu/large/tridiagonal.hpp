@@ -9,13 +9,15 @@ struct Tridiagonal {
   std::vector<double> diagonal;
   std::vector<double> below;  ///< With a zero at the end.
   double noise = 0;           ///< A rounding of the largest entry.
+  double unit = 1;            ///< The matrix's largest entry, by which the form is divided.
 };
 
 template <class W>
 class Reduction {
  public:
-  /// Of a* a, scaled to a largest entry of 1. `a` is not zero, and `dense` is the CPU's.
-  Reduction(Dense<W>& dense, Threads* threads, const Strided<W>& a);
+  /// Of the Gram matrix whose upper triangle `fill` writes. `dense` is the CPU's.
+  Reduction(Dense<W>& dense, Threads* threads, std::uint64_t size,
+            const std::function<void(const Strided<W>&)>& fill);
 
   [[nodiscard]] const Tridiagonal& form() const { return form_; }
 

@@ -6,6 +6,7 @@
 #include "svd/common/complete.hpp"
 #include "svd/cuda/batched/group_sweeps.cuh"
 #include "svd/cuda/batched/items.cuh"
+#include "svd/cuda/reduce.cuh"
 
 namespace warpcomb::svd::cuda {
 namespace {
@@ -251,19 +252,13 @@ __global__ void __launch_bounds__(GroupShape::kMaxThreads)
   }
 }
 
-struct WholeWarp {
-  static constexpr std::uint32_t kSize = kWarp;
-  static __device__ std::uint32_t thread_rank() { return threadIdx.x; }
-  static __device__ void wait() { __syncwarp(); }
-};
-
 template <class T>
 __global__ void complete_matrices(const __grid_constant__ Problem<T> problem, T* scratch,
                                   const std::uint16_t* ranks) {
   for (std::uint64_t item = blockIdx.x; item < problem.batch; item += gridDim.x) {
     if (ranks[item] >= problem.left.first.columns) continue;
-    complete_left<WholeWarp>(problem, item, ranks[item],
-                             scratch + blockIdx.x * problem.rows() * problem.columns());
+    complete_left<OneWarp>(problem, item, ranks[item],
+                           scratch + blockIdx.x * problem.rows() * problem.columns());
   }
 }
 

@@ -1,8 +1,11 @@
 // Dense on a GPU: our kernels, and cuBLAS and cuSOLVER for products and triangular factors.
-#include <utility>
+#include <algorithm>
+#include <numeric>
 
 #include "svd/cuda/large/kernels.hpp"
 #include "svd/cuda/large/libraries.hpp"
+#include "svd/cuda/midsize/kernels.hpp"
+#include "svd/large/precondition.hpp"
 #include "svd/tuning.hpp"
 
 namespace warpcomb::svd::cuda {
@@ -66,14 +69,47 @@ class GpuDense final : public Dense<W> {
 
   void multiply_into(const Strided<W>& a, const Strided<W>& b, const Out& c) override {
     if constexpr (!kIsComplex<W>) {
-      if (multiply_tall(gpu_, a, b, c)) return;
+      if (!a.conjugated && multiply_tall(gpu_, a, b, c)) return;
     }
     Dense<W>::multiply_into(a, b, c);
   }
 
-  /// cuBLAS shares a long, narrow product among the multiprocessors, but not its symmetric half.
+  /// cuBLAS shares a long, narrow product among the multiprocessors, but not its symmetric half. So
+  /// this is a product for each band of columns, down to the diagonal. Narrow bands fill the GPU
+  /// only as a batch of slices of the rows, whose sum is one more product.
+  void gram(const Strided<W>& a, const Strided<W>& to, double keep) override {
+    constexpr std::uint64_t kBand = 128;
+    const std::uint64_t n = a.columns;
+    const bool is_wide = n >= tuning::kMinBandedGramColumns;
+    const std::uint64_t slices = gpu_.multiprocessors();
+    const std::uint64_t height = a.rows / slices / 16 * 16;
+    const bool is_sliced = !is_wide && n > kBand && height >= 256 && to.is_packed();
+    if (!is_wide && !is_sliced) return multiply(a.adjoint(), a, to, keep);
+    const std::uint64_t width = is_sliced ? kBand : round_up(ceil_div<std::uint64_t>(n, 4), kBand);
+    const Matrix<W> parts = this->make(n, is_sliced ? n * slices : 0);
+    this->memory.fill(parts.data, n * parts.columns * sizeof(W), 0);
+    const Stack<W> from{a.block(0, 0, is_sliced ? height : a.rows, n),
+                        static_cast<std::int64_t>(height) * a.row_stride};
+    const Strided<W> sums = is_sliced ? parts.view() : to;
+    for (std::uint64_t first = 0; first < n; first += width) {
+      const std::uint64_t count = std::min(width, n - first);
+      libraries_.multiply<W>(
+          {from.first.first_columns(first + count).adjoint(), from.stride},
+          {from.first.block(0, first, from.first.rows, count), from.stride},
+          {sums.block(0, first, first + count, count), static_cast<std::int64_t>(n * n)},
+          is_sliced ? slices : 1, is_sliced ? 0 : keep);
+    }
+    if (!is_sliced) return;
+    const Matrix<W> ones = this->make(slices, 1);
+    fill(ones, 1, 1);
+    const auto size = static_cast<std::int64_t>(n * n);
+    multiply({parts.data, n * n, slices, 1, size}, ones, {to.data, n * n, 1, 1, size}, keep);
+    const Strided<W> rest = a.block(slices * height, 0, a.rows - slices * height, n);
+    if (rest.rows != 0) multiply(rest.adjoint(), rest, to, 1);
+  }
+
   bool factor_gram(const Strided<W>& a, const Strided<W>& r) override {
-    multiply(a.adjoint(), a, r, 0);
+    gram(a, r, 0);
     return libraries_.cholesky(r);
   }
 
@@ -88,6 +124,25 @@ class GpuDense final : public Dense<W> {
     });
   }
 
+  void reduce_rows(const Matrix<W>& a, const Strided<W>& to) override {
+    const std::uint64_t n = a.columns;
+    const std::vector<std::uint32_t> order = factor_qr(a, this->make(n, 1).data);
+    std::vector<std::uint32_t> places(n);
+    for (std::uint32_t j = 0; j < n; ++j) places[order[j]] = j;
+    copy(a.read_only(), to, {.columns = places, .upper_only = true});
+  }
+
+  Eigenpairs<W> largest_eigenpairs(const Strided<W>& gram, std::uint64_t count) override {
+    const std::uint64_t n = gram.columns;
+    const Matrix<W> all = this->copy_of(gram.adjoint().read_only(), n, n);
+    const std::vector<double> values = libraries_.eigenpairs<W>(all);
+    if (values.empty()) return {};
+    std::vector<std::uint32_t> order(count);
+    std::iota(order.rbegin(), order.rend(), n - count);
+    return {this->copy_of(all.read_only(), n, count, {.columns = order}),
+            {values.rbegin(), values.rbegin() + static_cast<std::ptrdiff_t>(count)}};
+  }
+
   void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau) override {
     // cuSOLVER counts its workspace, up to a few hundred values for each row, in an int.
     constexpr std::uint64_t kWorkPerRow = 512;
@@ -100,10 +155,18 @@ class GpuDense final : public Dense<W> {
     return !kIsComplex<W> && columns > tuning::kMaxNarrowPairColumns ? kWidePair : kNarrowPair;
   }
   [[nodiscard]] bool prefers_blocks(std::uint64_t /*columns*/) const override { return true; }
-  [[nodiscard]] bool needs_r_factor() const override { return true; }
 
-  void precondition_by_eigenvectors(const Rotated<W>& x) override {
-    if constexpr (!kIsComplex<W>) cuda::precondition_by_eigenvectors(gpu_, *this, x);
+  Eigenpairs<W> rough_eigenpairs(const Strided<W>& a) override {
+    const std::uint64_t n = a.columns;
+    if (n < tuning::kMinGpuEigenColumns) return {};
+    const Matrix<W> products = this->product(a.adjoint(), a);
+    copy(products.read_only(), products, {.factor = 1 / std::ranges::max(squared_norms(a))});
+    if (n > tuning::kMaxOneBlockEigenColumns) return largest_eigenpairs(products, n);
+    const Matrix<W> rows =
+        find_rough_eigenvectors<W>(gpu_, *this, {products, static_cast<std::int64_t>(n * n)}, 1);
+    const Matrix<W> vectors = this->copy_of(rows.adjoint().read_only(), n, n);
+    if (!orthonormalise<W>(*this, vectors)) return {};
+    return {vectors, squared_norms(this->product(a, vectors))};
   }
 
   Progress<double> sweep_pairs(Rotated<W>& x) override {
@@ -113,42 +176,12 @@ class GpuDense final : public Dense<W> {
     });
   }
 
-  /// Neighbouring blocks are rotated and swapped, starting in turn from the first and from the
-  /// second. That reverses their order, which a copy restores.
   Progress<double> sweep_blocks(Rotated<W>& x) override {
     const auto width = static_cast<std::uint32_t>(column_multiple(x.columns));
     const auto pairs = static_cast<std::uint32_t>(x.matrix.columns / width);
-    std::uint32_t slices = 0;
-    if constexpr (!kIsComplex<W>) slices = slices_to_apply(x, width, gpu_.multiprocessors());
-    Matrix<W> next = this->make(x.matrix.rows, x.matrix.columns);
-    const Matrix<W> grams = this->make(width, x.matrix.columns);
-    const Matrix<W> products = this->make(width, x.matrix.columns);
-    const Matrix<W> own_grams = this->make(width / 2, x.matrix.columns);
-    const Matrix<W> between = this->make(width / 2, x.matrix.columns / 2 * std::max(slices, 1U));
-    const Progress<double> seen = sweep([&](Progress<float>* progress) {
-      multiply_blocks(x, 0, 0, width, width, grams, pairs);
-      for (std::uint32_t i = 0; i < (pairs == 1 ? 1 : 2 * pairs); ++i) {
-        const BlockStep<W> step{
-            width,          i % 2,        pairs - i % 2,        i == 0 ? grams.data : nullptr,
-            own_grams.data, between.data, std::max(slices, 1U), products.data};
-        if (slices == 0 && i != 0) {
-          const std::uint32_t first = step.skip * width / 2;
-          multiply_blocks(x, first, first + width / 2, width / 2, width, between, step.count);
-        }
-        Rotations<W>::find_products(step, x.zero, progress, gpu_.stream());
-        if (slices == 0) apply_by_library(step, products, x.matrix, next);
-        if constexpr (!kIsComplex<W>) {
-          if (slices != 0) apply_products(step, x, next.data, gpu_.stream());
-        }
-        std::swap(x.matrix, next);
-      }
+    return sweep([&](Progress<float>* progress) {
+      cuda::sweep_blocks(gpu_, *this, x, width, {pairs, x.zero, nullptr, progress});
     });
-    std::vector<std::uint32_t> order(x.matrix.columns);
-    for (std::uint64_t j = 0, half = width / 2; j < order.size(); ++j)
-      order[j] = static_cast<std::uint32_t>(order.size() - (j / half + 1) * half + j % half);
-    copy(x.matrix.read_only(), next, {.columns = order});
-    std::swap(x.matrix, next);
-    return seen;
   }
 
  private:
@@ -169,39 +202,6 @@ class GpuDense final : public Dense<W> {
       steps(progress);
     })[0];
     return {seen.cosine, seen.sine};
-  }
-
-  /// Every `apart`-th block of `size` columns.
-  static Stack<W> blocks(const Strided<W>& m, std::uint64_t first, std::uint64_t size,
-                         std::uint64_t apart) {
-    return {m.block(0, first, m.rows, size), static_cast<std::int64_t>(apart) * m.column_stride};
-  }
-
-  static Stack<W> adjoints(const Stack<W>& each) { return {each.first.adjoint(), each.stride}; }
-
-  /// The inner products of the blocks from column `left` on with those from `right` on.
-  void multiply_blocks(const Rotated<W>& x, std::uint64_t left, std::uint64_t right,
-                       std::uint64_t size, std::uint64_t apart, const Strided<W>& to,
-                       std::uint64_t count) {
-    const Strided<W> measured = x.matrix.block(0, 0, x.measured, x.matrix.columns);
-    libraries_.multiply<W>(adjoints(blocks(measured, left, size, apart)),
-                           blocks(measured, right, size, apart), blocks(to, 0, size, size), count,
-                           0);
-  }
-
-  void apply_by_library(const BlockStep<W>& step, const Strided<W>& products,
-                        const Strided<W>& from, const Strided<W>& to) {
-    const std::uint64_t width = step.width;
-    const std::uint64_t end = step.skip * width / 2;
-    libraries_.multiply<W>(blocks(from, end, width, width),
-                           adjoints(blocks(products, 0, width, width)),
-                           blocks(to, end, width, width), step.count, 0);
-    if (end == 0) return;
-    for (const std::uint64_t j : {std::uint64_t{0}, from.columns - end}) {
-      check(cudaMemcpyAsync(to.address(0, j), from.address(0, j), end * from.rows * sizeof(W),
-                            cudaMemcpyDeviceToDevice, gpu_.stream()),
-            "to copy on the GPU");
-    }
   }
 
   Gpu& gpu_;

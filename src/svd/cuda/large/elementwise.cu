@@ -5,44 +5,17 @@
 #include "svd/common/signs.hpp"
 #include "svd/cuda/large/kernels.hpp"
 #include "svd/cuda/reduce.cuh"
+#include "svd/cuda/tiles.cuh"
 
 namespace warpcomb::svd::cuda {
 namespace {
 
-constexpr unsigned kTile = 32;
-constexpr unsigned kTileThreads = 256;
-
-template <class T>
-__device__ bool is_by_rows(const Strided<T>& m) {
-  return llabs(m.column_stride) < llabs(m.row_stride);
-}
-
-/// Calls visit(i, j) for this thread's share of a tile. Neighbouring threads run along a row, or
-/// down a column.
-template <class Visit>
-__device__ __forceinline__ void for_tile(bool by_rows, const Visit& visit) {
-#pragma unroll
-  for (unsigned turn = 0; turn < kTile * kTile / kTileThreads; ++turn) {
-    const unsigned slow = turn * (kTileThreads / kTile) + threadIdx.x / kTile;
-    by_rows ? visit(slow, threadIdx.x % kTile) : visit(threadIdx.x % kTile, slow);
-  }
-}
-
-/// Through shared memory, so that reads and writes each follow their own order.
 template <class From, class To>
 __global__ void copy_tiles(const Strided<const From> from, const Strided<To> to,
                            const MappingView mapping, unsigned across) {
-  __shared__ To tile[kTile][kTile + 1];
-  const std::uint64_t top = std::uint64_t{blockIdx.x / across} * kTile;
-  const std::uint64_t left = std::uint64_t{blockIdx.x % across} * kTile;
-  for_tile(is_by_rows(from), [&](unsigned i, unsigned j) {
-    if (top + i < to.rows && left + j < to.columns)
-      tile[i][j] = mapping.entry<To>(from, top + i, left + j);
-  });
-  __syncthreads();
-  for_tile(is_by_rows(to), [&](unsigned i, unsigned j) {
-    if (top + i < to.rows && left + j < to.columns) to.set(top + i, left + j, tile[i][j]);
-  });
+  write_tile(to, std::uint64_t{blockIdx.x / across} * kTile,
+             std::uint64_t{blockIdx.x % across} * kTile, is_by_rows(from),
+             [&](std::uint64_t i, std::uint64_t j) { return mapping.entry<To>(from, i, j); });
 }
 
 template <class W>

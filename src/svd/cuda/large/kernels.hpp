@@ -52,6 +52,14 @@ struct BlockStep {
   W* products;  ///< For each pair, the adjoint of the product of its rotations and the swap.
 };
 
+/// The matrices that lie side by side in a sweep. A pair that spans two of them is left as it is.
+struct SweptItems {
+  std::uint32_t pairs;        ///< In each.
+  double zero;                ///< For all of them,
+  const double* zeros;        ///< unless this has one for each.
+  Progress<float>* progress;  ///< For each.
+};
+
 template <class W>
 struct Rotations {
   /// One step of a round-robin over the columns of `x`.
@@ -59,8 +67,7 @@ struct Rotations {
                            cudaStream_t stream);
 
   /// For the rotations between the blocks; with `grams`, for those within them as well.
-  static void find_products(const BlockStep<W>& step, double zero, Progress<float>* progress,
-                            cudaStream_t stream);
+  static void find_products(const BlockStep<W>& step, const SweptItems& items, cudaStream_t stream);
 };
 
 /// The slices for apply_products on this GPU, or 0 if it lacks the tensor cores for that.
@@ -75,23 +82,10 @@ void apply_products(const BlockStep<double>& step, const Rotated<double>& x, dou
 bool multiply_tall(const Gpu& gpu, const Strided<double>& a, const Strided<double>& b,
                    const Dense<double>::Out& c);
 
-/// Q* A Q, for a symmetric A and the product Q of reflections 1 - v v*.
-struct Tridiagonal {
-  unsigned size;
-  double* diagonal;
-  double* below;        ///< With a zero at the end.
-  double* reflections;  ///< A square matrix, with one v in each column.
-};
-
-/// The most columns that the current GPU can reduce.
-std::uint64_t largest_tridiagonal();
-/// Overwrites `matrix`, which is positive definite and whose largest entry is about 1.
-void make_tridiagonal(Gpu& gpu, double* matrix, Tridiagonal t);
-/// One in each row of a square matrix, of any length, by descending values.
-void find_tridiagonal_vectors(Gpu& gpu, const Tridiagonal& t, double* vectors);
-
-/// As in Dense.
-void precondition_by_eigenvectors(Gpu& gpu, Dense<double>& dense, const Rotated<double>& x);
+/// As in Dense, with pairs of blocks that are `width` wide.
+template <class W>
+void sweep_blocks(Gpu& gpu, Dense<W>& dense, Rotated<W>& x, std::uint32_t width,
+                  const SweptItems& items);
 
 /// `memory` is that GPU's, and keeps it current.
 template <class W>

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace warpcomb::svd::cuda {
 namespace {
 
@@ -25,7 +27,7 @@ void* blas() {
   return library;
 }
 
-void* solver() {
+void* solver_library() {
   static void* const library = open_library("cusolver", CUSOLVER_VER_MAJOR);
   return library;
 }
@@ -102,14 +104,55 @@ int as_int(std::uint64_t size) {
               Error::Kind::device);
 }
 
+constexpr cusolverEigMode_t kVectors = CUSOLVER_EIG_MODE_VECTOR;
+template <class W>
+constexpr cudaDataType kType = kIsComplex<W> ? CUDA_C_64F : CUDA_R_64F;
+
+/// The memory for one of cuSOLVER's routines that find `size` values for each of so many `items`.
+class Solver {
+ public:
+  Solver(Gpu& gpu, std::uint64_t size, std::uint64_t items)
+      : gpu_(gpu),
+        count_(size * items),
+        items_(items),
+        values_(gpu.allocate(count_ * sizeof(double))) {}
+
+  [[nodiscard]] void* values() const { return values_.get(); }
+
+  /// call(routine, the arguments for memory) adds the others. There are no values if an item fails.
+  template <class Call, class Size, class Solve>
+  std::vector<double> run(const Call& call, const Size& size, const Solve& solve) const {
+    std::size_t on_device = 0;
+    std::size_t on_host = 0;
+    call(size, &on_device, &on_host);
+    const std::shared_ptr<void> work = gpu_.allocate(on_device);
+    const std::shared_ptr<void> placed = gpu_.allocate(items_ * sizeof(int));
+    std::vector<std::byte> host_work(on_host);
+    call(solve, work.get(), on_device, host_work.data(), on_host, static_cast<int*>(placed.get()));
+    std::vector<int> statuses(items_);
+    gpu_.transfer(placed.get(), items_ * sizeof(int), statuses.data());
+    if (std::ranges::count(statuses, 0) != std::ssize(statuses)) return {};
+    std::vector<double> found(count_);
+    gpu_.transfer(values(), count_ * sizeof(double), found.data());
+    return found;
+  }
+
+ private:
+  Gpu& gpu_;
+  std::uint64_t count_;
+  std::uint64_t items_;
+  std::shared_ptr<void> values_;
+};
+
 }  // namespace
 
 struct Libraries::Handles {
   /// cuSOLVER's is made only when it is needed.
   cusolverDnHandle_t dense(cudaStream_t stream) {
     if (solving == nullptr) {
-      WARPCOMB_ROUTINE(solver, cusolverDnCreate)(&solving);
-      WARPCOMB_ROUTINE(solver, cusolverDnSetStream)(solving, stream);
+      WARPCOMB_ROUTINE(solver_library, cusolverDnCreate)(&solving);
+      WARPCOMB_ROUTINE(solver_library, cusolverDnSetStream)(solving, stream);
+      WARPCOMB_ROUTINE(solver_library, cusolverDnCreateParams)(&parameters);
     }
     return solving;
   }
@@ -124,6 +167,7 @@ struct Libraries::Handles {
 
   cublasHandle_t multiplying = nullptr;
   cusolverDnHandle_t solving = nullptr;
+  cusolverDnParams_t parameters = nullptr;
 };
 
 Libraries::Libraries(Gpu& gpu)
@@ -135,8 +179,10 @@ Libraries::Libraries(Gpu& gpu)
 Libraries::~Libraries() {
   try {
     const DeviceScope scope(index_);
+    if (handles_->parameters != nullptr)
+      WARPCOMB_ROUTINE(solver_library, cusolverDnDestroyParams)(handles_->parameters);
     if (handles_->solving != nullptr)
-      WARPCOMB_ROUTINE(solver, cusolverDnDestroy)(handles_->solving);
+      WARPCOMB_ROUTINE(solver_library, cusolverDnDestroy)(handles_->solving);
     if (handles_->multiplying != nullptr)
       WARPCOMB_ROUTINE(blas, cublasDestroy_v2)(handles_->multiplying);
   } catch (...) {  // NOLINT(bugprone-empty-catch): CUDA is gone, at exit or after fork.
@@ -167,11 +213,11 @@ template <class W>
 bool Libraries::cholesky(const Strided<W>& a) {
   cusolverDnHandle_t handle = handles_->dense(stream_);
   int size = 0;
-  WARPCOMB_EITHER(solver, cusolverDnDpotrf_bufferSize, cusolverDnZpotrf_bufferSize)(
+  WARPCOMB_EITHER(solver_library, cusolverDnDpotrf_bufferSize, cusolverDnZpotrf_bufferSize)(
       handle, CUBLAS_FILL_MODE_UPPER, as_int(a.rows), native(a), leading_size(a), &size);
   const std::shared_ptr<void> work = gpu_.allocate(static_cast<std::size_t>(size) * sizeof(W));
   const std::shared_ptr<void> status = gpu_.allocate(sizeof(int));
-  WARPCOMB_EITHER(solver, cusolverDnDpotrf, cusolverDnZpotrf)(
+  WARPCOMB_EITHER(solver_library, cusolverDnDpotrf, cusolverDnZpotrf)(
       handle, CUBLAS_FILL_MODE_UPPER, as_int(a.rows), native(a), leading_size(a),
       static_cast<Native<W>*>(work.get()), size, static_cast<int*>(status.get()));
   int failed = 0;
@@ -196,16 +242,52 @@ void Libraries::expand_q(const Strided<W>& a, std::uint64_t count, const W* tau)
             leading_size(a), reinterpret_cast<const Native<W>*>(tau), rest...);
   };
   int size = 0;
-  call(WARPCOMB_EITHER(solver, cusolverDnDorgqr_bufferSize, cusolverDnZungqr_bufferSize), &size);
+  call(WARPCOMB_EITHER(solver_library, cusolverDnDorgqr_bufferSize, cusolverDnZungqr_bufferSize),
+       &size);
   const std::shared_ptr<void> work = gpu_.allocate(static_cast<std::size_t>(size) * sizeof(W));
   const std::shared_ptr<void> status = gpu_.allocate(sizeof(int));
-  call(WARPCOMB_EITHER(solver, cusolverDnDorgqr, cusolverDnZungqr),
+  call(WARPCOMB_EITHER(solver_library, cusolverDnDorgqr, cusolverDnZungqr),
        static_cast<Native<W>*>(work.get()), size, static_cast<int*>(status.get()));
+}
+
+template <class W>
+std::vector<double> Libraries::eigenpairs(const Strided<W>& a) {
+  const Solver solver(gpu_, a.rows, 1);
+  const auto call = [&](const auto& routine, auto... rest) {
+    cusolverDnHandle_t handle = handles_->dense(stream_);
+    routine(handle, handles_->parameters, kVectors, CUBLAS_FILL_MODE_LOWER, as_int(a.rows),
+            kType<W>, a.data, leading_size(a), CUDA_R_64F, solver.values(), kType<W>, rest...);
+  };
+  return solver.run(call, WARPCOMB_ROUTINE(solver_library, cusolverDnXsyevd_bufferSize),
+                    WARPCOMB_ROUTINE(solver_library, cusolverDnXsyevd));
+}
+
+template <class W>
+bool Libraries::eigenvectors_of_each([[maybe_unused]] const Stack<W>& a,
+                                     [[maybe_unused]] std::uint64_t count) {
+#if CUSOLVER_VERSION >= 11701
+  const auto& solve = WARPCOMB_ROUTINE(solver_library, cusolverDnXsyevBatched);
+  if (solve.address == nullptr) return false;
+  const Solver solver(gpu_, a.first.rows, count);
+  const auto call = [&](const auto& routine, auto... rest) {
+    cusolverDnHandle_t handle = handles_->dense(stream_);
+    routine(handle, handles_->parameters, kVectors, CUBLAS_FILL_MODE_LOWER, as_int(a.first.rows),
+            kType<W>, a.first.data, leading_size(a.first), CUDA_R_64F, solver.values(), kType<W>,
+            rest..., as_int(count));
+  };
+  return !solver
+              .run(call, WARPCOMB_ROUTINE(solver_library, cusolverDnXsyevBatched_bufferSize), solve)
+              .empty();
+#else
+  return false;
+#endif
 }
 
 #define WARPCOMB_DEFINE(W)                                                             \
   template void Libraries::multiply(const Stack<W>&, const Stack<W>&, const Stack<W>&, \
                                     std::uint64_t, double);                            \
+  template std::vector<double> Libraries::eigenpairs(const Strided<W>&);               \
+  template bool Libraries::eigenvectors_of_each(const Stack<W>&, std::uint64_t);       \
   template bool Libraries::cholesky(const Strided<W>&);                                \
   template void Libraries::divide(Side, const Strided<W>&, const Strided<W>&);         \
   template void Libraries::expand_q(const Strided<W>&, std::uint64_t, const Strided<W>::Value*);

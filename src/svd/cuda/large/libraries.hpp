@@ -27,6 +27,14 @@ class Libraries {
   void divide(Side side, const Strided<W>& triangle, const Strided<W>& b);
   template <class W>
   void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau);
+  /// Of the Hermitian matrix with this lower triangle, which its eigenvectors replace. The values
+  /// ascend; there are none if the search fails.
+  template <class W>
+  std::vector<double> eigenpairs(const Strided<W>& a);
+  /// The same without the values, for `count` matrices without gaps. False if that fails, or if the
+  /// library is older than CUDA 12.6.2.
+  template <class W>
+  bool eigenvectors_of_each(const Stack<W>& a, std::uint64_t count);
 
  private:
   struct Handles;

@@ -90,8 +90,15 @@ struct ProductRow {
 /// turns the four entries where pairs i and j cross, and two rows of the product with pair i.
 template <class W, std::uint32_t kWidth>
 __global__ void __launch_bounds__(kWidth* kWidth / 4)
-    rotate_grams(const BlockStep<W> job, double zero, Progress<float>* total) {
+    rotate_grams(const BlockStep<W> job, const SweptItems items) {
   constexpr std::uint32_t kHalf = kWidth / 2;
+  if (job.skip == 1 && (blockIdx.x + 1) % items.pairs == 0) {
+    for (std::uint32_t at = threadIdx.x; at < kWidth * kWidth; at += kHalf * kHalf)
+      job.products[blockIdx.x * kWidth * kWidth + at] = W{at / kWidth == at % kWidth ? 1.0 : 0.0};
+    return;
+  }
+  const std::uint32_t item = blockIdx.x / items.pairs;
+  const double zero = items.zeros == nullptr ? items.zero : items.zeros[item];
   __shared__ Rotation<W> rotations[kHalf];
   __shared__ W gram[kWidth][kWidth];
   const bool within = job.grams != nullptr;
@@ -141,7 +148,7 @@ __global__ void __launch_bounds__(kWidth* kWidth / 4)
   W* own = job.own_grams + (2 * blockIdx.x + job.skip) * kHalf * kHalf + threadIdx.x;
   own[0] = gram[kHalf + j][kHalf + i];
   own[kHalf * kHalf] = gram[j][i];
-  if (j == 0) publish(progress, *total);
+  if (j == 0) publish(progress, items.progress[item]);
 }
 
 }  // namespace
@@ -156,12 +163,12 @@ void Rotations<W>::rotate_pairs(const Rotated<W>& x, std::uint32_t step, Progres
 }
 
 template <class W>
-void Rotations<W>::find_products(const BlockStep<W>& step, double zero, Progress<float>* progress,
+void Rotations<W>::find_products(const BlockStep<W>& step, const SweptItems& items,
                                  cudaStream_t stream) {
   const std::uint32_t width = step.width;
   auto* kernel = rotate_grams<W, kNarrowPair>;
   if constexpr (!kIsComplex<W>) kernel = width == kWidePair ? rotate_grams<W, kWidePair> : kernel;
-  kernel<<<step.count, width * width / 4, 0, stream>>>(step, zero, progress);
+  kernel<<<step.count, width * width / 4, 0, stream>>>(step, items);
   check_launch();
 }
 

@@ -1,0 +1,270 @@
+// Tables on the CPU. Work is cut into pieces by its size alone, whose sums are added in order, so
+// the number of threads changes no result.
+#include <algorithm>
+#include <atomic>
+
+#include "core/range.hpp"
+#include "svd/cpu/large/kernels.hpp"
+#include "svd/pca/tables.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "svd/cpu/tables.cpp"
+#include <hwy/foreach_target.h>  // Must come before highway.h.
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace warpcomb::svd::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Moments::add for `count` entries side by side, each with sums of its own. `sums` has the largest
+/// magnitudes, then the sums, then the squares, `apart` from each other.
+template <class T>
+HWY_INLINE void add_side_by_side(const T* __restrict x, std::size_t count, const double* scale,
+                                 const double* shift, double* __restrict sums, std::size_t apart) {
+  for (std::size_t j = 0; j < count; ++j) {
+    const double term = x[j] * scale[j] - shift[j];
+    const double size = std::abs(static_cast<double>(x[j]));
+    sums[j] = size > sums[j] ? size : sums[j];
+    sums[apart + j] += term;
+    sums[2 * apart + j] += term * term;
+  }
+}
+
+template <class T>
+void moments_typed(const Strided<const T> m, const double* scale, const double* shift,
+                   Moments* to) {
+  constexpr std::size_t kWays = 32;
+  if (m.column_stride == 1 && m.columns >= 8) {
+    std::vector<double> sums(3 * m.columns);
+    for (std::uint64_t i = 0; i < m.rows; ++i)
+      add_side_by_side(m.address(i, 0), m.columns, scale, shift, sums.data(), m.columns);
+    for (std::uint64_t j = 0; j < m.columns; ++j)
+      to[j] = {sums[j], sums[m.columns + j], sums[2 * m.columns + j]};
+    return;
+  }
+  for (std::uint64_t j = 0; j < m.columns; ++j) {
+    double scales[kWays];
+    double shifts[kWays];
+    double sums[3 * kWays] = {};
+    std::fill_n(scales, kWays, scale[j]);
+    std::fill_n(shifts, kWays, shift[j]);
+    std::uint64_t i = 0;
+    for (; m.row_stride == 1 && i + kWays <= m.rows; i += kWays)
+      add_side_by_side(m.address(i, j), kWays, scales, shifts, sums, kWays);
+    Moments all;
+    for (; i < m.rows; ++i) all.add(*m.address(i, j), scale[j], shift[j]);
+    for (std::size_t k = 0; k < kWays; ++k)
+      all.include({sums[k], sums[kWays + k], sums[2 * kWays + k]});
+    to[j] = all;
+  }
+}
+
+void dense_moments(const Dense<double>::In& table, const double* scale, const double* shift,
+                   Moments* to) {
+  if (const auto* wide = std::get_if<0>(&table)) return moments_typed(*wide, scale, shift, to);
+  moments_typed(std::get<1>(table), scale, shift, to);
+}
+
+/// sum += factor * row, over kSparseWidth values.
+HWY_INLINE void add_multiple(double factor, const double* __restrict row, double* __restrict sum) {
+  const hn::CappedTag<double, kSparseWidth> d;
+  for (std::size_t k = 0; k < kSparseWidth; k += hn::Lanes(d))
+    hn::StoreU(hn::MulAdd(hn::Set(d, factor), hn::LoadU(d, row + k), hn::LoadU(d, sum + k)), d,
+               sum + k);
+}
+
+/// Each line gives a row of `to`; or if it `scatters`, takes a row of `v` and adds to `to`.
+template <class T>
+void multiply_typed(const Lines<T> m, Range lines, bool scatters, const double* v, double* to) {
+  constexpr std::int64_t kWays = 4;  // They hide the adder's delay.
+  for (std::uint64_t line = lines.begin; line < lines.end; ++line) {
+    std::int64_t at = m.offsets[line];
+    const std::int64_t end = m.offsets[line + 1];
+    if (scatters) {
+      double own[kSparseWidth];
+      std::copy_n(v + line * kSparseWidth, kSparseWidth, own);
+      for (; at < end; ++at) add_multiple(m.values[at], own, to + m.indices[at] * kSparseWidth);
+      continue;
+    }
+    double sums[kWays][kSparseWidth] = {};
+    for (; at + kWays <= end; at += kWays) {
+#pragma GCC unroll 4
+      for (std::int64_t k = 0; k < kWays; ++k)
+        add_multiple(m.values[at + k], v + m.indices[at + k] * kSparseWidth, sums[k]);
+    }
+    for (; at < end; ++at) add_multiple(m.values[at], v + m.indices[at] * kSparseWidth, sums[0]);
+    for (std::size_t k = 0; k < kSparseWidth; ++k)
+      to[line * kSparseWidth + k] = (sums[0][k] + sums[1][k]) + (sums[2][k] + sums[3][k]);
+  }
+}
+
+void multiply_lines(const std::variant<Lines<float>, Lines<double>>& m, Range lines, bool scatters,
+                    const double* v, double* to) {
+  if (const auto* narrow = std::get_if<0>(&m))
+    return multiply_typed(*narrow, lines, scatters, v, to);
+  multiply_typed(std::get<1>(m), lines, scatters, v, to);
+}
+
+}  // namespace warpcomb::svd::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace warpcomb::svd {
+
+HWY_EXPORT(dense_moments);
+HWY_EXPORT(multiply_lines);
+
+namespace {
+
+/// `parts` has the moments of all the columns for one piece of the rows after another.
+std::vector<Moments> total_of(std::vector<Moments> parts, std::size_t columns) {
+  for (std::size_t at = columns; at < parts.size(); ++at) parts[at % columns].include(parts[at]);
+  parts.resize(columns);
+  return parts;
+}
+
+template <class T>
+class CpuSparse final : public Sparse {
+ public:
+  CpuSparse(Threads& threads, const SparseMatrix<T>& matrix)
+      : threads_(threads), lines_(matrix), by_columns_(matrix.by_columns) {
+    std::atomic<bool> is_valid = true;
+    share_pieces(&threads, lines_.count, tuning::kMinCopiedLines,
+                 [&](std::uint64_t first, std::uint64_t count) {
+                   for (std::uint64_t line = first; line < first + count; ++line) {
+                     if (!lines_.is_valid(line)) is_valid = false;
+                   }
+                 });
+    if (!is_valid) throw malformed_sparse();
+    // A piece that scatters has sums of its own, so it needs many more entries than those.
+    pieces_ = std::clamp<std::uint64_t>(
+        matrix.entries / (16 * lines_.length + tuning::kColumnTaskEntries), 1, 16);
+  }
+
+  std::vector<Moments> moments(const Standardisation& how) override {
+    const std::size_t columns = how.scale.size();
+    std::vector<Moments> parts(by_columns_ ? columns : pieces_ * columns);
+    std::vector<std::uint32_t> counts(parts.size());
+    threads_.parallel_for(pieces_, [&](std::size_t piece) {
+      const Range range = piece_of(piece, pieces_);
+      const std::size_t base = by_columns_ ? 0 : piece * columns;
+      for (std::uint64_t line = range.begin; line < range.end; ++line) {
+        for (std::int64_t at = lines_.offsets[line]; at < lines_.offsets[line + 1]; ++at) {
+          const std::size_t j = by_columns_ ? line : static_cast<std::size_t>(lines_.indices[at]);
+          parts[base + j].add(lines_.values[at], how.scale[j], how.shift[j]);
+          ++counts[base + j];
+        }
+      }
+    });
+    for (std::size_t at = columns; at < counts.size(); ++at) counts[at % columns] += counts[at];
+    for (std::size_t j = 0; j < columns; ++j)
+      parts[j].add_zeros((by_columns_ ? lines_.length : lines_.count) - counts[j], how.shift[j]);
+    return total_of(std::move(parts), columns);
+  }
+
+  void expand(std::uint64_t row, std::uint64_t column, const Strided<double>& to) override {
+    const Strided<double> by_lines = by_columns_ ? to.adjoint() : to;
+    if (by_columns_) std::swap(row, column);
+    share_pieces(&threads_, by_lines.rows, tuning::kMinCopiedLines,
+                 [&](std::uint64_t first, std::uint64_t count) {
+                   for (std::uint64_t i = first; i < first + count; ++i) {
+                     lines_.expand(row + i, static_cast<std::int64_t>(column),
+                                   static_cast<std::int64_t>(by_lines.columns),
+                                   by_lines.address(i, 0), by_lines.column_stride);
+                   }
+                 });
+  }
+
+  void multiply(bool transposes, const double* v, double* to) override {
+    const auto multiply_piece = HWY_DYNAMIC_DISPATCH(multiply_lines);
+    if (transposes == by_columns_) {
+      const std::uint64_t pieces = std::min<std::uint64_t>(
+          tuning::kMaxCopyTasks, 1 + (static_cast<std::uint64_t>(lines_.entries) + lines_.count) /
+                                         tuning::kColumnTaskEntries);
+      return threads_.parallel_for(pieces, [&](std::size_t piece) {
+        multiply_piece(lines_, piece_of(piece, pieces), false, v, to);
+      });
+    }
+    const std::size_t size = lines_.length * kSparseWidth;
+    const auto others = std::static_pointer_cast<double>(
+        allocate_on_host((pieces_ - 1) * size * sizeof(double), "the work"));
+    const auto sums = [&](std::size_t piece) {
+      return piece == 0 ? to : others.get() + (piece - 1) * size;
+    };
+    threads_.parallel_for(pieces_, [&](std::size_t piece) {
+      std::fill_n(sums(piece), size, 0.0);
+      multiply_piece(lines_, piece_of(piece, pieces_), true, v, sums(piece));
+    });
+    share_pieces(&threads_, size, tuning::kReflectionTaskEntries,
+                 [&](std::uint64_t first, std::uint64_t count) {
+                   for (std::size_t piece = 1; piece < pieces_; ++piece)
+                     std::transform(to + first, to + first + count, sums(piece) + first, to + first,
+                                    std::plus{});
+                 });
+  }
+
+ private:
+  /// Lines with about an equal share of the entries.
+  [[nodiscard]] Range piece_of(std::uint64_t piece, std::uint64_t pieces) const {
+    const auto edge = [&](std::uint64_t i) -> std::uint64_t {
+      if (i == pieces) return lines_.count;
+      const auto entry =
+          static_cast<std::int64_t>(static_cast<std::uint64_t>(lines_.entries) * i / pieces);
+      return static_cast<std::uint64_t>(
+          std::lower_bound(lines_.offsets, lines_.offsets + lines_.count, entry) - lines_.offsets);
+    };
+    return {edge(piece), edge(piece + 1)};
+  }
+
+  Threads& threads_;
+  Lines<T> lines_;
+  bool by_columns_;
+  std::uint64_t pieces_ = 1;
+};
+
+class CpuTables final : public Tables {
+ public:
+  explicit CpuTables(Threads& threads) : threads_(threads) {}
+
+  std::vector<Moments> moments(const Dense<double>::In& table,
+                               const Standardisation& how) override {
+    constexpr std::uint64_t kHeight = 4096;
+    constexpr std::uint64_t kWidth = 512;  // So many columns' sums stay in the first cache.
+    const std::uint64_t rows = std::visit([](const auto& m) { return m.rows; }, table);
+    const std::uint64_t columns = how.scale.size();
+    const std::uint64_t across = ceil_div(columns, kWidth);
+    std::vector<Moments> parts(ceil_div(rows, kHeight) * columns);
+    threads_.parallel_for(ceil_div(rows, kHeight) * across, [&](std::size_t task) {
+      const std::uint64_t i = task / across * kHeight;
+      const std::uint64_t j = task % across * kWidth;
+      const auto block = [&](const auto& m) -> Dense<double>::In {
+        return m.block(i, j, std::min(kHeight, rows - i), std::min(kWidth, columns - j));
+      };
+      HWY_DYNAMIC_DISPATCH(dense_moments)(std::visit(block, table), &how.scale[j], &how.shift[j],
+                                          &parts[task / across * columns + j]);
+    });
+    return total_of(std::move(parts), columns);
+  }
+
+  std::unique_ptr<Sparse> prepare(
+      const std::variant<SparseMatrix<float>, SparseMatrix<double>>& matrix) override {
+    return std::visit(
+        [&]<class T>(const SparseMatrix<T>& typed) -> std::unique_ptr<Sparse> {
+          return std::make_unique<CpuSparse<T>>(threads_, typed);
+        },
+        matrix);
+  }
+
+ private:
+  Threads& threads_;
+};
+
+}  // namespace
+
+std::unique_ptr<Tables> cpu_tables(Context::State& context) {
+  return std::make_unique<CpuTables>(context.threads);
+}
+
+}  // namespace warpcomb::svd
+#endif

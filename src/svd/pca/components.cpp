@@ -1,0 +1,181 @@
+#include "svd/pca/components.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "svd/common/signs.hpp"
+#include "svd/large/lanczos.hpp"
+#include "svd/large/solve.hpp"
+#include "svd/tuning.hpp"
+
+namespace warpcomb::svd {
+namespace {
+
+/// An eigenvalue of the Gram matrix errs by a rounding of the largest. One that is at least this
+/// share of it keeps ten digits; or for samples in single precision, as many as they have.
+constexpr double kMinGramShare = 1e-5, kMinSingleGramShare = 1e-8;
+
+Axes axes_of(Dense<double>& dense, std::vector<double> values, const Strided<double>& vectors,
+             double noise) {
+  dense.fix_signs(vectors, {}, kTie<double>);
+  values.resize(vectors.columns);
+  std::ranges::replace_if(values, [&](double value) { return value <= noise; }, 0);
+  return {values, dense.fetch(vectors)};
+}
+
+/// The first `count` left or right vectors of a tall matrix. What the quick routes leave goes to
+/// the general ones.
+Axes by_decomposition(Context& context, Dense<double>& dense, const Matrix<double>& a, Side side,
+                      std::uint64_t count, Method method, bool ignores_row_scales = false) {
+  const Goal goal{method, false, side == Side::left, side == Side::right, ignores_row_scales};
+  if (method == Method::automatic) {
+    if (const auto found = decompose_tall<double>(dense, a.read_only(), goal)) {
+      return axes_of(dense, found->values,
+                     (goal.wants_left ? found->left : found->right).first_columns(count),
+                     found->noise);
+    }
+  }
+  const Strided<double> m = side == Side::left ? a.adjoint() : a.view();
+  const int device = dense.memory.device();
+  const Matrix<double> values = dense.make(count, 1);
+  const Matrix<double> vectors = dense.make(m.columns, count);
+  decompose<double>(context,
+                    {m.data, m.rows, m.columns, 1, m.row_stride, m.column_stride, 0, device},
+                    {{}, {values.data, count, device}, {vectors.data, count * m.columns, device}},
+                    {Vectors::right, count, method});
+  return {dense.fetch(values), dense.fetch(vectors)};
+}
+
+/// From eigenpairs of the Gram matrix on the short side. `dense` holds them.
+Axes from_eigenpairs(Context& context, Dense<double>& dense, Centred& x, Eigenpairs<double> pairs,
+                     double noise) {
+  const std::uint64_t count = pairs.values.size();
+  const Strided<double> vectors = pairs.vectors.first_columns(count);
+  if (!x.is_transposed) {
+    for (double& value : pairs.values) value = std::sqrt(value);
+    return axes_of(dense, pairs.values, vectors, noise);
+  }
+  Dense<double>& own = x.samples().dense();
+  Axes axes = by_decomposition(context, own, x.times(own.place(dense.fetch(vectors), vectors.rows)),
+                               Side::left, count, Method::automatic);
+  std::ranges::replace_if(axes.values, [&](double value) { return value <= noise; }, 0);
+  return axes;
+}
+
+std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count) {
+  const Samples& samples = x.samples();
+  Dense<double>& dense = samples.dense();
+  const double magnitude = x.magnitude();
+  if (count == 0 || magnitude == 0) return std::nullopt;
+  // The method squares these numbers once more.
+  const double unit = std::ldexp(1.0, -std::ilogb(magnitude));
+  const LanczosJob<double> job{
+      .size = x.columns,
+      .apply =
+          [&](const Strided<double>& v) {
+            const Matrix<double> image = x.gram_times(v);
+            dense.copy(image.read_only(), image, {.factor = unit});
+            return image;
+          },
+      .magnitude = magnitude * unit,
+      .count = count,
+      .block = samples.is_sparse
+                   ? kSparseWidth
+                   : tuning::lanczos_block(count, dense.memory.device() != Bytes::kHost),
+      .tolerance = samples.is_single ? 1e-8 : 1e-11,
+      .budget =
+          tuning::pca_lanczos_budget(x.rows, x.columns, samples.is_sparse ? samples.entries : 0)};
+  if (!suits_lanczos(job)) return std::nullopt;
+  Eigenpairs<double> pairs = svd::by_lanczos(dense, job);
+  if (pairs.values.empty()) return std::nullopt;
+  for (double& value : pairs.values) value /= unit;
+  return from_eigenpairs(context, dense, x, pairs, 64 * kEpsilon<double> * std::sqrt(magnitude));
+}
+
+/// `gram` has the weights, and is in the memory of `dense`. There is no result unless it resolves
+/// all the values that are kept.
+std::optional<Axes> by_eigenvectors(Context& context, Dense<double>& dense, Centred& x,
+                                    const Strided<double>& gram, const PcaOptions& options) {
+  Eigenpairs<double> pairs =
+      dense.largest_eigenpairs(gram, options.components == 0 ? x.columns : options.components);
+  if (pairs.values.empty()) return std::nullopt;
+  if (options.fraction != 0) {
+    // With a margin, since the model counts again.
+    double rest =
+        (options.fraction + 1e-9) * std::accumulate(pairs.values.begin(), pairs.values.end(), 0.0);
+    const auto last =
+        std::ranges::find_if(pairs.values, [&](double value) { return (rest -= value) < 0; });
+    if (last != pairs.values.end()) pairs.values.erase(last + 1, pairs.values.end());
+  }
+  const double least = x.samples().is_single ? kMinSingleGramShare : kMinGramShare;
+  if (!(pairs.values.back() > least * pairs.values.front())) return std::nullopt;
+  return from_eigenpairs(context, dense, x, pairs, 0);
+}
+
+/// A square matrix in host memory, with each column times its weight, in the memory of `dense`.
+Matrix<double> weighted(Dense<double>& dense, const std::vector<double>& values,
+                        const std::vector<double>& weights) {
+  const Matrix<double> matrix = dense.place(values, weights.size());
+  dense.copy(matrix.read_only(), matrix, {.scale = weights});
+  return matrix;
+}
+
+}  // namespace
+
+Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
+               const PcaOptions& options) {
+  Dense<double>& dense = x.samples().dense();
+  const std::uint64_t n = x.columns;
+  const std::uint64_t count = options.components == 0 ? n : options.components;
+  const auto of_whole = [&] {
+    return by_decomposition(context, dense, x.whole(), x.is_transposed ? Side::left : Side::right,
+                            count, options.method);
+  };
+  x.set_weights(weights);
+  if (options.method != Method::automatic) return of_whole();
+  if (std::optional<Axes> found = by_lanczos(context, x, options.components))
+    return *std::move(found);
+
+  const auto cpu = cpu_engine<double>(context.state());
+  const auto host = cpu->dense();
+  Dense<double>& for_squares = n <= tuning::kMaxHostSquareColumns ? *host : dense;
+  const bool are_few = options.fraction != 0 || 2 * count <= n;
+  if (x.is_transposed) {
+    if (!are_few) return of_whole();
+    const Matrix<double> gram = for_squares.place(dense.fetch(x.gram()), n);
+    std::optional<Axes> found = by_eigenvectors(context, for_squares, x, gram, options);
+    return found ? *std::move(found) : of_whole();
+  }
+
+  x.set_weights(std::vector<double>(n, 1));
+  const std::vector<double> gram = dense.fetch(x.gram());
+  const bool tries_all = x.samples().is_single && std::ranges::min(weights) != 0;
+  if ((are_few || tries_all) && n > tuning::kMaxFactoredColumns) {
+    const Matrix<double> both = weighted(for_squares, gram, weights);
+    for_squares.copy(both.adjoint().read_only(), both.adjoint(), {.scale = weights});
+    if (std::optional<Axes> found = by_eigenvectors(context, for_squares, x, both, options))
+      return *std::move(found);
+  }
+  const ScatterFactor factor = factor_scatter(context.state(), x, gram);
+  Axes axes = by_decomposition(context, for_squares, weighted(for_squares, factor.values, weights),
+                               Side::right, count, options.method, factor.is_plain);
+  for (std::uint64_t j = factor.rank; j < count; ++j) axes.values[j] = 0;
+  return axes;
+}
+
+Estimate estimate_fit(const Outline& samples, std::uint64_t components) {
+  using namespace tuning;
+  const auto entries = static_cast<double>(samples.entries);
+  const auto n = static_cast<double>(std::min(samples.rows, samples.columns));
+  // As many columns as a Gram matrix would have, if it cost as much as the Lanczos method.
+  const double lanczos =
+      components == 0 ? INFINITY : kLanczosColumns * static_cast<double>(components + 30);
+  const double width =
+      samples.is_sparse && components != 0 ? kSparseEntryCost * lanczos : std::min(n, lanczos);
+  const double solved = std::min(n, lanczos);
+  return {static_cast<double>(samples.bytes), kPcaShared.of(entries, width),
+          kLargeGpuSeconds + kLargeGpuSecondsPerColumn * solved + kPcaOnGpu.of(entries, width),
+          kPcaSerial.of(0, solved)};
+}
+
+}  // namespace warpcomb::svd
