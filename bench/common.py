@@ -44,6 +44,16 @@ def median_seconds(call: Callable[[], object], runs: int) -> float:
     return statistics.median(times[1:])
 
 
+def best_seconds(call: Callable[[], object], patience: float) -> float:
+    """The least time of a call, repeated for `patience` seconds, and twice if it is quick."""
+    times: list[float] = []
+    while sum(times) <= patience or (len(times) < 2 and sum(times) < 0.5):
+        started = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - started)
+    return min(times)
+
+
 def cpu_seconds_in_turns(calls: Mapping[str, Callable[[], object]], runs: int) -> dict[str, float]:
     """The median CPU time of each call, with its child processes, for work on one thread.
 

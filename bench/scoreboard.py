@@ -17,15 +17,17 @@ from common import ALL_CORES, OURS, SCORES, make_parser, median_seconds
 from rows import ROWS, SECONDS, Row
 
 MODULES = list(dict.fromkeys(row.module for row in ROWS))
+FURTHER_SCRIPTS = {"svd": ("svd_grid", "svd_uses", "svd_torch")}
 Figures = dict[tuple[str, str], dict[str, float]]
 
 
 def run(module: str, flags: list[str]) -> Figures:
     with tempfile.NamedTemporaryFile("r") as scores:
-        command = [sys.executable, Path(__file__).with_name(f"{module}.py"), *flags]
-        subprocess.run(
-            command, stdout=sys.stderr, env={**os.environ, SCORES: scores.name}, check=True
-        )
+        for script in (module, *FURTHER_SCRIPTS.get(module, ())):
+            command = [sys.executable, Path(__file__).with_name(f"{script}.py"), *flags]
+            subprocess.run(
+                command, stdout=sys.stderr, env={**os.environ, SCORES: scores.name}, check=True
+            )
         figures: Figures = defaultdict(dict)
         for device, case, who, value in (line.split("\t") for line in scores):
             figures[device, case][who] = float(value)
