@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <utility>
 
 #include "core/memory/large_pages.hpp"
 #include "core/memory/limits.hpp"
@@ -39,14 +40,15 @@ PcaRows::PcaRows(Context& context, const MatrixInput& input) : context_(context)
   is_in_chunks_ = !file_.shape.empty();
   if (is_in_chunks_) return;
   file_ = input.read(context);
-  if (!file_.sparse) blame(path_, [&] { values_ = take_samples(file_, "PCA"); });
+  is_sparse_ = file_.sparse.has_value();
+  if (file_.sparse) lines_ = *std::exchange(file_.sparse, std::nullopt);
+  if (!is_sparse_) blame(path_, [&] { values_ = take_samples(file_, "PCA"); });
   file_.values = {};
 }
 
 svd::SparseMatrix<double> PcaRows::sparse() const {
-  const io::SparseLines& lines = file_.sparse.value();
-  return {lines.values.data(), lines.indices.data(), lines.offsets.data(), lines.values.size(),
-          file_.shape[0],      file_.shape[1],       lines.by_columns};
+  return {lines_.values.data(), lines_.indices.data(), lines_.offsets.data(), lines_.values.size(),
+          file_.shape[0],       file_.shape[1],        lines_.by_columns};
 }
 
 void PcaRows::for_each_run(const std::function<void(const svd::Matrices<double>&)>& use) {
@@ -67,7 +69,7 @@ void PcaRows::for_each_run(const std::function<void(const svd::Matrices<double>&
 
 svd::Pca PcaRows::fit(const svd::PcaOptions& options) {
   svd::Pca pca;
-  if (file_.sparse) {
+  if (is_sparse_) {
     blame(path_, [&] { pca = svd::fit_sparse(context_, sparse(), options); });
   } else if (is_in_chunks_) {
     svd::PcaAccumulator sum;
@@ -87,7 +89,7 @@ void PcaRows::score(const svd::Pca& pca, const std::function<void(std::vector<do
     resize_large(scores, count);
     return scores;
   };
-  if (!file_.sparse) {
+  if (!is_sparse_) {
     return for_each_run([&](const svd::Matrices<double>& rows) {
       std::vector<double> scores = room_for(rows.rows);
       svd::transform<double>(context_, pca, rows, scores);

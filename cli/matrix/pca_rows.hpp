@@ -26,7 +26,9 @@ class PcaRows {
   std::string path_;
   io::MatrixFile file_;
   bool is_in_chunks_ = false;
+  bool is_sparse_ = false;
   std::vector<double> values_;
+  io::SparseLines lines_;
 };
 
 }  // namespace warpcomb::cli

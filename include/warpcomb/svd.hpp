@@ -7,6 +7,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -124,6 +125,9 @@ struct Pca {
   std::vector<double> components;          ///< A row for each. Its largest entry is positive.
   std::vector<double> explained_variance;  ///< With the divisor samples - 1.
   double total_variance = 0;
+  /// What the components leave of that. A fit measures it, if the difference would cancel; a saved
+  /// model does not hold it.
+  std::optional<double> remaining_variance{};
 };
 
 /// Fits one matrix of float or double, whose rows are samples. It is centred in double.

@@ -88,6 +88,7 @@ void bind_model(nb::module_& module) {
       .def_ro("samples", &Pca::samples)
       .def_ro("whiten", &Pca::whiten)
       .def_ro("total_variance", &Pca::total_variance)
+      .def_ro("remaining_variance", &Pca::remaining_variance)
       .def("arrays", [](const Pca& self) {
         return nb::make_tuple(bytes_of(self.mean), bytes_of(self.scale), bytes_of(self.components),
                               bytes_of(self.explained_variance));

@@ -1,7 +1,7 @@
 """Joins `svd`, `polar` and `kabsch` to PyTorch's autograd. It is imported on first use.
 
 Each forward pass is the plain function, and each backward pass is that of `_gradients`, which
-PyTorch runs on the forward pass's stream.
+PyTorch runs on the forward pass's stream, and can differentiate in turn.
 """
 
 import functools
@@ -13,9 +13,15 @@ import torch
 from . import _gradients
 from ._svd import svd
 
-_once: Callable[[Callable[..., Any]], Callable[..., Any]] = (
-    torch.autograd.function.once_differentiable
-)
+
+def _backward(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keep the full precision under autocast."""
+
+    def call(context: Any, *grads: Any) -> Any:
+        with torch.autocast(context.saved_tensors[0].device.type, enabled=False):
+            return function(context, *grads)
+
+    return call
 
 
 def tensors(*values: Any) -> list[Any]:
@@ -33,7 +39,7 @@ class Svd(torch.autograd.Function):  # type: ignore[misc]
         return factors
 
     @staticmethod
-    @_once
+    @_backward
     def backward(context: Any, *grads: Any) -> Any:
         """As in PyTorch's own, the vectors that complete full factors have no gradient."""
         factors = context.saved_tensors
@@ -59,7 +65,7 @@ class Polar(torch.autograd.Function):  # type: ignore[misc]
         return tuple(polar(a, side, **settings))
 
     @staticmethod
-    @_once
+    @_backward
     def backward(context: Any, grad_u: Any, grad_p: Any) -> Any:
         a = context.saved_tensors[0].to(grad_u.dtype)
         factors = svd(a, False, **context.settings)
@@ -77,7 +83,7 @@ class Kabsch(torch.autograd.Function):  # type: ignore[misc]
         return results
 
     @staticmethod
-    @_once
+    @_backward
     def backward(context: Any, *grads: Any) -> Any:
         a, b, weights, *results = context.saved_tensors
         given = (a, b, torch.ones(a.shape[-2], device=a.device) if weights is None else weights)

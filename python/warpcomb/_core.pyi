@@ -197,6 +197,7 @@ class Pca:
     samples: int
     whiten: bool
     total_variance: float
+    remaining_variance: float | None
     def __init__(
         self, samples: int, whiten: bool, total_variance: float, /, *arrays: Any
     ) -> None: ...

@@ -20,10 +20,7 @@ def _skew(x: Any) -> Any:
 
 
 def _inverse(x: Any, s: Any) -> Any:
-    """Return 1 / x, for a sum or difference of the values `s`; or 0 where that is only rounding.
-
-    No derivative exists along such a direction, unless the loss does not depend on it.
-    """
+    """Return 1 / x, for a sum or difference of the values `s`; or 0 where that is only rounding."""
     module = library_of(x).module
     is_zero = abs(x) <= 4 * module.finfo(s.dtype).eps * s
     return module.where(is_zero, 0, 1 / module.where(is_zero, 1, x))
@@ -58,7 +55,12 @@ def of_svd(factors: Factors, grad_u: Any, grad_s: Any, grad_vh: Any) -> Any:
         grad_vh = _with_phase_rule(u, vh, grad_u, grad_vh)
     left, right = _skew(_adjoint(u) @ grad_u), _skew(vh @ _adjoint(grad_vh))
     across, down = s[..., None, :], s[..., None]
-    within = (left + right) * _inverse(across - down, across + down)
+    per_gap = _inverse(across - down, across + down)
+    # The vectors of a repeated value have no derivative, which matters if the loss uses them.
+    module = library_of(u).module
+    is_used = abs(grad_u).sum(-2) + abs(grad_vh).sum(-1) != 0
+    is_undefined = is_used & ((per_gap == 0).sum(-1) > 1)
+    within = (left + right) * module.where(is_undefined[..., None], module.nan, per_gap)
     within = within + (left - right) * _inverse(across + down, across * 0)
     return from_values + u @ (within / 2) @ vh + _outside(u, s, vh, grad_u, grad_vh)
 

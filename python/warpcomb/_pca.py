@@ -22,8 +22,6 @@ _FITTED = {"components_", "mean_", "scale_", "n_components_", "n_samples_", "sin
 _FITTED |= {"explained_variance_", "explained_variance_ratio_", "noise_variance_"}
 _FITTED |= {"_total_variance", "_exact_components"}
 _SOLVERS = ("auto", "full", "covariance_eigh", "arpack", "randomized")
-# With more, all the components would cost far more than the fit, only to refine `noise_variance_`.
-_MOST_TO_REFINE = 4096
 
 
 class _Wanted(NamedTuple):
@@ -116,34 +114,27 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.explained_variance_ratio_ = np.minimum(self.explained_variance_ / (total or 1), 1)
         self.singular_values_ = np.sqrt(self.explained_variance_ * (self.n_samples_ - 1))
         rest = min(self.n_samples_, len(self.mean_)) - self.n_components_
+        remaining = model.remaining_variance
+        if remaining is None:
+            remaining = max(total - variances.sum(), 0)
         self.noise_variance_ = (
-            max(total - self.explained_variance_.sum(), 0) / rest if rest else 0.0
+            (remaining + variances[self.n_components_ :].sum()) / rest if rest else 0.0
         )
 
     def _fit_with(
         self, fit: Callable[[_core.PcaOptions], _core.Pca], shape: tuple[int, int], is_single: bool
     ) -> None:
-        @functools.cache
-        def model_for(wanted: _Wanted) -> _core.Pca:
-            return fit(_core.PcaOptions(*wanted, bool(self.standardize), str(self.method)))
-
-        def all_variances() -> _likelihood.Values:
-            return np.frombuffer(model_for(_Wanted()).arrays()[3])
-
+        if self.n_components == "mle" and shape[0] < shape[1]:
+            raise ValueError("n_components='mle' is only supported if n_samples >= n_features")
+        model = fit(_core.PcaOptions(*self._wanted(), bool(self.standardize), str(self.method)))
         kept = None
         if self.n_components == "mle":
-            if shape[0] < shape[1]:
-                raise ValueError("n_components='mle' is only supported if n_samples >= n_features")
-            kept = _likelihood.likeliest_count(all_variances(), shape[0])
+            kept = _likelihood.likeliest_count(np.frombuffer(model.arrays()[3]), shape[0])
         elif self.n_components == 0:
             kept = 0
         elif self.n_components is None and self.svd_solver == "arpack":
             kept = min(shape) - 1  # ARPACK can find no more, and its callers expect that width.
-        self._keep(model_for(self._wanted()), kept, is_single)
-        rest = min(shape) - self.n_components_
-        has_cancelled = self.noise_variance_ * rest < 1e-8 * self._total_variance
-        if rest and has_cancelled and min(shape) <= _MOST_TO_REFINE:
-            self.noise_variance_ = all_variances()[self.n_components_ :].sum() / rest
+        self._keep(model, kept, is_single)
 
     def _fit_accumulator(
         self, rows: _core.PcaAccumulator, features: int, context: _core.Context

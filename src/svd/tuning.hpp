@@ -105,6 +105,7 @@ inline constexpr std::uint64_t kMaxPieceBytes = 1 << 29;
 inline constexpr std::uint64_t kStepTaskLength = 1 << 14;  ///< Turns of a step's loop.
 /// Multiplications in one product, from which BLAS pays for its copies and its call.
 inline constexpr std::uint64_t kMinLargeCpuProduct = 1500, kMinLargeGpuProduct = 1 << 25;
+inline constexpr std::uint64_t kMinEntriesForQrSolve = 2000;  ///< Of one least-squares problem.
 inline constexpr std::uint64_t kMaxLengthForThread = 64, kMaxLengthForWarp = 2048;
 
 // PCA.

@@ -85,6 +85,22 @@ def test_gradcheck(torch, shape, dtype, device):
         assert torch.autograd.gradcheck(function, a, fast_mode=device == "cuda")
 
 
+def test_second_derivatives(torch):
+    a, b = (torch.tensor(x, requires_grad=True) for x in RANDOM.normal(size=(2, 5, 3)))
+    assert torch.autograd.gradgradcheck(lambda x: warpcomb.svd(x, False), a)
+    assert torch.autograd.gradgradcheck(lambda x: warpcomb.svd(x, compute_uv=False), a)
+    assert torch.autograd.gradgradcheck(linalg.polar, torch.complex(a, b))
+    assert torch.autograd.gradgradcheck(linalg.kabsch, (a, b))
+
+
+def test_only_a_loss_of_repeated_vectors_lacks_a_gradient():
+    factors = warpcomb.svd(np.diag([3.0, 1, 1]))
+    for column in (0, 1):
+        grad_u = np.outer(np.ones(3), np.eye(3)[column])
+        found = _gradients.of_svd(factors, grad_u, np.ones(3), np.zeros((3, 3)))
+        assert np.isfinite(found).all() == (column == 0)
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_gradcheck_of_kabsch_and_at_repeated_values(torch, device):
     def tracked(*arrays):

@@ -10,7 +10,16 @@ from warpcomb import linalg
 from warpcomb._arrays import to_numpy
 
 RANDOM = np.random.default_rng(0)
-SHAPES = [(3, 3), (50, 7, 2), (2, 5, 3, 6), (9, 40, 30), (300, 200), (20, 700)]
+SHAPES = [
+    (3, 3),
+    (50, 7, 2),
+    (2, 5, 3, 6),
+    (9, 40, 30),
+    (300, 200),
+    (20, 700),
+    (2000, 1),
+    (1, 1600),
+]
 
 
 @pytest.fixture(
@@ -46,7 +55,10 @@ def test_polar_and_pinv_agree_with_their_peers(place, dtype):
 
 
 @pytest.mark.parametrize("dtype", ["f4", "f8", "c16"])
-@pytest.mark.parametrize(("rows", "columns"), [(9, 4), (4, 9), (5, 5), (5000, 40), (0, 3), (3, 0)])
+@pytest.mark.parametrize(
+    ("rows", "columns"),
+    [(9, 4), (4, 9), (5, 5), (5000, 40), (60, 60), (3000, 1), (1, 1700), (0, 3), (3, 0)],
+)
 def test_lstsq_agrees_with_numpy(place, dtype, rows, columns):
     a = normal((rows, columns), dtype)
     for matrix in (a, np.hstack([a, a])):

@@ -115,3 +115,29 @@ def test_float32_components_keep_their_digits_until_they_are_changed():
     assert_allclose(fitted.transform(wide), PCA().fit_transform(wide), atol=1e-11)
     fitted.components_[0] *= -1
     assert_allclose(fitted.transform(wide)[:, 0], -PCA(1).fit_transform(wide)[:, 0], atol=1e-5)
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("order", ["C", "F"])
+def test_single_rows_and_columns(dtype, order):
+    x = table().astype(dtype, order)
+    for samples, wanted in [(x, 2), (x, 1), (x[:, :1], 1), (x[:, 3][:, None], 1), (x[:2], 1)]:
+        fitted = PCA(wanted).fit(samples)
+        for rows in (samples[1:2], samples[1][None], np.array(samples[1:2], order=order), samples):
+            scores = (rows - fitted.mean_) @ fitted.components_.T
+            assert_allclose(fitted.transform(rows), scores, atol=1e-4)
+            back = scores @ fitted.components_ + fitted.mean_
+            assert_allclose(fitted.inverse_transform(scores.astype(dtype, order)), back, atol=1e-4)
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("shape", [(900, 500), (400, 600)])
+@pytest.mark.parametrize("unit", [1, 1e9])
+def test_a_timestamp_beside_small_features(shape, unit, device):
+    x = counts(*shape, 0.02).toarray()
+    x[:, 7] = (1.7e9 + 3e7 * RANDOM.random(len(x))) * unit
+    wanted = PCA(method="block", device="cpu").fit(x).explained_variance_
+    for rows in (x, scipy.sparse.csr_array(x)):
+        fitted = PCA(4, device=device).fit(rows)
+        assert_allclose(fitted.explained_variance_, wanted[:4], 1e-9)
+        assert fitted.noise_variance_ == pytest.approx(wanted[4:].mean(), 1e-3)

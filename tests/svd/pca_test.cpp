@@ -113,9 +113,9 @@ TEST_P(PcaRoutes, KeptValuesThatAGramMatrixResolvesAndThatItDoesNot) {
   }
 }
 
-TEST_P(PcaRoutes, ALongGramMatrixInSlices) {
+TEST_P(PcaRoutes, AWideGramMatrixInBands) {
   if (GetParam().name != "cuda_resident") GTEST_SKIP();
-  compare(noise_table(40'001, 131, [](double j) { return 1 + j; }), {.components = 3});
+  compare(noise_table(1100, 1030, [](double j) { return 1 + j; }), {.components = 400});
 }
 
 TEST_P(PcaRoutes, FeaturesThatOthersExplain) {

@@ -96,6 +96,8 @@ struct Rotated {
   double negligible = 0;
 };
 
+inline constexpr int kSpareBitsOfSingle = 29;  ///< That a double has beyond a float.
+
 struct Goal {
   Method method;
   bool is_single;  ///< The results will be rounded to single precision.
@@ -103,6 +105,9 @@ struct Goal {
   bool wants_right;
   /// The matrix has errors that outweigh what the scales of its rows could cost a value.
   bool ignores_row_scales = false;
+  /// The values may lose so many bits of double precision to the scales of the rows and the
+  /// columns.
+  int spare_bits = is_single ? kSpareBitsOfSingle : 0;
 };
 
 /// Thin factors. Those that are not wanted may have no data.
@@ -203,7 +208,8 @@ class Dense {
   /// Householder's QR with column pivoting, in LAPACK's form. Returns the columns' order.
   virtual std::vector<std::uint32_t> factor_qr(const Strided<W>& a, W* tau) = 0;
   /// Writes a square matrix with the Gram matrix of `a`, which it overwrites. The columns of that
-  /// are of about unit length, or shorter.
+  /// are of about unit length, or shorter. On the CPU the result is the R of their QR
+  /// factorisation.
   virtual void reduce_rows(const Matrix<W>& a, const Strided<W>& to) = 0;
   /// Turns the first `count` columns, from factor_qr, into as many columns of Q as `a` has.
   virtual void expand_q(const Strided<W>& a, std::uint64_t count, const W* tau) = 0;

@@ -1,5 +1,7 @@
 #include "svd/large/lanczos.hpp"
 
+#include <numeric>
+
 #include "svd/large/precondition.hpp"
 #include "svd/large/solve.hpp"
 
@@ -50,6 +52,7 @@ class Lanczos {
     dense_.fill(projection_, 0, 0);
     randomise(active(0, b));
     if (!orthonormalise_after(0)) return false;
+    magnitude_ = std::max(magnitude_along(active(0, b)), 1e-120);
     Pace pace{ceil_div(wanted, b) + 5};
     for (std::uint64_t size = b; (spent_ += static_cast<double>(b)) <= job_.budget; size += b) {
       dense_.poll();
@@ -66,7 +69,9 @@ class Lanczos {
       const double excess = excess_of(ritz, coupling, count, count == wanted);
       if (excess <= 1) {
         turn(ritz.vectors.first_columns(count));
-        for (std::uint64_t j = 0; j < count; ++j) values_.push_back(std::max(ritz.values[j], 0.0));
+        if (count < wanted && ritz.values[count] < kLockedShare * ritz.values[0]) polish(count);
+        for (const double value : std::span(ritz.values).first(count))
+          values_.push_back(value <= square(kRounding) * magnitude_ ? 0 : value);
         return true;
       }
       pace.plan(excess);
@@ -75,6 +80,26 @@ class Lanczos {
       size = kept;
     }
     return false;
+  }
+
+  /// The magnitude of the columns that are not locked away, as random vectors without the locked
+  /// directions show it.
+  double magnitude_along(const Strided<W>& random) {
+    const std::vector<double> squares = dense_.squared_norms(
+        dense_.copy_of(random.adjoint().read_only(), random.columns, random.rows));
+    return std::inner_product(squares.begin(), squares.end(), job_.magnitudes.begin(), 0.0) *
+           static_cast<double>(random.rows) / static_cast<double>(random.columns);
+  }
+
+  /// A step of the power method for the first `count` active columns. Their tiny entries then have
+  /// digits too, or else a far larger column of A would leak into the next run.
+  void polish(std::uint64_t count) {
+    const Matrix<W> image = job_.apply(active(0, count));
+    for (int pass = 0; pass < 2 && !values_.empty(); ++pass) remove_basis(image, 0);
+    std::vector<double> scale = dense_.squared_norms(image);
+    for (double& each : scale) each = 1 / std::sqrt(each);
+    dense_.copy(image.read_only(), image, {.scale = scale});
+    if (orthonormalise<W>(dense_, image)) dense_.copy(image.read_only(), active(0, count), {});
   }
 
   /// When to look at the Ritz pairs next, since that can cost many steps.
@@ -119,7 +144,7 @@ class Lanczos {
   /// Fills `to` with nearly orthonormal columns that span those of `x`. Where those are dependent,
   /// the basis has closed on an invariant subspace, and random columns carry on.
   bool span_range(const Matrix<W>& x, const Strided<W>& to) {
-    const double noise = square(kEpsilon<W>) * job_.magnitude;
+    const double noise = square(kEpsilon<W>) * magnitude_;
     const Matrix<W> r = dense_.make(x.columns, x.columns);
     if (dense_.factor_gram(x, r)) {
       std::vector<double> pivots;
@@ -143,7 +168,8 @@ class Lanczos {
   }
 
   /// Makes the block after `size` active columns orthonormal, and orthogonal to all before it. A
-  /// pass is the last if it takes little away.
+  /// pass is the last if it takes little away. What one leaves of a locked direction
+  /// would still show, once A has magnified it.
   bool orthonormalise_after(std::uint64_t size) {
     const Strided<W> block = active(size, job_.block);
     for (int pass = 0; pass < 4; ++pass) {
@@ -153,7 +179,7 @@ class Lanczos {
       }
       if (!orthonormalise(dense_, block))
         randomise(block);
-      else if (taken < 0.25)
+      else if (taken < 0.25 && (pass != 0 || values_.empty()))
         return true;
     }
     return false;
@@ -172,7 +198,7 @@ class Lanczos {
   [[nodiscard]] std::uint64_t count_to_lock(const std::vector<double>& values,
                                             std::uint64_t wanted) const {
     constexpr double kEqual = 1 - 1e-6;
-    if (values[0] <= square(kRounding) * job_.magnitude) return wanted;
+    if (values[0] <= square(kRounding) * magnitude_) return wanted;
     const bool resolves_all = values[wanted - 1] >= kResolvedShare * values[0];
     for (std::uint64_t j = 1; j < wanted; ++j) {
       if (!resolves_all && values[j] < kLockedShare * values[0]) return j;
@@ -189,8 +215,8 @@ class Lanczos {
                    bool is_last) {
     const std::vector<double> squares = dense_.squared_norms(dense_.product(
         coupling, ritz.vectors.block(ritz.vectors.rows - job_.block, 0, job_.block, count)));
-    const double rounding = kRounding * std::sqrt(job_.magnitude) *
-                            std::sqrt(std::max(ritz.values[0], square(kRounding) * job_.magnitude));
+    const double rounding = kRounding * std::sqrt(magnitude_) *
+                            std::sqrt(std::max(ritz.values[0], square(kRounding) * magnitude_));
     double excess = 0;
     for (std::uint64_t j = 0; j < count; ++j) {
       const double bound = std::max(rounding, is_last ? job_.tolerance * ritz.values[j] : 0);
@@ -222,6 +248,7 @@ class Lanczos {
   Matrix<W> basis_;             // The locked vectors, and then the active ones.
   Matrix<W> projection_;        // Of A* A on the active ones: the upper triangle.
   std::vector<double> values_;  // Of the locked ones.
+  double magnitude_ = 0;        // For this run.
   double spent_ = 0;
   std::uint64_t draws_ = 0;
 };

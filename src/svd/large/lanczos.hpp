@@ -11,8 +11,8 @@ struct LanczosJob {
   std::uint64_t size;
   /// Gives A* A v.
   std::function<Matrix<W>(const Strided<W>& v)> apply;
-  /// No less than the square of the norm of what a product reads, whose roundings it measures.
-  double magnitude;
+  /// For each column of A, the sum of the squares that a product reads. They measure its roundings.
+  std::vector<double> magnitudes;
   std::uint64_t count;
   std::uint64_t block;
   /// For each residual, relative to its value; or the products' rounding error, if that is more.
@@ -28,7 +28,8 @@ bool suits_lanczos(const LanczosJob<W>& job) {
          job.budget >= static_cast<double>(4 * job.count + 8 * job.block);
 }
 
-/// There are none if the budget runs out. The seed is fixed, so results repeat.
+/// There are none if the budget runs out. A value that is only rounding is 0. The seed is fixed, so
+/// results repeat.
 template <class W>
 Eigenpairs<W> by_lanczos(Dense<W>& dense, const LanczosJob<W>& job);
 

@@ -17,7 +17,7 @@ std::optional<Decomposition<W>> find_largest(Dense<W>& dense, const typename Den
   LanczosJob<W> job{
       .size = columns,
       .apply = [&](const Strided<W>& v) { return dense.product(a.adjoint(), dense.product(a, v)); },
-      .magnitude = 0,
+      .magnitudes = {},
       .count = count,
       .block = tuning::lanczos_block(count, on_gpu),
       .tolerance = goal.is_single ? 1e-5 : 1e-8,
@@ -27,12 +27,13 @@ std::optional<Decomposition<W>> find_largest(Dense<W>& dense, const typename Den
   if (!scaled.is_finite()) return std::nullopt;
   a = dense.make(rows, columns);
   scaled.copy_to(a, {}, 0);
-  for (const double part : dense.squared_norms(a)) job.magnitude += part;
-  if (job.magnitude == 0) return std::nullopt;
+  job.magnitudes = dense.squared_norms(a);
+  const double magnitude = std::accumulate(job.magnitudes.begin(), job.magnitudes.end(), 0.0);
+  if (magnitude == 0) return std::nullopt;
   const Eigenpairs<W> pairs = by_lanczos(dense, job);
   // The products' roundings must be within the tolerance of the smallest value.
   if (pairs.values.empty() ||
-      pairs.values.back() * square(job.tolerance) < square(64 * kEpsilon<W>) * job.magnitude)
+      pairs.values.back() * square(job.tolerance) < square(64 * kEpsilon<W>) * magnitude)
     return std::nullopt;
   std::optional<Decomposition<W>> found =
       decompose_tall<W>(dense, dense.product(a, pairs.vectors).read_only(), goal);

@@ -9,9 +9,6 @@
 namespace warpcomb::svd {
 namespace {
 
-/// For results in single precision, double has so many to spare, for rows and columns together.
-constexpr int kSpareBits = 29;
-
 template <class W>
 Matrix<W> restore_rows(Dense<W>& dense, const Matrix<W>& matrix,
                        std::span<const std::uint32_t> order) {
@@ -49,7 +46,7 @@ std::optional<Decomposition<W>> by_bidiagonal(Dense<W>& dense, Scaled<W>& a,
   // CholeskyQR2 has already seen that the rows' scales do not matter.
   const int rows = t || goal.ignores_row_scales ? 0 : a.row_spread();
   const bool is_even = std::max(rows, a.column_spread()) <= kEvenBits;
-  if (!is_even && !(goal.is_single && rows + a.column_spread() <= kSpareBits)) return std::nullopt;
+  if (!is_even && rows + a.column_spread() > goal.spare_bits) return std::nullopt;
   const auto copy_to = [&](const typename Dense<W>::Out& to) {
     if (!t) return a.copy_to(to, {}, 0);
     dense.copy(t->r.read_only(), to, {.factor = std::ldexp(1.0, -Exponents<W>::kTop)});
@@ -65,20 +62,24 @@ std::optional<Decomposition<W>> by_bidiagonal(Dense<W>& dense, Scaled<W>& a,
   return found;
 }
 
-/// The rows of Householder's R that count, given their squared norms. Where those drop abruptly to
-/// rounding errors, the matrix lacks rank; unless a row or a column of it is nearly as small.
+/// The rows of Householder's R that count, given their squared norms. The last are rounding errors,
+/// unless a row or a column of A is nearly as small. An abrupt drop to them allows a wider spread.
 template <class W>
 std::uint64_t rank_of(Scaled<W>& a, const std::vector<double>& squares) {
   constexpr int kMaxBits = 20;
+  constexpr int kMaxBitsWithoutDrop = 12;
   constexpr double kMinDrop = 1e12;
   std::uint64_t rank = squares.size();
   while (rank != 0 && squares[rank - 1] <= a.zero()) --rank;
-  if (std::max(a.row_spread(), a.column_spread()) > kMaxBits) return rank;
+  const int spread = std::max(a.row_spread(), a.column_spread());
+  if (spread > kMaxBits) return rank;
   const double noise =
       square(4 * kEpsilon<W>) * std::accumulate(squares.begin(), squares.end(), 0.0);
   std::uint64_t kept = rank;
   for (double tail = 0; kept != 0 && tail + squares[kept - 1] <= noise;) tail += squares[--kept];
-  return kept != 0 && squares[kept - 1] > kMinDrop * noise ? kept : rank;
+  return kept != 0 && (spread <= kMaxBitsWithoutDrop || squares[kept - 1] > kMinDrop * noise)
+             ? kept
+             : rank;
 }
 
 /// The factors of Householder's R. Pivoting has left its rows far from dependent once they are

@@ -49,6 +49,8 @@ class Batch {
 
   [[nodiscard]] Workspace& memory() const { return *engine_; }
 
+  [[nodiscard]] Dense<Wide<N>>& dense() const { return *dense_; }
+
   /// How many items to take at once, if each needs so many `entries` of memory.
   [[nodiscard]] std::uint64_t piece_size(std::uint64_t batch, std::uint64_t entries) const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "svd/linalg/batch.hpp"
+#include "svd/linalg/least_squares.hpp"
 #include "warpcomb/linalg.hpp"
 
 namespace warpcomb::linalg {
@@ -102,6 +103,18 @@ void lstsq(Context& context, const Matrices<T>& a, const Matrices<T>& b, const L
   check_result("the ranks", out.rank.size, out.rank.device, a.batch, a.device);
   check_result("s", out.s.size, out.s.device, a.batch * k, a.device);
   Batch<N> batch(context, a.device, bytes_of(a));
+  if (a.device == Bytes::kHost && a.batch == 1) {
+    const auto found =
+        svd::solve_by_qr<svd::Wide<N>>(batch.dense(), svd::first_of(a), svd::first_of(b), cutoff);
+    if (found) {
+      batch.dense().copy(found->x.read_only(), results_at(out.x, 0, a.columns, b.columns).first,
+                         {});
+      std::ranges::copy(found->residuals, out.residuals.data);
+      std::ranges::copy(found->values, out.s.data);
+      out.rank.data[0] = static_cast<std::int32_t>(found->rank);
+      return;
+    }
+  }
   Workspace& memory = batch.memory();
   for_each_piece(
       batch, a, options.errors, (a.rows + k) * b.columns,

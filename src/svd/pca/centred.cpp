@@ -64,10 +64,10 @@ Features measure_factor(Samples& factor, const std::vector<double>& sizes) {
   return features;
 }
 
-Centred::Centred(Samples& samples, const Features& features)
-    : is_transposed(samples.rows < samples.columns),
-      rows(std::max(samples.rows, samples.columns)),
-      columns(std::min(samples.rows, samples.columns)),
+Centred::Centred(Samples& samples, const Features& features, bool may_transpose)
+    : is_transposed(may_transpose && samples.rows < samples.columns),
+      rows(is_transposed ? samples.columns : samples.rows),
+      columns(is_transposed ? samples.rows : samples.columns),
       samples_(samples),
       dense_(samples.dense()),
       features_(features) {
@@ -166,13 +166,13 @@ Matrix<double> Centred::times_sparse(bool transposes, const Strided<double>& v) 
   return out;
 }
 
-double Centred::magnitude() const {
+std::vector<double> Centred::magnitudes() const {
   const double count = samples_.is_sparse ? static_cast<double>(samples_.rows) : 0;
-  double sum = 0;
-  for (std::size_t j = 0; j < weights_.size(); ++j)
-    sum += features_.squares[j] * square(weights_[j]) +
-           count * square(features_.mean[j] * weights_[j]);
-  return sum;
+  std::vector<double> sums(weights_.size());
+  for (std::size_t j = 0; j < sums.size(); ++j)
+    sums[j] = features_.squares[j] * square(weights_[j]) +
+              count * square(features_.mean[j] * weights_[j]);
+  return sums;
 }
 
 }  // namespace warpcomb::svd

@@ -24,7 +24,7 @@ Features measure_factor(Samples& factor, const std::vector<double>& sizes);
 class Centred {
  public:
   /// It keeps both references.
-  Centred(Samples& samples, const Features& features);
+  Centred(Samples& samples, const Features& features, bool may_transpose = true);
 
   void set_weights(std::vector<double> weights);
   [[nodiscard]] const std::vector<double>& weights() const { return weights_; }
@@ -39,8 +39,9 @@ class Centred {
   /// The matrix times `v`; and then, its transpose times that.
   Matrix<double> times(const Strided<double>& v);
   Matrix<double> gram_times(const Strided<double>& v);
-  /// The sum of the squares that those products read. Sparse samples are not centred before.
-  [[nodiscard]] double magnitude() const;
+  /// For each feature, the sum of the squares that those products read. Sparse samples are not
+  /// centred before.
+  [[nodiscard]] std::vector<double> magnitudes() const;
 
   const bool is_transposed;
   const std::uint64_t rows;

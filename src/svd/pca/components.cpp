@@ -14,6 +14,8 @@ namespace {
 /// An eigenvalue of the Gram matrix errs by a rounding of the largest. One that is at least this
 /// share of it keeps ten digits; or for samples in single precision, as many as they have.
 constexpr double kMinGramShare = 1e-5, kMinSingleGramShare = 1e-8;
+/// The same for a value from products with the samples themselves.
+constexpr double kMinLanczosShare = 1e-12;
 
 Axes axes_of(Dense<double>& dense, std::vector<double> values, const Strided<double>& vectors,
              double noise) {
@@ -26,8 +28,9 @@ Axes axes_of(Dense<double>& dense, std::vector<double> values, const Strided<dou
 /// The first `count` left or right vectors of a tall matrix. What the quick routes leave goes to
 /// the general ones.
 Axes by_decomposition(Context& context, Dense<double>& dense, const Matrix<double>& a, Side side,
-                      std::uint64_t count, Method method, bool ignores_row_scales = false) {
-  const Goal goal{method, false, side == Side::left, side == Side::right, ignores_row_scales};
+                      std::uint64_t count, Goal goal) {
+  const Method method = goal.method;
+  (side == Side::left ? goal.wants_left : goal.wants_right) = true;
   if (method == Method::automatic) {
     if (const auto found = decompose_tall<double>(dense, a.read_only(), goal)) {
       return axes_of(dense, found->values,
@@ -47,28 +50,37 @@ Axes by_decomposition(Context& context, Dense<double>& dense, const Matrix<doubl
 }
 
 /// From eigenpairs of the Gram matrix on the short side. `dense` holds them.
-Axes from_eigenpairs(Context& context, Dense<double>& dense, Centred& x, Eigenpairs<double> pairs,
-                     double noise) {
+Axes from_eigenpairs(Context& context, Dense<double>& dense, Centred& x, Eigenpairs<double> pairs) {
   const std::uint64_t count = pairs.values.size();
   const Strided<double> vectors = pairs.vectors.first_columns(count);
   if (!x.is_transposed) {
     for (double& value : pairs.values) value = std::sqrt(value);
-    return axes_of(dense, pairs.values, vectors, noise);
+    return axes_of(dense, pairs.values, vectors, 0);
   }
   Dense<double>& own = x.samples().dense();
   Axes axes = by_decomposition(context, own, x.times(own.place(dense.fetch(vectors), vectors.rows)),
-                               Side::left, count, Method::automatic);
-  std::ranges::replace_if(axes.values, [&](double value) { return value <= noise; }, 0);
+                               Side::left, count, {Method::automatic, false, false, false});
+  for (std::uint64_t j = 0; j < count; ++j)
+    axes.values[j] = pairs.values[j] == 0 ? 0 : axes.values[j];
   return axes;
 }
 
-std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count) {
+/// `budget` counts products with one vector.
+std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count, double budget) {
   const Samples& samples = x.samples();
   Dense<double>& dense = samples.dense();
-  const double magnitude = x.magnitude();
-  if (count == 0 || magnitude == 0) return std::nullopt;
+  const bool on_gpu = dense.memory.device() != Bytes::kHost;
+  std::vector<double> magnitudes = x.magnitudes();
+  const double total = std::accumulate(magnitudes.begin(), magnitudes.end(), 0.0);
+  if (count == 0 || total == 0) return std::nullopt;
+  // On the samples' side every entry of a product has the rounding errors of the largest feature.
+  const bool hides_features = x.is_transposed && std::ranges::any_of(magnitudes, [&](double each) {
+                                return each != 0 && each < kMinLanczosShare * total;
+                              });
   // The method squares these numbers once more.
-  const double unit = std::ldexp(1.0, -std::ilogb(magnitude));
+  const double unit = std::ldexp(1.0, -std::ilogb(total));
+  if (x.is_transposed) magnitudes.assign(x.columns, total / static_cast<double>(x.columns));
+  for (double& each : magnitudes) each *= unit;
   const LanczosJob<double> job{
       .size = x.columns,
       .apply =
@@ -77,19 +89,17 @@ std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count
             dense.copy(image.read_only(), image, {.factor = unit});
             return image;
           },
-      .magnitude = magnitude * unit,
+      .magnitudes = magnitudes,
       .count = count,
-      .block = samples.is_sparse
-                   ? kSparseWidth
-                   : tuning::lanczos_block(count, dense.memory.device() != Bytes::kHost),
+      .block = samples.is_sparse ? kSparseWidth : tuning::lanczos_block(count, on_gpu),
       .tolerance = samples.is_single ? 1e-8 : 1e-11,
-      .budget =
-          tuning::pca_lanczos_budget(x.rows, x.columns, samples.is_sparse ? samples.entries : 0)};
+      .budget = budget};
   if (!suits_lanczos(job)) return std::nullopt;
   Eigenpairs<double> pairs = svd::by_lanczos(dense, job);
   if (pairs.values.empty()) return std::nullopt;
   for (double& value : pairs.values) value /= unit;
-  return from_eigenpairs(context, dense, x, pairs, 64 * kEpsilon<double> * std::sqrt(magnitude));
+  if (hides_features && pairs.values.back() < kMinLanczosShare * total) return std::nullopt;
+  return from_eigenpairs(context, dense, x, pairs);
 }
 
 /// `gram` has the weights, and is in the memory of `dense`. There is no result unless it resolves
@@ -109,7 +119,7 @@ std::optional<Axes> by_eigenvectors(Context& context, Dense<double>& dense, Cent
   }
   const double least = x.samples().is_single ? kMinSingleGramShare : kMinGramShare;
   if (!(pairs.values.back() > least * pairs.values.front())) return std::nullopt;
-  return from_eigenpairs(context, dense, x, pairs, 0);
+  return from_eigenpairs(context, dense, x, pairs);
 }
 
 /// A square matrix in host memory, with each column times its weight, in the memory of `dense`.
@@ -127,38 +137,57 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
   Dense<double>& dense = x.samples().dense();
   const std::uint64_t n = x.columns;
   const std::uint64_t count = options.components == 0 ? n : options.components;
+  Goal goal{options.method, false, false, false};
+  // That leaves rows in single precision the digits that they have, and speeds a large problem.
+  if (x.samples().is_single && n > tuning::kMaxFactoredColumns) goal.spare_bits = 24;
   const auto of_whole = [&] {
     return by_decomposition(context, dense, x.whole(), x.is_transposed ? Side::left : Side::right,
-                            count, options.method);
+                            count, goal);
   };
+  const auto try_lanczos = [&](double budget) {
+    x.set_weights(weights);
+    return by_lanczos(context, x, options.components, budget);
+  };
+  const Samples& samples = x.samples();
   x.set_weights(weights);
   if (options.method != Method::automatic) return of_whole();
-  if (std::optional<Axes> found = by_lanczos(context, x, options.components))
-    return *std::move(found);
+  const double first_budget =
+      tuning::pca_lanczos_budget(x.rows, n, samples.is_sparse ? samples.entries : 0);
+  std::optional<Axes> found = try_lanczos(first_budget);
+  if (found) return *std::move(found);
 
   const auto cpu = cpu_engine<double>(context.state());
   const auto host = cpu->dense();
   Dense<double>& for_squares = n <= tuning::kMaxHostSquareColumns ? *host : dense;
   const bool are_few = options.fraction != 0 || 2 * count <= n;
-  if (x.is_transposed) {
-    if (!are_few) return of_whole();
-    const Matrix<double> gram = for_squares.place(dense.fetch(x.gram()), n);
-    std::optional<Axes> found = by_eigenvectors(context, for_squares, x, gram, options);
-    return found ? *std::move(found) : of_whole();
+  std::vector<double> gram;
+  if (x.is_transposed && are_few) {
+    found = by_eigenvectors(context, for_squares, x, for_squares.place(dense.fetch(x.gram()), n),
+                            options);
+  } else if (!x.is_transposed) {
+    x.set_weights(std::vector<double>(n, 1));
+    gram = dense.fetch(x.gram());
+    // Trying for all of them risks little beside the second pass that it may spare.
+    const bool tries_all = samples.is_single && x.rows >= 100 * n && std::ranges::min(weights) != 0;
+    if ((are_few || tries_all) && n > tuning::kMaxFactoredColumns) {
+      const Matrix<double> both = weighted(for_squares, gram, weights);
+      for_squares.copy(both.adjoint().read_only(), both.adjoint(), {.scale = weights});
+      found = by_eigenvectors(context, for_squares, x, both, options);
+    }
   }
+  // A whole SVD is next, so the Lanczos method may now spend more. Values so far apart converge
+  // soon.
+  if (const double budget = tuning::lanczos_budget(x.rows, n) - static_cast<double>(n) / 4;
+      !found && budget > first_budget)
+    found = try_lanczos(budget);
+  if (found) return *std::move(found);
+  if (x.is_transposed) return of_whole();
 
   x.set_weights(std::vector<double>(n, 1));
-  const std::vector<double> gram = dense.fetch(x.gram());
-  const bool tries_all = x.samples().is_single && std::ranges::min(weights) != 0;
-  if ((are_few || tries_all) && n > tuning::kMaxFactoredColumns) {
-    const Matrix<double> both = weighted(for_squares, gram, weights);
-    for_squares.copy(both.adjoint().read_only(), both.adjoint(), {.scale = weights});
-    if (std::optional<Axes> found = by_eigenvectors(context, for_squares, x, both, options))
-      return *std::move(found);
-  }
   const ScatterFactor factor = factor_scatter(context.state(), x, gram);
+  goal.ignores_row_scales = factor.is_plain || n > tuning::kMaxFactoredColumns;
   Axes axes = by_decomposition(context, for_squares, weighted(for_squares, factor.values, weights),
-                               Side::right, count, options.method, factor.is_plain);
+                               Side::right, count, goal);
   for (std::uint64_t j = factor.rank; j < count; ++j) axes.values[j] = 0;
   return axes;
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/constant_column.hpp"
 #include "svd/pca/components.hpp"
@@ -86,6 +87,28 @@ void keep_components(const std::vector<double>& noise, const std::vector<double>
   model.components.resize(model.explained_variance.size() * features);
 }
 
+/// The sum of the squares of what the model's components leave of the weighted rows. There is none
+/// for a sparse matrix whose dense tiles would take far longer than the fit.
+std::optional<double> measure_remainder(Samples& rows, const Features& features,
+                                        const std::vector<double>& weights, const Pca& model) {
+  constexpr std::uint64_t kAlwaysMeasured = 1 << 28;
+  if (rows.rows * rows.columns > std::max(kAlwaysMeasured, 100 * rows.entries)) return std::nullopt;
+  Dense<double>& dense = rows.dense();
+  Centred x(rows, features, false);
+  x.set_weights(weights);
+  const Matrix<double> components = dense.place(model.components, rows.columns);
+  double sum = 0;
+  x.for_each_tile([&](std::uint64_t, const Strided<double>& tile) {
+    const Matrix<double> scores = dense.product(tile, components);
+    // A product writes only a matrix that is stored by columns.
+    const Strided<double> stored = tile.conjugated ? tile.adjoint() : tile;
+    tile.conjugated ? dense.multiply(components, scores.adjoint(), stored, -1)
+                    : dense.multiply(scores, components.adjoint(), stored, -1);
+    for (const double part : dense.squared_norms(stored)) sum += part;
+  });
+  return sum;
+}
+
 /// Of `count` samples with this mean, times the features' scale, for which `rows` stand.
 Pca model_of(Context& context, Samples& rows, const Features& features, std::uint64_t count,
              const std::vector<double>& mean, bool is_single, const PcaOptions& options) {
@@ -102,6 +125,14 @@ Pca model_of(Context& context, Samples& rows, const Features& features, std::uin
   for (double& value : axes.values) value *= unit;
   model.components = std::move(axes.vectors);
   keep_components(weights.noise, axes.values, options.fraction, model);
+  const std::vector<double>& kept = model.explained_variance;
+  if (kept.size() == std::min(count, rows.columns) || kept.back() == 0) {
+    model.remaining_variance = 0;
+  } else if (std::accumulate(kept.begin(), kept.end(), 0.0) > (1 - 1e-8) * model.total_variance) {
+    if (const std::optional<double> squares =
+            measure_remainder(rows, features, weights.each, model))
+      model.remaining_variance = *squares / static_cast<double>(count - 1) * unit * unit;
+  }
   return model;
 }
 

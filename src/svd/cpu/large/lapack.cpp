@@ -45,9 +45,11 @@ struct ByAddress {
   int value;
 };
 
+/// The stride of a single line means nothing, but BLAS wants it to be no less than the line.
 template <class T>
 ByAddress leading(const Strided<T>& m) {
-  return ByAddress(static_cast<std::uint64_t>(is_by_rows(m) ? m.row_stride : m.column_stride));
+  const auto stride = static_cast<std::uint64_t>(is_by_rows(m) ? m.row_stride : m.column_stride);
+  return ByAddress(std::max<std::uint64_t>({stride, is_by_rows(m) ? m.columns : m.rows, 1}));
 }
 
 template <class T>

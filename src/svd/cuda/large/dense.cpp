@@ -75,37 +75,18 @@ class GpuDense final : public Dense<W> {
   }
 
   /// cuBLAS shares a long, narrow product among the multiprocessors, but not its symmetric half. So
-  /// this is a product for each band of columns, down to the diagonal. Narrow bands fill the GPU
-  /// only as a batch of slices of the rows, whose sum is one more product.
+  /// a wide one is a product for each band of columns, down to the diagonal. Narrow bands lose more
+  /// speed than they save work, even as a batch of slices of the rows.
   void gram(const Strided<W>& a, const Strided<W>& to, double keep) override {
-    constexpr std::uint64_t kBand = 128;
     const std::uint64_t n = a.columns;
-    const bool is_wide = n >= tuning::kMinBandedGramColumns;
-    const std::uint64_t slices = gpu_.multiprocessors();
-    const std::uint64_t height = a.rows / slices / 16 * 16;
-    const bool is_sliced = !is_wide && n > kBand && height >= 256 && to.is_packed();
-    if (!is_wide && !is_sliced) return multiply(a.adjoint(), a, to, keep);
-    const std::uint64_t width = is_sliced ? kBand : round_up(ceil_div<std::uint64_t>(n, 4), kBand);
-    const Matrix<W> parts = this->make(n, is_sliced ? n * slices : 0);
-    this->memory.fill(parts.data, n * parts.columns * sizeof(W), 0);
-    const Stack<W> from{a.block(0, 0, is_sliced ? height : a.rows, n),
-                        static_cast<std::int64_t>(height) * a.row_stride};
-    const Strided<W> sums = is_sliced ? parts.view() : to;
+    const std::uint64_t width = n < tuning::kMinBandedGramColumns
+                                    ? n
+                                    : round_up<std::uint64_t>(ceil_div<std::uint64_t>(n, 4), 128);
     for (std::uint64_t first = 0; first < n; first += width) {
       const std::uint64_t count = std::min(width, n - first);
-      libraries_.multiply<W>(
-          {from.first.first_columns(first + count).adjoint(), from.stride},
-          {from.first.block(0, first, from.first.rows, count), from.stride},
-          {sums.block(0, first, first + count, count), static_cast<std::int64_t>(n * n)},
-          is_sliced ? slices : 1, is_sliced ? 0 : keep);
+      multiply(a.first_columns(first + count).adjoint(), a.block(0, first, a.rows, count),
+               to.block(0, first, first + count, count), keep);
     }
-    if (!is_sliced) return;
-    const Matrix<W> ones = this->make(slices, 1);
-    fill(ones, 1, 1);
-    const auto size = static_cast<std::int64_t>(n * n);
-    multiply({parts.data, n * n, slices, 1, size}, ones, {to.data, n * n, 1, 1, size}, keep);
-    const Strided<W> rest = a.block(slices * height, 0, a.rows - slices * height, n);
-    if (rest.rows != 0) multiply(rest.adjoint(), rest, to, 1);
   }
 
   bool factor_gram(const Strided<W>& a, const Strided<W>& r) override {
