@@ -63,11 +63,10 @@ def matrices(shape: tuple[int, ...], is_complex: bool, spectrum: str) -> Any:
 
 
 def times_of(solve: Callable[..., Any], row: dict[Cell, Any], patience: float) -> list[float]:
-    """A library takes a whole row in its turn, since its idle threads spin for a while after."""
+    """A library takes a whole row in its turn, once the last one's idle threads stop spinning."""
+    time.sleep(0.12 if patience and next(iter(row.values())).size > 2000 else 0)
     calls = (functools.partial(solve, a, False, cell.with_vectors) for cell, a in row.items())
-    times = [best_seconds(call, patience) for call in calls]
-    time.sleep(0.12 if patience and max(times) > 1e-4 else 0)
-    return times
+    return [best_seconds(call, patience) for call in calls]
 
 
 def peer_times(row: dict[Cell, Any], patience: float) -> Any:
@@ -134,7 +133,7 @@ def main() -> None:
     for shape, spectrum in itertools.product(shapes(most), SPECTRA):
         if min(shape[-2:]) < least:
             continue
-        row, patience = row_of(shape, spectrum), 0 if arguments.quick else 0.01
+        row, patience = row_of(shape, spectrum), 0 if arguments.quick else 0.02
         ours = times_of(warpcomb.svd, row, patience)
         for cell in itertools.islice(row, len(TYPES) if min(shape) <= 512 else 0):
             check(cell, row[cell])

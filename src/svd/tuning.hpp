@@ -58,8 +58,12 @@ inline constexpr std::uint64_t kMaxEntriesForOneStream = 1 << 20;
 inline constexpr std::uint64_t kMinStreams = 3, kMaxStreams = 8;
 
 // One large matrix on the CPU.
-inline constexpr std::uint64_t kMaxAspectWithoutQr = 2;   ///< Rows for each column.
-inline constexpr std::uint64_t kMaxWorkWithoutQr = 8000;  ///< Rows times squared columns.
+inline constexpr std::uint64_t kMaxAspectWithoutQr = 2;          ///< Rows for each column.
+inline constexpr std::uint64_t kMaxWorkWithoutQr = 8000;         ///< Rows times squared columns.
+inline constexpr std::uint64_t kMaxGradedWorkWithoutQr = 64000;  ///< Likewise, for graded columns.
+/// Columns from which these pay: see prefers_rotations, by_second_factor and
+/// by_shifted_cholesky_qr.
+inline constexpr std::uint64_t kMinShiftedColumns = 6;
 inline constexpr std::uint64_t kMinColumnsForRotations = 48, kMinSecondFactorColumns = 96;
 inline constexpr std::uint64_t kMinCpuBand = 8;                  ///< Columns worth an eigensolver.
 inline constexpr std::uint64_t kMaxComplexColumnsByPairs = 128;  ///< Then blocks are quicker.

@@ -124,6 +124,17 @@ TEST_P(SvdRoutes, SmallLinesKeepTheirDigits) {
   }
 }
 
+TEST_P(SvdRoutes, ALongMatrixOfFloatsNearlyOrWhollyWithoutRank) {
+  for (const float share : {0.1F, 0.5F}) {  // Only the first product is rounded.
+    Stack<float> a =
+        scaled<float>(900, 6, 1, [](std::size_t i, auto) { return power(0.5, i % 11); });
+    for (std::size_t at = 0; at < a.values.size(); at += 6) a.values[at + 5] = share * a.values[at];
+    const Decomposed<float> d = decompose(a);
+    EXPECT_TRUE(is_decomposition(a, d, 10));
+    EXPECT_LT(d.s[5], 1e-7 * d.s[0]);
+  }
+}
+
 TEST_P(SvdRoutes, GradedRowsTakeASecondFactorisation) {
   if (GetParam().instruction_set != 0) GTEST_SKIP();
   expect_all_digits(

@@ -7,6 +7,8 @@
 namespace warpcomb::svd {
 namespace {
 
+constexpr double kMaxForOneInSingle = 3e7;  // See by_cholesky_qr2.
+
 /// The squared Frobenius norm of the inverse of `r`, once its columns have unit length.
 template <class W>
 double squared_condition(Dense<W>& dense, const Matrix<W>& r) {
@@ -71,7 +73,6 @@ class RowMoves {
 template <class W>
 std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const Goal& goal) {
   constexpr double kMaxForTwoPasses = 1e12;
-  constexpr double kMaxForOneInSingle = 3e7;
   constexpr double kMaxWithUnevenRows = 1e4;
   constexpr int kMaxSpread = Exponents<W>::kTop + 490;  // Beyond it, the Gram matrix underflows.
   if (a.column_spread() > kMaxSpread) return std::nullopt;
@@ -105,6 +106,33 @@ std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const
   const Matrix<W> former = std::exchange(t.r, dense.make(a.columns, a.columns));
   dense.multiply(*second, former, t.r, 0);
   return t;
+}
+
+/// After Fukaya and others (2020). A slightly heavier diagonal gives the Gram matrix a Cholesky
+/// factor, and dividing by that leaves columns for which one more pass does. Further rows add the
+/// weight.
+template <class W>
+std::optional<QrFactors<W>> by_shifted_cholesky_qr(Dense<W>& dense, Scaled<W>& a,
+                                                   const Goal& goal) {
+  constexpr double kRootOfShift = 1e-6;
+  if (!goal.is_single || a.row_spread() + a.column_spread() > goal.spare_bits) return std::nullopt;
+  const std::uint64_t n = a.columns;
+  const Matrix<W> longer = dense.make(a.rows + n, n);
+  const Matrix<W> q{longer.block(0, 0, a.rows, n), longer.owner};
+  const Strided<W> shift = longer.block(a.rows, 0, n, n);
+  a.copy_to(q);
+  std::vector<double> lengths = dense.squared_norms(q);
+  for (double& length : lengths) length = std::sqrt(length);
+  dense.fill(shift, kRootOfShift, 0);
+  dense.copy(shift.read_only(), shift, {.scale = lengths});
+  const std::optional<Matrix<W>> first = cholesky_factor(dense, longer);
+  if (!first) return std::nullopt;
+  dense.divide(Side::right, *first, q);
+  const std::optional<Matrix<W>> second = cholesky_factor(dense, q);
+  if (!second || !(squared_condition(dense, *second) <= kMaxForOneInSingle)) return std::nullopt;
+  std::vector<std::uint32_t> order(n);
+  std::iota(order.begin(), order.end(), 0);
+  return QrFactors<W>{dense.product(*second, *first), q, *second, order};
 }
 
 /// With sorted rows and pivoted columns, Householder's errors are small in every row and column
@@ -242,12 +270,13 @@ void Scaled<W>::copy_to(const typename Dense<W>::Out& to,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type takes none.
-#define WARPCOMB_DEFINE(W)                                                                  \
-  template class Scaled<W>;                                                                 \
-  template std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>&, Scaled<W>&, const Goal&); \
-  template QrFactors<W> by_householder(Dense<W>&, Scaled<W>&, bool);                        \
-  template bool is_resolved_by_gram(Dense<W>&, const Strided<W>&);                          \
-  template bool orthonormalise(Dense<W>&, const Strided<W>&);                               \
+#define WARPCOMB_DEFINE(W)                                                                         \
+  template class Scaled<W>;                                                                        \
+  template std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>&, Scaled<W>&, const Goal&);        \
+  template std::optional<QrFactors<W>> by_shifted_cholesky_qr(Dense<W>&, Scaled<W>&, const Goal&); \
+  template QrFactors<W> by_householder(Dense<W>&, Scaled<W>&, bool);                               \
+  template bool is_resolved_by_gram(Dense<W>&, const Strided<W>&);                                 \
+  template bool orthonormalise(Dense<W>&, const Strided<W>&);                                      \
   template void complete(Dense<W>&, const Strided<W>&, std::uint64_t);
 // NOLINTEND(bugprone-macro-parentheses)
 WARPCOMB_DEFINE(double)

@@ -15,6 +15,7 @@ class Scaled {
  public:
   Scaled(Dense<W>& dense, const typename Dense<W>::In& a);
 
+  [[nodiscard]] typename Dense<W>::In adjoint() const;
   [[nodiscard]] bool is_finite() const { return top_ != kNotFinite; }
   [[nodiscard]] int top_exponent() const { return top_; }
   /// By how many bits the largest entries of its rows, or of its columns, differ. Zeros don't
@@ -46,7 +47,6 @@ class Scaled {
   const std::uint64_t columns;
 
  private:
-  [[nodiscard]] typename Dense<W>::In adjoint() const;
   /// The least exponent of a row that is not zero.
   int least_of_rows();
 
@@ -74,6 +74,10 @@ struct QrFactors {
 /// There is none if it would be less accurate than Householder's.
 template <class W>
 std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const Goal& goal);
+/// For results in single precision, where that has failed. There is none if A is singular even in
+/// double precision, or has scales that would use up the spare bits.
+template <class W>
+std::optional<QrFactors<W>> by_shifted_cholesky_qr(Dense<W>& dense, Scaled<W>& a, const Goal& goal);
 template <class W>
 QrFactors<W> by_householder(Dense<W>& dense, Scaled<W>& a, bool wants_q);
 

@@ -148,11 +148,19 @@ std::optional<Decomposition<W>> by_quickest_route(Dense<W>& dense, Scaled<W>& a,
   std::optional<QrFactors<W>> t;
   std::optional<Decomposition<W>> found;
   if (is_cholesky_first) t = by_cholesky_qr2(dense, a, goal);
+  // A matrix that has no spread may stay in single precision, where Householder's QR is as quick.
+  if (is_cholesky_first && may_reduce && !t && a.columns >= kMinShiftedColumns &&
+      !a.has_even_rows(kEvenBits))
+    t = by_shifted_cholesky_qr(dense, a, goal);
   if (may_reduce && !prefers_rotations(dense, a, goal)) found = by_bidiagonal(dense, a, t, goal);
   if (!found && !t && is_auto) {
     const bool preconditions =
         suits_eigenvectors(a) && (may_reduce || a.columns >= kMinGpuEigenColumns);
-    if (preconditions || is_tiny) return by_plain_rotations(dense, a, goal, preconditions);
+    const bool converges_soon = may_reduce &&
+                                a.rows * a.columns * a.columns <= kMaxGradedWorkWithoutQr &&
+                                3 * a.row_spread() < a.column_spread();
+    if (preconditions || is_tiny || converges_soon)
+      return by_plain_rotations(dense, a, goal, preconditions);
     if (!is_cholesky_first) t = by_cholesky_qr2(dense, a, goal);
   }
   if (!found && !t) {
@@ -171,6 +179,16 @@ std::optional<Decomposition<W>> decompose_tall(Dense<W>& dense, const typename D
                                                const typename Dense<W>::Out* left) {
   Scaled<W> scaled(dense, a);
   if (!scaled.is_finite()) return std::nullopt;
+  // Rotations converge far sooner where it is the columns that are graded.
+  if (goal.method == Method::automatic && scaled.rows == scaled.columns &&
+      3 * scaled.column_spread() < scaled.row_spread() && !goal.ignores_row_scales &&
+      scaled.row_spread() > std::max(kEvenBits, goal.spare_bits)) {
+    Goal swapped = goal;
+    std::swap(swapped.wants_left, swapped.wants_right);
+    std::optional<Decomposition<W>> found = decompose_tall<W>(dense, scaled.adjoint(), swapped);
+    if (found) std::swap(found->left, found->right);
+    return found;
+  }
   if (scaled.is_in_range()) return by_quickest_route(dense, scaled, goal, left);
   std::optional<Decomposition<W>> found = by_quickest_route<W>(dense, scaled, goal, nullptr);
   if (found) resolve_tail(dense, a, scaled.top_exponent(), goal, *found);
