@@ -63,7 +63,7 @@ inline constexpr std::uint64_t kMaxWorkWithoutQr = 8000;         ///< Rows times
 inline constexpr std::uint64_t kMaxGradedWorkWithoutQr = 64000;  ///< Likewise, for graded columns.
 /// Columns from which these pay: see prefers_rotations, by_second_factor and
 /// by_shifted_cholesky_qr.
-inline constexpr std::uint64_t kMinShiftedColumns = 6;
+inline constexpr std::uint64_t kMinShiftedColumns = 6, kMinFloatColumnsForRotations = 768;
 inline constexpr std::uint64_t kMinColumnsForRotations = 48, kMinSecondFactorColumns = 96;
 inline constexpr std::uint64_t kMinCpuBand = 8;                  ///< Columns worth an eigensolver.
 inline constexpr std::uint64_t kMaxComplexColumnsByPairs = 128;  ///< Then blocks are quicker.
@@ -75,8 +75,10 @@ inline constexpr std::uint64_t kMinCholeskyAspect = 8;
 /// by one, and where entries repeat their roundings all lean one way.
 inline constexpr std::uint64_t kMaxSingleReflectors = 8, kMaxLongSingleReflectors = 24;
 inline constexpr std::uint64_t kMaxRowsForShortProducts = 256;
-/// A tile of TSQR stays in one core's cache. Threads can share a wider matrix's columns instead.
-inline constexpr std::uint64_t kQrTileBytes = 1 << 18, kMaxTiledQrColumns = 192;
+/// A tile of TSQR stays in one core's cache. Threads can share a wider matrix's columns instead,
+/// unless it has so many tiles.
+inline constexpr std::uint64_t kQrTileBytes = 1 << 18, kMaxTiledQrColumns = 192,
+                               kMinWideQrTiles = 8;
 inline constexpr std::uint64_t kMinSharedProductWork = 1 << 20;  ///< Multiplications.
 inline constexpr std::uint64_t kMinSharedPassBytes = 1 << 19;    ///< Of a bidiagonal reduction.
 /// A matrix that fits one core's cache is made tridiagonal sooner than threads can share it.

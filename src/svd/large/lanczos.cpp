@@ -10,7 +10,7 @@ namespace {
 
 /// The share of the largest value down to which one run resolves the others. If smaller ones are
 /// wanted, the run locks those above kLockedShare, and the next works without their directions.
-constexpr double kResolvedShare = 1e-6, kLockedShare = 1e-3;
+constexpr double kRunShare = 1e-6, kLockedShare = 1e-3;
 constexpr double kRounding = 64 * kEpsilon<double>;
 
 template <class W>
@@ -199,7 +199,7 @@ class Lanczos {
                                             std::uint64_t wanted) const {
     constexpr double kEqual = 1 - 1e-6;
     if (values[0] <= square(kRounding) * magnitude_) return wanted;
-    const bool resolves_all = values[wanted - 1] >= kResolvedShare * values[0];
+    const bool resolves_all = values[wanted - 1] >= kRunShare * values[0];
     for (std::uint64_t j = 1; j < wanted; ++j) {
       if (!resolves_all && values[j] < kLockedShare * values[0]) return j;
       if (j >= job_.block && values[j - 1] > kEqual * values[j - job_.block] &&

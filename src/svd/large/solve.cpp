@@ -125,13 +125,19 @@ bool suits_eigenvectors(Scaled<W>& a) {
 }
 
 /// Where the eigenvectors leave one sweep, that is the quicker way to the vectors of real doubles.
+/// For large floats it is about as quick on two threads, and twice as quick on sixteen.
 template <class W>
 bool prefers_rotations(Dense<W>& dense, Scaled<W>& a, const Goal& goal) {
-  if (kIsComplex<W> || goal.is_single || !goal.wants_left ||
-      a.columns < tuning::kMinColumnsForRotations)
+  using namespace tuning;
+  const std::uint64_t least =
+      goal.is_single ? kMinFloatColumnsForRotations : kMinColumnsForRotations;
+  if (kIsComplex<W> || !goal.wants_left || a.columns < least || !suits_eigenvectors(a))
     return false;
-  const std::optional<Strided<W>> input = a.in_place();
-  return input && suits_eigenvectors(a) && is_resolved_by_gram(dense, *input);
+  if (const std::optional<Strided<W>> input = a.in_place())
+    return is_resolved_by_gram(dense, *input);
+  const Matrix<W> copy = dense.make(a.rows, a.columns);
+  a.copy_to(copy, {}, 0);
+  return is_resolved_by_gram(dense, copy);
 }
 
 /// docs/methods/svd.md has the routes as a table.

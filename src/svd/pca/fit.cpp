@@ -97,15 +97,18 @@ std::optional<double> measure_remainder(Samples& rows, const Features& features,
   Centred x(rows, features, false);
   x.set_weights(weights);
   const Matrix<double> components = dense.place(model.components, rows.columns);
-  double sum = 0;
+  std::vector<double> squares(rows.columns);
   x.for_each_tile([&](std::uint64_t, const Strided<double>& tile) {
-    const Matrix<double> scores = dense.product(tile, components);
-    // A product writes only a matrix that is stored by columns.
-    const Strided<double> stored = tile.conjugated ? tile.adjoint() : tile;
-    tile.conjugated ? dense.multiply(components, scores.adjoint(), stored, -1)
-                    : dense.multiply(scores, components.adjoint(), stored, -1);
-    for (const double part : dense.squared_norms(stored)) sum += part;
+    const Matrix<double> rest = dense.copy_of(tile.read_only(), tile.rows, tile.columns);
+    dense.multiply(dense.product(tile, components), components.adjoint(), rest, -1);
+    std::ranges::transform(squares, dense.squared_norms(rest), squares.begin(), std::plus{});
   });
+  // What is left of a huge feature may be only its rounding, and still outweigh all the others.
+  double sum = 0;
+  for (std::size_t j = 0; j < rows.columns; ++j) {
+    const double noise = features.squares[j] * square(32 * kEpsilon<double> * weights[j]);
+    sum += squares[j] > noise ? squares[j] : 0;
+  }
   return sum;
 }
 

@@ -132,7 +132,8 @@ TallQr<T>::TallQr(Workspace& memory, Threads* threads, Matrix<T> a)
     : memory_(memory), threads_(threads), a_(std::move(a)) {
   const std::uint64_t n = a_.columns;
   const std::uint64_t height = std::max(8 * n, tuning::kQrTileBytes / sizeof(T) / n);
-  tiles_ = n > tuning::kMaxTiledQrColumns ? 1 : std::max<std::uint64_t>(1, a_.rows / height);
+  tiles_ = a_.rows / height;
+  if (tiles_ < (n > tuning::kMaxTiledQrColumns ? tuning::kMinWideQrTiles : 1)) tiles_ = 1;
   tau_.resize(tiles_ * n);
   r_ = make_matrix<T>(memory, tiles_ * n, n);
   std::fill_n(r_.data, r_.rows * n, T{0});
