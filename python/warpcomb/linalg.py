@@ -109,7 +109,7 @@ def pinv(
     array = as_matrices(a)
     *batch, rows, columns = array.shape
     cutoff = rcond if rtol is _UNSET else rtol
-    if np.ndim(cutoff) != 0:
+    if cutoff is not None and np.ndim(cutoff) != 0:
         raise TypeError("rcond is one number, for all the matrices")
     inverse = new_array(array, (*batch, columns, rows), type_name(array))
     call_linalg(
