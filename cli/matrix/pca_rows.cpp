@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <utility>
 
 #include "core/memory/large_pages.hpp"
 #include "core/memory/limits.hpp"
@@ -41,7 +40,7 @@ PcaRows::PcaRows(Context& context, const MatrixInput& input) : context_(context)
   if (is_in_chunks_) return;
   file_ = input.read(context);
   is_sparse_ = file_.sparse.has_value();
-  if (file_.sparse) lines_ = *std::exchange(file_.sparse, std::nullopt);
+  if (file_.sparse) lines_ = std::move(*file_.sparse);
   if (!is_sparse_) blame(path_, [&] { values_ = take_samples(file_, "PCA"); });
   file_.values = {};
 }

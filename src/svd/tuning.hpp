@@ -65,7 +65,8 @@ inline constexpr std::uint64_t kMaxGradedWorkWithoutQr = 64000;  ///< Likewise, 
 /// by_shifted_cholesky_qr.
 inline constexpr std::uint64_t kMinShiftedColumns = 6, kMinFloatColumnsForRotations = 768;
 inline constexpr std::uint64_t kMinColumnsForRotations = 48, kMinSecondFactorColumns = 96;
-inline constexpr std::uint64_t kMinCpuBand = 8;                  ///< Columns worth an eigensolver.
+inline constexpr std::uint64_t kMaxClusterColumns = 32;  ///< That rotations solve again, cheaply.
+inline constexpr std::uint64_t kMinCpuBand = 8;          ///< Columns worth an eigensolver.
 inline constexpr std::uint64_t kMaxComplexColumnsByPairs = 128;  ///< Then blocks are quicker.
 /// Rows for each column. Beyond the first, a QR factorisation pays before the bidiagonal form; from
 /// the second on, CholeskyQR2 is tried for it.

@@ -11,8 +11,8 @@ using Values = std::vector<double>;
 class Linalg : public EngineTest {
  protected:
   template <class T = double>
-  PlacedArray<T> place(std::vector<T> values) {
-    return {context(), GetParam().route, std::move(values)};
+  PlacedArray<T> place(const std::vector<T>& values) {
+    return {context(), GetParam().route, values};
   }
 
   /// One matrix, repeated.

@@ -46,12 +46,11 @@ Stack<T> with_values(std::size_t rows, std::size_t columns, std::size_t batch, c
       }
     }
     for (std::size_t at = 0; at < a.size(); ++at) {
+      [[maybe_unused]] const std::size_t turn = at / columns + at % columns * (at % columns);
       if constexpr (std::is_floating_point_v<T>)
         stack.values.push_back(static_cast<T>(a[at].real()));
       else
-        stack.values.emplace_back(
-            a[at] *
-            std::polar(1.0, static_cast<double>(at / columns + at % columns * (at % columns))));
+        stack.values.emplace_back(a[at] * std::polar(1.0, static_cast<double>(turn)));
     }
   }
   return stack;

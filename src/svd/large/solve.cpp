@@ -54,6 +54,10 @@ std::optional<Decomposition<W>> by_bidiagonal(Dense<W>& dense, Scaled<W>& a,
   std::optional<Decomposition<W>> found = dense.decompose_even(
       {t ? a.columns : a.rows, a.columns, goal.is_single && is_even && !t, copy_to}, goal);
   if (!found) return found;
+  // Among values that are all nearly equal, LAPACK's QR steps neglect up to fifty roundings.
+  const bool is_one_cluster = found->values.back() > (1 - 1e-9) * found->values.front();
+  if (is_one_cluster && goal.wants_left && a.columns > 1 && a.columns <= tuning::kMaxClusterColumns)
+    return std::nullopt;
   for (double& value : found->values) {
     const bool is_zero = value < std::ldexp(kEpsilon<W> / 4, -std::max(rows, a.column_spread()));
     value = is_zero ? 0 : std::ldexp(value, a.top_exponent());
@@ -97,8 +101,8 @@ std::optional<Decomposition<W>> by_second_factor(Dense<W>& dense, Scaled<W>& a, 
   Scaled<W> x(dense, adjoint.first_columns(rank).read_only());
   const Goal swapped{goal.method, goal.is_single, goal.wants_right, goal.wants_left, true};
   const std::optional<QrFactors<W>> t = by_cholesky_qr2(dense, x, swapped);
-  std::optional<Decomposition<W>> found;
-  if (t) found = by_rotating_r(dense, x, *t, swapped);
+  if (!t) return std::nullopt;
+  std::optional<Decomposition<W>> found = by_rotating_r(dense, x, *t, swapped);
   if (!found) return found;
   found = multiply_by_q<W>(dense, *t, *std::move(found), swapped, nullptr);
   std::swap(found->left, found->right);

@@ -149,7 +149,9 @@ class Form {
   /// The one that has `rank` others above it.
   [[nodiscard]] __device__ double value(unsigned rank) const {
     double low = 0;
-    for (double width = 0.5; width > kEpsilon<double> / 4; width /= 2) {
+    double width = 1;
+    for (int bit = 0; bit < std::numeric_limits<double>::digits; ++bit) {
+      width /= 2;
       unsigned count = 0;
       double former = 0;
 #pragma unroll 4
