@@ -14,6 +14,9 @@ namespace warpcomb::cli {
 inline constexpr int kFailure = 2;
 
 void add_approx(Parser& app);
+void add_crispr(Parser& app);
+void add_pcr(Parser& app);
+void add_reads(Parser& app);
 void add_match(Parser& app);
 void add_turbo(Parser& app);
 void add_svd(Parser& app);

@@ -75,8 +75,8 @@ int run(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);       // A write past the limit then fails, as on a full disk.
   Parser app("warpcomb", "Exact algorithms on CPU vectors and GPU warps.",
              fmt::format("warpcomb {}", version()));
-  for (const auto add : {add_approx, add_match, add_turbo, add_svd, add_pca, add_cluster,
-                         add_classify, add_dag, add_inspect, add_devices})
+  for (const auto add : {add_approx, add_crispr, add_pcr, add_reads, add_match, add_turbo, add_svd,
+                         add_pca, add_cluster, add_classify, add_dag, add_inspect, add_devices})
     add(app);
   if (const auto text = app.parse(arguments_for(app, {argv, static_cast<std::size_t>(argc)}))) {
     io::Output("", {}).write(*text);

@@ -8,7 +8,7 @@ BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev li
 TEST_PACKAGES=(libgtest-dev libhyperscan-dev libboost-graph-dev samtools bedtools seqkit tre-agrep
   zstd lz4 xz-utils bzip2 pkgconf)
 # shellcheck disable=SC2034
-TEST_TEXTS=(fortunes-de fortunes-ru fortunes-zh ragout-examples)
+TEST_TEXTS=(fortunes-de fortunes-ru fortunes-zh ragout-examples bowtie2-examples seqprep-data)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(git clang-22 clang-format-22 clang-tidy-22 shellcheck)
 DATA=build/data

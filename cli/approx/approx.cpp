@@ -1,6 +1,7 @@
 // `warpcomb approx`: its options, and the choice between rows and lines.
 #include "cli/approx/approx.hpp"
 
+#include "approx/common/alphabet.hpp"
 #include "core/messages.hpp"
 
 namespace warpcomb::cli {
@@ -21,14 +22,20 @@ void settle(Arguments& a) {
   a.search.options.method = approx::parse_method(a.common.method);
   if (!a.alphabet.empty()) a.search.alphabet = approx::parse_alphabet(a.alphabet);
   if (!a.strand.empty()) a.search.both_strands = parse_strand(a.strand);
-  a.search.options.keep_text = a.format == "sam";
+  a.search.options.keep_text = a.shows_text || a.format == "sam";
+  a.search.options.whole |= a.search.options.top.has_value();
   const bool has_format =
       parse_choice<bool>("format", a.format, {{"tsv", false}, {"bed", true}, {"sam", true}});
   if (int{has_format} + int{a.grep.lines} + int{a.common.json} > 1)
     throw Error("choose one of --format, --json and --lines, which grep's options imply");
   const bool is_overall = approx::resolve_report(a.search.options) == approx::Report::best_overall;
-  if ((a.whole_words || a.grep.line_regexp) && (is_overall || !a.search.options.max_distance))
+  if ((a.whole_words || a.grep.line_regexp) &&
+      (is_overall || !approx::is_bounded(a.search.options)))
     throw Error("-w and -x need -k, and do not go with --report best-overall");
+  if (a.shows_text && (has_format || a.grep.lines))
+    throw Error("--show-text adds a column to a table, and does not go with --format or --lines");
+  if (a.search.options.whole && a.grep.lines)
+    throw Error("--whole and --top write a table; under --lines, -x compares whole lines");
   if (a.grep.lines && a.input_format != "auto" && a.input_format != "bytes")
     throw Error("--lines reads plain lines, not --input-format " + a.input_format);
   if (!a.grep.lines && a.files.files.empty() && !a.files.recurses())
@@ -62,6 +69,8 @@ void add_search_options(Parser& parser, Arguments& a) {
                  "Patterns: one a line, FASTA, or a sheet of primers; may be repeated");
   parser.add_count("-k,--max-distance", a.search.options.max_distance,
                    "The most edits allowed (default: any number)");
+  parser.add_real("--error-rate", a.search.options.error_rate,
+                  "Allow each pattern this share of its length in edits, such as 0.1");
   parser.add_option(
       "--report", "NAME", a.report,
       "sites: every exact hit, and one for each other local minimum (default with -k)\n"
@@ -70,6 +79,9 @@ void add_search_options(Parser& parser, Arguments& a) {
       "best: the best of each pattern, record and strand\n"
       "best-overall: each pattern's best anywhere (default without -k)");
   parser.add_flag("--hamming", a.search.options.hamming, "Allow substitutions only");
+  parser.add_flag("--whole", a.search.options.whole,
+                  "Compare each pattern with whole records, or with the whole lines of a text");
+  parser.add_count("--top", a.search.options.top, "Only each pattern's N nearest; implies --whole");
   parser.add_option("--alphabet", "NAME", a.alphabet,
                     "dna: a pattern's IUPAC codes match the bases they stand for\n"
                     "iupac: codes match whenever they share a base\n"
@@ -82,6 +94,8 @@ void add_search_options(Parser& parser, Arguments& a) {
   parser.add_option("--input-format", "NAME", a.input_format,
                     "auto (default), fasta, fastq, genbank, embl or bytes");
   parser.add_option("--format", "NAME", a.format, "tsv (default), bed or sam");
+  parser.add_flag("--show-text", a.shows_text,
+                  "Add the column text, with the letters that matched");
 }
 
 }  // namespace

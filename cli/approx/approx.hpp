@@ -11,6 +11,7 @@ struct ApproxArguments : SearchArguments {
   std::string format = "tsv";
   std::string input_format = "auto";
   bool whole_words = false;
+  bool shows_text = false;
 };
 
 /// The patterns of the command line. What a list means depends on the alphabet.

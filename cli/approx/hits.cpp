@@ -18,7 +18,8 @@ class HitMatcher final : public FileMatcher, io::ApproxFiles::Client {
     has_several_ |= origin.is_one_of_several;
     if (input.peek().empty()) return;
     const io::Layout layout = io::choose_layout(arguments_.input_format, input);
-    if (layout == io::Layout::bytes && arguments_.input_format == "auto" &&
+    if (layout == io::Layout::bytes && !arguments_.search.options.whole &&
+        arguments_.input_format == "auto" &&
         approx::is_nucleotides(arguments_.search.alphabet.value_or(approx::Alphabet::text)) &&
         input.peek().find('\n') < input.peek().find_last_not_of("\r\n")) {
       print_note(input.name() + " has no FASTA header, so its line breaks count as letters");
@@ -62,8 +63,9 @@ class HitMatcher final : public FileMatcher, io::ApproxFiles::Client {
   /// It is made late, since its columns depend on the files and its names on the patterns.
   io::HitWriter& writer() {
     if (!writer_)
-      writer_ = io::make_hit_writer(arguments_.common.json ? "json" : arguments_.format,
-                                    {output_, patterns_.list(), has_several_});
+      writer_ =
+          io::make_hit_writer(arguments_.common.json ? "json" : arguments_.format,
+                              {output_, patterns_.list(), has_several_, arguments_.shows_text});
     return *writer_;
   }
 

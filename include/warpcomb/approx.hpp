@@ -58,6 +58,15 @@ struct Options {
   Method method = Method::automatic;
   bool ascii = false;      ///< Only ASCII has case, in Alphabet::text too.
   bool keep_text = false;  ///< Fills Hit::text.
+  /// Allows each pattern this share of its length in edits, rounded down; and no more than
+  /// max_distance, if that is given too.
+  std::optional<double> error_rate{};
+  /// Compares each pattern with whole records, not with their substrings. Without a bound or `top`,
+  /// the hits are each pattern's nearest records. It runs on the CPU, and takes no `report`.
+  bool whole = false;
+  /// Under `whole`, keeps so many of each pattern's nearest records; of equals, the first. The
+  /// nearest come ordered by pattern, distance and record.
+  std::optional<std::uint32_t> top{};
 
   bool operator==(const Options&) const = default;
 };
@@ -123,6 +132,8 @@ class Stream {
   void begin_record(std::string_view label);
   /// Adds letters to the record begun last.
   void append(std::string_view letters);
+  /// The same for each piece. The context's threads copy them.
+  void append_all(std::span<const std::string_view> pieces);
   /// Searches what has arrived, and delivers the hits that no later letter can change.
   void flush();
   /// Delivers the remaining hits. After this, or any error, the stream takes no more calls.

@@ -4,5 +4,7 @@
 
 #include "warpcomb/io/graphs.hpp"
 #include "warpcomb/io/models.hpp"
+#include "warpcomb/io/oligos.hpp"
+#include "warpcomb/io/reads.hpp"
 #include "warpcomb/io/tables.hpp"
 #include "warpcomb/io/texts.hpp"

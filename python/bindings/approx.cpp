@@ -23,7 +23,7 @@ struct Found {
   std::vector<Hit> hits;
   std::vector<std::string> labels;  // One for each hit of a stream.
 
-  /// (six rows of numbers, CIGARs, labels)
+  /// (six rows of numbers, CIGARs, labels, texts). There are no texts if all are empty.
   [[nodiscard]] nb::tuple to_python() const {
     constexpr std::size_t kRows = 6;
     std::vector<std::int64_t> numbers(kRows * hits.size() + 1);
@@ -39,10 +39,14 @@ struct Found {
     }
     nb::list names;
     for (const std::string& label : labels) names.append(bytes_of(label));
+    nb::list texts;
+    if (!std::ranges::all_of(hits, &std::string::empty, &Hit::text)) {
+      for (const Hit& hit : hits) texts.append(bytes_of(hit.text));
+    }
     std::int64_t* data = numbers.data();
     const nb::capsule owner = owning(std::move(numbers));
     return nb::make_tuple(nb::ndarray<nb::numpy, std::int64_t>(data, {kRows, hits.size()}, owner),
-                          cigars, names);
+                          cigars, names, texts);
   }
 };
 
@@ -54,6 +58,26 @@ nb::tuple search(const approx::Searcher& searcher, Context& context, const Searc
     found.hits = searcher.search(context, text);
   }
   return found.to_python();
+}
+
+/// For one short read or line, where arrays would cost more than the search. Gives a row for each
+/// hit; or None unless `text` is bytes or an ASCII str, and short.
+nb::object search_short(const approx::Searcher& searcher, Context& context, nb::handle text) {
+  constexpr Py_ssize_t kLongest = 1 << 12;
+  constexpr Py_ssize_t kLongestWithGil = 512;  // Giving it up would cost more than the search.
+  PyObject* given = text.ptr();
+  const bool is_str = PyUnicode_CheckExact(given) && PyUnicode_IS_ASCII(given);
+  if (!is_str && !PyBytes_CheckExact(given)) return nb::none();
+  const Py_ssize_t size = is_str ? PyUnicode_GET_LENGTH(given) : PyBytes_GET_SIZE(given);
+  if (size > kLongest) return nb::none();
+  const void* data = is_str ? PyUnicode_DATA(given) : PyBytes_AS_STRING(given);
+  const Text letters{{static_cast<const std::uint8_t*>(data), static_cast<std::size_t>(size)}};
+  nb::list rows;
+  const auto search = [&] { return searcher.search(context, letters); };
+  for (const Hit& hit : size > kLongestWithGil ? without_gil(search) : search())
+    rows.append(nb::make_tuple(hit.pattern, 0, hit.reverse ? "-" : "+", hit.start, hit.end,
+                               hit.distance, hit.cigar));
+  return nb::make_tuple(rows, context.last_run().engine);
 }
 
 /// A Stream that keeps its hits until they are taken.
@@ -107,6 +131,11 @@ nb::bytes find_best(const nb::ndarray<const std::int64_t, nb::shape<6, -1>, nb::
 void read_options(const Keywords& keywords, io::ApproxFileOptions& all) {
   approx::Options& options = all.options;
   keywords.read("k", options.max_distance);
+  keywords.read("error_rate", options.error_rate);
+  keywords.read("whole", options.whole);
+  keywords.read("top", options.top);
+  keywords.read("keep_text", options.keep_text);
+  options.whole |= options.top.has_value();
   keywords.read("alphabet", all.alphabet, approx::parse_alphabet);
   keywords.read("report", options.report, approx::parse_report);
   keywords.read("method", options.method, approx::parse_method);
@@ -137,6 +166,7 @@ void bind_searcher(nb::module_& module) {
       .def("search",
            [](const approx::Searcher& self, Context& context, const Letters& letters,
               const Offsets& offsets) { return search(self, context, text_of(letters, offsets)); })
+      .def("search_short", search_short, nb::arg(), nb::arg().none())
       .def("search_resident", search<ResidentText>);
   module.def("approx_find_best", find_best);
   module.def("approx_search_file",

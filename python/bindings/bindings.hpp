@@ -65,6 +65,15 @@ inline std::string_view view_of(const Letters& letters) {
   return {reinterpret_cast<const char*>(letters.data()), letters.size()};
 }
 
+inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
+
+/// A byte that is not UTF-8 becomes a lone surrogate, as in the name of a file.
+inline nb::object str_of(std::string_view text) {
+  PyObject* made = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+  if (made == nullptr) throw nb::python_error();
+  return nb::steal(made);
+}
+
 inline std::vector<std::string> strings_of(const std::vector<nb::bytes>& list) {
   std::vector<std::string> strings;
   strings.reserve(list.size());
@@ -136,6 +145,7 @@ bool signal_raised();
 void bind_approx(nb::module_& module);
 void bind_cluster(nb::module_& module);
 void bind_dag(nb::module_& module);
+void bind_dna(nb::module_& module);
 void bind_match(nb::module_& module);
 void bind_models(nb::module_& module);
 void bind_pca(nb::module_& module);

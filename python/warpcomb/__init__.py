@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 from . import _core, approx, dag, linalg, match, turbo
 from ._context import DeviceInfo, devices, release_memory
+from ._reads import reads
 from ._resident import ResidentText
+from ._sites import crispr, pcr
 from ._svd import SVDResult, svd
 
 __version__: str = _core.version()
@@ -18,10 +20,13 @@ __all__ = [
     "SVDResult",
     "__version__",
     "approx",
+    "crispr",
     "dag",
     "devices",
     "linalg",
     "match",
+    "pcr",
+    "reads",
     "release_memory",
     "svd",
     "turbo",

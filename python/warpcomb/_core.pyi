@@ -6,7 +6,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-_Found = tuple[NDArray[np.int64], list[str], list[bytes]]
+_Found = tuple[NDArray[np.int64], list[str], list[bytes], list[bytes]]
 _Fit = tuple[ClusterModel, dict[str, Any], list[dict[str, Any]]]
 
 class _Options:
@@ -54,7 +54,54 @@ def check_fasta_partition(path: bytes, begin: int, end: int, /) -> None: ...
 class ApproxSearcher:
     def __init__(self, patterns: list[bytes], options: ApproxOptions, /) -> None: ...
     def search(self, context: Context, letters: Any, offsets: NDArray[np.uint64], /) -> _Found: ...
+    def search_short(
+        self, context: Context, text: Any, /
+    ) -> tuple[list[tuple[Any, ...]], str] | None: ...
     def search_resident(self, context: Context, text: ResidentText, /) -> _Found: ...
+
+_Named = list[tuple[bytes, bytes]]
+
+class CrisprOptions(_Options): ...
+class PcrOptions(_Options): ...
+
+def find_off_targets(
+    context: Context,
+    guides: list[str],
+    options: CrisprOptions,
+    paths: list[bytes],
+    records: _Named,
+    /,
+) -> list[tuple[Any, ...]]: ...
+def count_off_targets(
+    context: Context,
+    guides: list[str],
+    options: CrisprOptions,
+    paths: list[bytes],
+    records: _Named,
+    /,
+) -> list[list[int]]: ...
+def find_amplicons(
+    context: Context,
+    pairs: list[tuple[str, str]],
+    options: PcrOptions,
+    paths: list[bytes],
+    records: _Named,
+    /,
+) -> list[tuple[Any, ...]]: ...
+def process_reads(
+    context: Context,
+    mates: _Named,
+    adapters: list[tuple[int, bool, bytes]],
+    barcodes: _Named,
+    sources: list[bytes],
+    /,
+    **options: Any,
+) -> list[list[Any]]: ...
+def assign_barcodes(
+    barcodes: list[str], letters: Any, offsets: NDArray[np.uint64], /, **options: Any
+) -> bytes: ...
+def read_oligos(path: bytes, /) -> list[tuple[str, str]]: ...
+def read_primer_pairs(path: bytes, /) -> list[tuple[str, str, str]]: ...
 
 class TextFile:
     def __init__(self, path: bytes, reading: TextOptions, /) -> None: ...

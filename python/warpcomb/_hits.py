@@ -1,6 +1,7 @@
 """The result of an approximate search."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,19 +44,76 @@ class Hits(Columns[Hit]):
     """Each hit's record by name, from a file or a stream; otherwise empty."""
     engine: str
     """The method and the device that did the work."""
+    text: list[Any] = field(default_factory=list)
+    """Under `keep_text`, what each hit matched: bytes if the text was, and otherwise a str."""
 
     _row_type = Hit
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"text": [], **state})
+
+
+class _FewHits(Hits):
+    """The hits in a short text, held as rows. A column is made when it is asked for."""
+
+    def __new__(cls, *columns: Any, **named: Any) -> Any:
+        return Hits(*columns, **named)  # For dataclasses.replace.
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Hits.__dataclass_fields__:
+            raise AttributeError(f"'Hits' object has no attribute {name!r}")
+        rows, engine = self.__dict__["_found"]
+        column: Any = engine if name == "engine" else []
+        if name == "reverse":
+            column = np.array([row[2] == "-" for row in rows], bool)
+        elif name in Hit._fields:
+            place = Hit._fields.index(name)
+            column = [row[place] for row in rows]
+            column = column if name == "cigar" else np.array(column, np.int64)
+        self.__dict__[name] = column
+        return column
+
+    def __len__(self) -> int:
+        return len(self.__dict__["_found"][0])
+
+    def __iter__(self) -> Iterator[Hit]:
+        return map(Hit._make, self.__dict__["_found"][0])
+
+    def _row(self, index: int) -> Hit:
+        return Hit._make(self.__dict__["_found"][0][index])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hits, tuple(getattr(self, one.name) for one in fields(Hits))
+
+
+_FewHits.__name__ = "Hits"
+
+
+def few_hits(found: tuple[list[tuple[Any, ...]], str]) -> Hits:
+    hits = object.__new__(_FewHits)
+    hits.__dict__["_found"] = found
+    return hits
+
 
 def make_hits(
-    found: tuple[NDArray[np.int64], list[str], list[bytes]], engine: str, model: Any = None
+    found: tuple[NDArray[np.int64], list[str], list[bytes], list[bytes]],
+    engine: str,
+    model: Any = None,
+    *,
+    keep_text: bool = False,
+    as_str: bool = False,
 ) -> Hits:
-    numbers, cigars, labels = found
+    numbers, cigars, labels, letters = found
+    texts: list[Any] = letters or [b""] * (len(cigars) if keep_text else 0)
+    if as_str:
+        texts = [text.decode(errors="surrogateescape") for text in texts]
     columns = in_kind_of(model, numbers.view(np.int64))
     names = [label.decode(errors="surrogateescape") for label in labels]
     with selected(columns):
         pattern, record, reverse, start, end, distance = columns
-        return Hits(pattern, record, reverse != 0, start, end, distance, cigars, names, engine)
+        return Hits(
+            pattern, record, reverse != 0, start, end, distance, cigars, names, engine, texts
+        )
 
 
 def join_hits(parts: list[Hits]) -> Hits:
@@ -64,5 +122,11 @@ def join_hits(parts: list[Hits]) -> Hits:
     cigars = [cigar for part in parts for cigar in part.cigar]
     names = [name for part in parts for name in part.record_name]
     engines = "; ".join(sorted({part.engine for part in parts} - {""}))
-    columns: list[Any] = [*numbers, cigars, names, engines]
+    columns: list[Any] = [
+        *numbers,
+        cigars,
+        names,
+        engines,
+        [x for part in parts for x in part.text],
+    ]
     return Hits(*columns)

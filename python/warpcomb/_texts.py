@@ -17,13 +17,17 @@ if TYPE_CHECKING:
 _Found = TypeVar("_Found", "Hits", "Matches")
 _SURROGATES = {code: code + 0x100000 for code in range(0xD800, 0xE000)}
 
+_STRING_TYPES = ("str", "binary", "categor", "enum", "object")
+
 Patterns = str | bytes | Iterable[str] | Iterable[bytes]
 
 
 def list_patterns(patterns: Patterns) -> list[str | bytes]:
     if isinstance(patterns, Mapping | Set):
         raise TypeError("results number the patterns, so pass them as a list, not a dict or set")
-    listed: list[str | bytes] = [patterns] if isinstance(patterns, str | bytes) else list(patterns)
+    if isinstance(patterns, str | bytes):
+        return [patterns]
+    listed: list[str | bytes] = getattr(patterns, "to_pylist", lambda: list(patterns))()
     for pattern in listed:
         if not isinstance(pattern, str | bytes):
             raise TypeError(f"a pattern must be str or bytes, not {type(pattern).__name__}")
@@ -48,6 +52,10 @@ def encode_characters(text: str) -> bytes:
         return text.translate(_SURROGATES).encode()
 
 
+def encode_residues(text: str) -> bytes:
+    return text.encode("ascii", errors="replace")
+
+
 def encode_patterns(patterns: list[str | bytes]) -> list[bytes]:
     return [encode_utf8(p) if isinstance(p, str) else p for p in patterns]
 
@@ -59,6 +67,36 @@ def encode_ascii(text: str) -> bytes:
             "this str has non-ASCII characters: pass text.encode() to search its bytes"
         )
     return text.encode()
+
+
+def as_records(text: Any) -> tuple[Any, NDArray[np.intp] | None]:
+    """Turn a column of strings into a list without its nulls; any other text stays as it is.
+
+    If there were nulls, the second result has each record's row in the column.
+    """
+    if hasattr(text, "columns"):
+        raise TypeError("pass a column of strings, not a table")
+    kind = str(getattr(text, "type", None) or getattr(text, "dtype", "")).lower()
+    # NumPy's "S1" is an array of letters.
+    is_numpy_text = isinstance(text, np.ndarray) and text.dtype.kind in "USTO" and kind != "|s1"
+    if not is_numpy_text and not any(word in kind for word in _STRING_TYPES):
+        return text, None
+    if getattr(text, "ndim", 1) != 1:
+        raise ValueError("an array of strings must have one axis")
+    lister = next(name for name in ("to_pylist", "to_list", "tolist") if hasattr(text, name))
+    records = getattr(text, lister)()
+    if set(map(type, records)) <= {str, bytes}:
+        return records, None
+    rows = [row for row, record in enumerate(records) if not _is_null(record)]
+    return [records[row] for row in rows], np.array(rows, np.intp)
+
+
+def _is_null(value: Any) -> bool:
+    if isinstance(value, str | bytes):
+        return False
+    if value is None or type(value).__name__ == "NAType" or value != value:
+        return True
+    raise TypeError(f"a column must hold strings, not {type(value).__name__}")
 
 
 def is_str(text: Any) -> bool:

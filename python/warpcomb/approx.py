@@ -2,28 +2,52 @@
 
 import os
 import threading
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
 from ._arrays import borrow_bytes, host_bytes
 from ._context import new_context, shared_context
-from ._hits import Hit, Hits, make_hits
+from ._hits import Hit, Hits, few_hits, make_hits
+from ._reads import Assignments, ReadCounts, assign, reads
 from ._resident import ResidentText
+from ._sites import Amplicon, Site, SiteCounts, crispr, pcr
 from ._texts import (
     LaidOut,
     Patterns,
+    as_records,
     encode_ascii,
     encode_characters,
     encode_patterns,
+    encode_residues,
     is_both,
     is_str,
     list_patterns,
 )
 
-__all__ = ["Hit", "Hits", "Options", "Searcher", "Stream", "search", "search_file"]
+__all__ = [
+    "Amplicon",
+    "Assignments",
+    "Hit",
+    "Hits",
+    "Options",
+    "ReadCounts",
+    "Searcher",
+    "Site",
+    "SiteCounts",
+    "Stream",
+    "assign",
+    "crispr",
+    "pcr",
+    "reads",
+    "search",
+    "search_file",
+]
 
 InputFormat = Literal["auto", "fasta", "fastq", "genbank", "embl", "bytes"]
+
+_LONGEST_CACHED = 1000  # Letters of a pattern that `search` keeps prepared.
 
 
 class Options(TypedDict, total=False):
@@ -38,6 +62,11 @@ class Options(TypedDict, total=False):
     strand: Literal["forward", "both"]
     """The default is "forward"; for a file of DNA, "both"."""
     method: Literal["auto", "reference", "wscan"]
+    error_rate: float | None
+    whole: bool
+    top: int | None
+    keep_text: bool
+    """Fills `Hits.text`, as the command's --show-text does."""
 
 
 def _core_options(k: int | None, options: Options, alphabet: str | None) -> _core.ApproxOptions:
@@ -52,10 +81,6 @@ def _core_options(k: int | None, options: Options, alphabet: str | None) -> _cor
     return _core.ApproxOptions(k=k, both_strands=both_strands, **keywords)
 
 
-def _encode_residues(text: str) -> bytes:
-    return text.encode("ascii", errors="replace")
-
-
 class Searcher:
     """Patterns prepared once, for many texts and threads. `k` is the most edits allowed."""
 
@@ -67,6 +92,8 @@ class Searcher:
         self._options = options
         self._alphabet = str(options.get("alphabet", "bytes"))
         self._is_ascii = all(pattern.isascii() for pattern in self._patterns)
+        self._keeps_text = bool(options.get("keep_text"))
+        self._may_be_short = self._is_ascii and not self._keeps_text
         self._for_bytes = self._compile(encode_patterns(self._patterns), self._alphabet)
 
     def _compile(self, patterns: list[bytes], alphabet: str) -> _core.ApproxSearcher:
@@ -82,23 +109,32 @@ class Searcher:
     ) -> Hits:
         """Search a text.
 
-        `text` is a str (counted in characters), bytes, a uint8 array of any library, a
-        list of records, or a `ResidentText`. `offsets` cuts a single text into records: record i
-        is `text[offsets[i]:offsets[i + 1]]`.
+        `text` is a str (counted in characters), bytes, a uint8 array of any library, a list of
+        records, a column of strings, or a `ResidentText`. `offsets` cuts a single text into
+        records: record i is `text[offsets[i]:offsets[i + 1]]`.
         """
         context = shared_context(device, threads)
+        if offsets is None and self._may_be_short:
+            few = self._for_bytes.search_short(context, text)
+            if few is not None:
+                return few_hits(few)
         if isinstance(text, ResidentText):
             if offsets is not None:
                 raise ValueError("a ResidentText takes its offsets when it is made")
             with text._lock:
                 found = self._for_bytes.search_resident(context, text._core)
-            return make_hits(found, context.engine())
+            return make_hits(found, context.engine(), keep_text=self._keeps_text)
+        text, rows = as_records(text)
         is_prose = self._alphabet in ("bytes", "text")
-        laid_out = LaidOut(text, offsets, encode_characters if is_prose else _encode_residues)
+        laid_out = LaidOut(text, offsets, encode_characters if is_prose else encode_residues)
         is_wide = laid_out.has_wide_characters or (is_str(text) and not self._is_ascii)
         searcher = self._for_characters if is_wide else self._for_bytes
         found = searcher.search(context, borrow_bytes(laid_out.letters, context), laid_out.offsets)
-        return laid_out.restore(make_hits(found, context.engine(), text))
+        hits = make_hits(
+            found, context.engine(), text, keep_text=self._keeps_text, as_str=is_str(text)
+        )
+        hits = laid_out.restore(hits)
+        return hits if rows is None else replace(hits, record=rows[hits.record].astype("int64"))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Searcher, **self._options), (self._patterns, self._k)
@@ -113,6 +149,7 @@ class Stream:
     def __init__(self, searcher: Searcher, *, device: str = "auto", threads: int = 0) -> None:
         self._context = new_context(device, threads)
         self._core = _core.ApproxStream(self._context, searcher._for_bytes)
+        self._keeps_text = searcher._keeps_text
         self._lock = threading.Lock()
 
     def begin_record(self, name: str = "") -> None:
@@ -129,13 +166,18 @@ class Stream:
     def take(self) -> Hits:
         """Return the hits that have become certain since the last call."""
         with self._lock:
-            return make_hits(self._core.take(), self._context.engine())
+            return make_hits(self._core.take(), self._context.engine(), keep_text=self._keeps_text)
 
     def finish(self) -> Hits:
         """End the text, and return the hits not yet taken."""
         with self._lock:
             self._core.finish()
         return self.take()
+
+
+@lru_cache(maxsize=16, typed=True)
+def _recent_searcher(pattern: str | bytes, k: int | None, **options: Any) -> Searcher:
+    return Searcher(pattern, k, **options)
 
 
 def search(
@@ -152,7 +194,11 @@ def search(
 
     `Searcher.search` lists the kinds of text.
     """
-    return Searcher(patterns, k, **options).search(text, offsets, device=device, threads=threads)
+    is_brief = isinstance(patterns, (str, bytes)) and len(patterns) <= _LONGEST_CACHED
+    is_brief = is_brief and (k is None or type(k) is int)
+    prepare: Any = _recent_searcher if is_brief else Searcher
+    searcher: Searcher = prepare(patterns, k, **options)
+    return searcher.search(text, offsets, device=device, threads=threads)
 
 
 def search_file(
@@ -176,4 +222,4 @@ def search_file(
         _core_options(k, options, options.get("alphabet")),
         _core.TextOptions(input_format, encoding, raw),
     )
-    return make_hits(found, context.engine())
+    return make_hits(found, context.engine(), keep_text=bool(options.get("keep_text")), as_str=True)

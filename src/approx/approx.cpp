@@ -1,4 +1,5 @@
 // The public classes, which feed a search with a whole text or with a stream's batches.
+#include "approx/alone.hpp"
 #include "approx/text/text_search.hpp"
 #include "core/text/batch_stream.hpp"
 
@@ -26,6 +27,13 @@ void Searcher::search(Context& context, const Text& text, const HitSink& sink) c
 }
 
 std::vector<Hit> Searcher::search(Context& context, const Text& text) const {
+  if (Context::State& state = context.state(); state.device().kind != Device::Kind::cuda &&
+                                               state.device().kind != Device::Kind::vulkan &&
+                                               is_short(state_->queries, text)) {
+    Run run(state, text.letters.size);
+    run.set_engine("Myers bit-vectors on cpu");
+    return search_short(state.threads, state_->queries, text.letters);
+  }
   std::vector<Hit> hits;
   search(context, text, appending_to(hits));
   return hits;
@@ -43,13 +51,15 @@ class Stream::State {
  public:
   State(Context& context, std::shared_ptr<const Searcher::State> prepared, HitSink sink,
         std::size_t buffer_size)
-      : searcher(std::move(prepared)),
+      : threads(context.state().threads),
+        searcher(std::move(prepared)),
         search(context.state(), *searcher, std::move(sink)),
         batches({TextSearch::overlap(searcher->queries), context.threads(), buffer_size},
                 [this](const Batch& batch, std::uint64_t origin) {
                   return search.scan(batch, origin);
                 }) {}
 
+  Threads& threads;
   std::shared_ptr<const Searcher::State> searcher;
   TextSearch search;
   BatchStream batches;
@@ -62,6 +72,9 @@ Stream::~Stream() = default;
 
 void Stream::begin_record(std::string_view label) { state_->batches.begin_record(label); }
 void Stream::append(std::string_view letters) { state_->batches.append(letters); }
+void Stream::append_all(std::span<const std::string_view> pieces) {
+  state_->batches.append(state_->threads, pieces);
+}
 void Stream::flush() { state_->batches.flush(); }
 
 void Stream::finish() {

@@ -30,7 +30,7 @@ class CudaEngine : public Engine {
                                      std::span<const Excerpts::Stretch> stretches) = 0;
 };
 
-std::unique_ptr<Engine> cpu_engine(Context::State& context);
+std::unique_ptr<Engine> cpu_engine(Context::State& context, Threads& threads);
 std::unique_ptr<CudaEngine> cuda_engine(Context::State& context, int device);
 
 /// The stripes that the CPU's bit-sliced filter searches at once; 0 on a processor without vectors.

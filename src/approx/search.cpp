@@ -2,63 +2,21 @@
 
 #include <algorithm>
 
+#include "approx/alone.hpp"
 #include "approx/hits/deliver.hpp"
 #include "approx/tuning.hpp"
-#include "core/clock.hpp"
 
 namespace warpcomb::approx {
-namespace {
-
-Job job_for(const Batch& batch, const Step& step) {
-  const Method method = step.plans->queries().options.method;
-  const auto estimate = [&step] {
-    const Plan& plan = step.plans->on(Processor::cpu);
-    const auto letters = static_cast<double>(step.range.size());
-    const double seconds = plan.filters() ? plan.seconds_per_letter * letters : 0;
-    return Estimate{letters, seconds, seconds / kThreadsPerGpu};
-  };
-  return {batch.letters.device,
-          method == Method::reference ? Runs::on_cpu
-          : method == Method::wscan   ? Runs::on_gpu
-                                      : Runs::anywhere,
-          estimate};
-}
-
-/// A step on the GPU cannot be interrupted, so it is kept short.
-void shorten_for_gpu(Step& step) {
-  const double seconds = step.plans->on(Processor::gpu).seconds_per_letter;
-  if (seconds * static_cast<double>(step.range.size()) <= kMaxGpuStepSeconds) return;
-  const std::uint64_t letters = std::max(static_cast<std::uint64_t>(kMaxGpuStepSeconds / seconds),
-                                         1024 * step.plans->queries().reach);
-  step.range.end = std::min(step.range.end, step.range.begin + letters);
-}
-
-/// For RunInfo.
-std::string describe(Context::State& context, const Engine& engine, const Step& step) {
-  if (step.plans->queries().options.method == Method::reference) return "reference on cpu";
-  const Plan& plan = step.plans->on(engine.processor());
-  if (engine.processor() == Processor::gpu && plan.filters())
-    return plan.describe(true) + " on " + std::string(engine.name());
-  const Suffix* sweep = plan.first_sweep();
-  const bool slices = sweep != nullptr && slicing_pays(*sweep, step.range.size(), sliced_lanes());
-  return plan.describe(slices) + " on " + context.describe_cpu();
-}
-
-}  // namespace
 
 Search::Search(Context::State& context, const Searcher::State& searcher, HitSink sink)
     : context_(context),
       queries_(searcher.queries),
-      sink_(std::move(sink)),
+      plans_(searcher.plans),
+      ordered_sink_(std::move(sink)),
+      sink_(std::ref(ordered_sink_)),
       leaders_(queries_.keeps_best() ? std::make_unique<Leaders>(queries_) : nullptr),
-      stepper_(searcher.plans, leaders_.get()) {
-  const Run run(context, 0);
-  if (queries_.options.method == Method::wscan) {
-    if (context.device().kind == Device::Kind::cpu) {
-      throw Error("the method wscan runs on a GPU, but the device is cpu");
-    }
-    context.gpu();
-  }
+      stepper_(searcher.plans, leaders_.get()),
+      finder_(context, queries_.options.method) {
   const Report report = queries_.options.report;
   if (report == Report::minima || report == Report::sites)
     minima_ = std::make_unique<Minima>(queries_.list.size(), report == Report::sites);
@@ -78,6 +36,65 @@ void Search::scan(const Batch& batch, std::uint64_t origin, Speller speller) {
     for (const std::uint32_t letters_per_edit : kProbeLettersPerEdit)
       probe(run, batch, letters_per_edit);
   }
+  const std::vector<std::size_t> cuts = cut_by_records(batch);
+  if (!cuts.empty() && finder_.stays_on_cpu(run, batch, {batch.ends, &plans_})) {
+    scan_by_records(run, batch, cuts, origin);
+  } else {
+    scan_by_steps(run, batch, origin);
+  }
+  if (order_) release_settled(batch, origin);
+  run.set_bytes(origin + batch.letters.size);
+}
+
+/// The first record of each task, and the last record, which like record 0 may be incomplete.
+std::vector<std::size_t> Search::cut_by_records(const Batch& batch) const {
+  const unsigned threads = context_.threads.count();
+  if (threads == 1 || leaders_ || queries_.reach > kMaxRecordTaskReach ||
+      !batch.letters.on_host() || batch.letters.size < threads * kRecordTaskLetters ||
+      batch.records() < 3)
+    return {};
+  const std::size_t last = batch.records() - 1;
+  std::vector<std::size_t> cuts{1};
+  while (cuts.back() < last) {
+    const std::uint64_t first = batch.offsets[cuts.back()];
+    cuts.push_back(std::min(last, batch.record_at(first + kRecordTaskLetters) + 1));
+    const std::uint64_t letters = batch.offsets[cuts.back()] - first;
+    // A part of one end could hold any number of hits.
+    if (letters > 2 * kRecordTaskLetters || letters == 0) return {};
+  }
+  return cuts;
+}
+
+void Search::scan_by_records(Run& run, const Batch& batch, std::span<const std::size_t> cuts,
+                             std::uint64_t origin) {
+  const auto part = [&batch](std::size_t first, std::size_t stop) {
+    Batch some = batch.part(first, stop - first);
+    some.ends = {std::max(batch.ends.begin, batch.offsets[first]),
+                 std::min(batch.ends.end, batch.offsets[stop] + 1)};
+    return some;
+  };
+  scan_by_steps(run, part(0, 1), origin);
+  for (std::size_t count = 0; cuts.size() > 1; cuts = cuts.subspan(count)) {
+    count = std::min<std::size_t>(cuts.size() - 1, 8 * context_.threads.count());
+    std::vector<std::optional<std::vector<Hit>>> found(count);
+    context_.threads.parallel_for(count, [&](std::size_t i) {
+      found[i] = search_records(context_, plans_, part(cuts[i], cuts[i + 1]), speller_);
+    });
+    for (std::size_t i = 0; const std::optional<std::vector<Hit>>& hits : found) {
+      ++i;
+      if (order_) order_->release();
+      if (!hits) {
+        scan_by_steps(run, part(cuts[i - 1], cuts[i]), origin);
+        continue;
+      }
+      for (const Hit& hit : *hits) ordered_sink_(hit, batch.label(hit.record - batch.first_record));
+    }
+  }
+  scan_by_steps(run, part(cuts[0], batch.records()), origin);
+  finder_.note_cpu_step(run, {{0, kRecordTaskLetters}, &plans_});
+}
+
+void Search::scan_by_steps(Run& run, const Batch& batch, std::uint64_t origin) {
   for (std::uint64_t begin = batch.ends.begin; begin < batch.ends.end;) {
     context_.threads.poll();
     Step step = stepper_.next(batch, begin, origin);
@@ -89,8 +106,6 @@ void Search::scan(const Batch& batch, std::uint64_t origin, Speller speller) {
     }
     begin = step.range.end;
   }
-  if (order_) release_settled(batch, origin);
-  run.set_bytes(origin + batch.letters.size);
 }
 
 // A later hit ends before this batch does only if its minimum has begun.
@@ -112,7 +127,7 @@ void Search::finish() {
 }
 
 bool Search::take_step(Run& run, const Batch& batch, Step& step, std::uint64_t origin) {
-  std::optional<FoundEnds> found = find(run, batch, step);
+  std::optional<FoundEnds> found = finder_.find(run, batch, step, speller_);
   if (!found) return false;
   stepper_.note_success(step, found->ends.size());
   if (minima_) minima_->select(found->ends, origin);
@@ -150,24 +165,8 @@ void Search::probe(Run& run, const Batch& batch, std::uint32_t letters_per_edit)
   if (batch.ends.size() == 1 || std::ranges::count(bounds, kSkip) == std::ssize(bounds)) return;
   const Plans plans(queries_, std::move(bounds));
   Step step{batch.ends, &plans};
-  if (std::optional<FoundEnds> found = find(run, batch, step)) leaders_->select(found->ends);
-}
-
-std::optional<FoundEnds> Search::find(Run& run, const Batch& batch, Step& step) {
-  const auto started = Clock::now();
-  return run.dispatch(job_for(batch, step), [&](int device) {
-    on_gpu_ = device != Bytes::kHost;
-    const std::unique_ptr<Engine> engine =
-        on_gpu_ ? cuda_engine(context_, device) : cpu_engine(context_);
-    if (on_gpu_) shorten_for_gpu(step);
-    std::optional<FoundEnds> found =
-        find_ends(context_.threads, *engine, *step.plans, batch, step.range, speller_);
-    if (const double seconds = seconds_since(started); seconds >= slowest_step_) {
-      slowest_step_ = seconds;
-      run.set_engine(describe(context_, *engine, step));
-    }
-    return found;
-  });
+  if (std::optional<FoundEnds> found = finder_.find(run, batch, step, speller_))
+    leaders_->select(found->ends);
 }
 
 }  // namespace warpcomb::approx

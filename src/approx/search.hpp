@@ -4,9 +4,9 @@
 #include <memory>
 #include <optional>
 
+#include "approx/finder.hpp"
 #include "approx/hits/best_ends.hpp"
 #include "approx/hits/selection.hpp"
-#include "approx/stepper.hpp"
 
 namespace warpcomb::approx {
 
@@ -28,26 +28,30 @@ class Search {
   void finish();
 
   /// Whether the latest step ran on the GPU.
-  [[nodiscard]] bool on_gpu() const { return on_gpu_; }
+  [[nodiscard]] bool on_gpu() const { return finder_.on_gpu(); }
 
  private:
+  [[nodiscard]] std::vector<std::size_t> cut_by_records(const Batch& batch) const;
+  void scan_by_records(Run& run, const Batch& batch, std::span<const std::size_t> cuts,
+                       std::uint64_t origin);
+  void scan_by_steps(Run& run, const Batch& batch, std::uint64_t origin);
   bool take_step(Run& run, const Batch& batch, Step& step, std::uint64_t origin);
   void take_single_end(Run& run, const Batch& batch, Step& step, std::uint64_t origin);
   void release_settled(const Batch& batch, std::uint64_t origin);
   void probe(Run& run, const Batch& batch, std::uint32_t letters_per_edit);
-  std::optional<FoundEnds> find(Run& run, const Batch& batch, Step& step);
 
   Context::State& context_;
   const Queries& queries_;
-  HitSink sink_;
-  Speller speller_;  // Of the batch being scanned.
+  const Plans& plans_;
+  HitSink ordered_sink_;  // The caller's.
+  HitSink sink_;          // The same, or order_ before it.
+  Speller speller_;       // Of the batch being scanned.
   std::unique_ptr<HitOrder> order_;
   std::unique_ptr<Minima> minima_;  // These three, and order_, exist if the report needs them.
   std::unique_ptr<Leaders> leaders_;
   std::unique_ptr<BestEnds> held_;
   Stepper stepper_;
-  double slowest_step_ = 0;  // RunInfo names its engine.
-  bool on_gpu_ = false;
+  EndFinder finder_;
 };
 
 }  // namespace warpcomb::approx

@@ -24,7 +24,7 @@ Step Stepper::next(const Batch& batch, std::uint64_t begin, std::uint64_t origin
   const Range range{begin, std::min(batch.ends.end, begin + longest_)};
   const Options& options = given_.queries().options;
   if (options.report == Report::best_overall) return within_best(range, 0, origin + begin);
-  if (options.report != Report::best || options.max_distance) return {range, &given_};
+  if (options.report != Report::best || is_bounded(options)) return {range, &given_};
 
   // A record's best so far bounds only that record, so it serves steps strictly inside a long one.
   const std::size_t record = batch.record_at(begin);

@@ -82,6 +82,19 @@ inline constexpr double kSeedGraceNanoseconds = 20'000;  ///< So that a few hits
 inline constexpr double kIndexedGramNanoseconds = 15;    ///< To add one to a NeighbourhoodIndex.
 inline constexpr std::size_t kMaxGrams = 1 << 20;  ///< In an index; beyond, the stride shrinks.
 
+// Mismatches alone, on one Ice Lake core.
+inline constexpr double kHammingCellNanoseconds = 0.0012;  ///< For each letter and row swept.
+inline constexpr double kPackNanoseconds = 0.6;            ///< To roll a letter into its word.
+inline constexpr double kProbeNanoseconds = 0.9;           ///< To look a word up in one table.
+inline constexpr double kBucketNanoseconds = 4;            ///< To visit a bucket that is not empty.
+inline constexpr double kCompareNanoseconds = 1.2;         ///< For each pattern in it.
+inline constexpr std::uint64_t kHammingPartLetters = 1
+                                                     << 15;  ///< Its planes fit the nearest cache.
+
+// Sites whose flank is found first, likewise.
+inline constexpr double kFlankWordNanoseconds = 4;         ///< To find a flank and pack its word.
+inline constexpr double kSlicedStateNanoseconds = 0.0008;  ///< For each word, row and state.
+
 /// The prefilter skips longer windows, and bounds within which random text matches 64 rows.
 inline constexpr std::uint64_t kMaxPrefilterEnds = 96;
 inline constexpr std::uint32_t kMaxPrefilterEdits = 24;
@@ -95,15 +108,27 @@ inline constexpr std::uint32_t kMinProbeEdits = 5;
 inline constexpr std::uint64_t kFirstStep = 1 << 12;  ///< Letters.
 inline constexpr std::uint64_t kStepGrowth = 16;
 
+/// A text is verified without a filter if that takes so few steps of a word.
+inline constexpr std::uint64_t kShortTextWords = 2048;
+
+// Short records are shared among threads whole, so that no stage but the sink is left to one.
+inline constexpr std::uint64_t kRecordTaskLetters = 1 << 18;
+inline constexpr std::uint64_t kMaxRecordTaskReach = 256;  ///< Longer warm-ups need larger tiles.
+inline constexpr std::size_t kMaxEndsOfRecordTask = 1 << 17;
+
 // The size of a thread's task in each stage.
 inline constexpr std::uint64_t kSeedTaskLetters = 1 << 20;
 inline constexpr std::uint64_t kSlicedTaskLetters = 1 << 20;
 inline constexpr std::uint64_t kVerifyTaskEnds = 1 << 15;   ///< A longer window is cut.
 inline constexpr std::uint64_t kVerifyTaskWords = 1 << 13;  ///< About 15 microseconds.
+inline constexpr std::size_t kWholeTaskPairs = 1 << 13;     ///< Of a pattern and a record.
+inline constexpr std::size_t kSiteTaskCandidates = 256;
 inline constexpr std::size_t kAlignTaskLetters = 1 << 12;
 /// Rows that share one slicing of the text: enough to hide its cost, few enough to stay in cache.
 inline constexpr std::size_t kMaxSharedRows = 2048;
 // Bounds on the memory of one step.
+inline constexpr std::size_t kWholeStepPairs = 1 << 22;
+inline constexpr std::size_t kSiteCapacity = 1 << 18;  ///< Candidates.
 inline constexpr std::size_t kLettersAlignedAtOnce = 1 << 22;
 inline constexpr std::size_t kMaxHitsAtOnce = 1 << 15;
 inline constexpr std::uint64_t kMaxFetchedLetters = 1 << 26;  ///< From a text on the GPU.

@@ -41,6 +41,8 @@ Threads::Threads(unsigned count, std::function<bool()> interrupted)
   prepare_to_throw();
 }
 
+Threads::Threads(Alone /*tag*/) : count_(1) {}
+
 Threads::~Threads() = default;
 
 void Threads::parallel_for(std::size_t tasks, const std::function<void(std::size_t)>& task) {

@@ -12,6 +12,9 @@ class Threads {
  public:
   /// `count` 0 takes OMP_NUM_THREADS, or else every core. A cap on memory may allow fewer.
   Threads(unsigned count, std::function<bool()> interrupted);
+  /// The calling thread and no other, for work that is already one task of many.
+  struct Alone {};
+  explicit Threads(Alone /*tag*/);
   ~Threads();
 
   [[nodiscard]] unsigned count() const { return count_; }

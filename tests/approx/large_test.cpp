@@ -86,11 +86,39 @@ TEST_P(Large, SamplesAndNeighbourhoodsLoseNoHit) {
     bool is_seeded = false;
     for (unsigned turn = 0; turn < 20 * context().threads() && !is_seeded; ++turn) {
       ASSERT_TRUE(same_lists(search(searcher, given), wanted)) << given.patterns[0];
-      is_seeded = GetParam().device != Device::Kind::cpu ||
+      // For mismatches alone a sweep may be quicker than any index.
+      is_seeded = GetParam().device != Device::Kind::cpu || given.options.hamming ||
                   context().last_run().engine.starts_with("pigeonhole seeds");
     }
     EXPECT_TRUE(is_seeded) << given.patterns[0];
   }
+}
+
+TEST(ApproxRecords, AreSharedAmongThreadsWithoutChangingAHit) {
+  Random random(1);
+  Case given{{random.letters(24), "AAAAAAAAAAAA"}, {}, {2, Report::sites, false, Alphabet::dna}};
+  for (std::size_t i = 0; i < 12'000; ++i)
+    given.records.push_back(random.letters(random.below(300)) +
+                            random.edited(given.patterns[0], i % 4).substr(0, i % 30));
+  given.records[6000].assign(200'000, 'A');  // More ends than a task holds.
+  const Searcher searcher(given.patterns, given.options);
+  Context one({.device = {Device::Kind::cpu}, .threads = 1});
+  Context two({.device = {Device::Kind::cpu}, .threads = 2});
+  const test::PlacedText placed(one, test::Route::host, given.records);
+  const std::vector<Hit> wanted = searcher.search(one, placed.text);
+  EXPECT_GT(wanted.size(), 200'000U);
+  EXPECT_TRUE(same_lists(searcher.search(two, placed.text), wanted));
+  std::vector<Hit> streamed;
+  test::stream_in_pieces(given.records, [&](std::size_t /*buffer*/) {
+    return Stream(
+        two, searcher,
+        [&](const Hit& hit, std::string_view label) {
+          EXPECT_EQ(label, std::to_string(hit.record));
+          streamed.push_back(hit);
+        },
+        700'001);
+  });
+  EXPECT_TRUE(same_lists(streamed, wanted));
 }
 
 TEST(ApproxNeighbourhoods, AreIndexedOnceTheTextsHaveRepaidIt) {

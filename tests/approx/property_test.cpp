@@ -86,6 +86,19 @@ Case medium_case(Random& random) {
   return given;
 }
 
+/// Enough short patterns for one index of them all to pay.
+Case many_mismatches_case(Random& random) {
+  const Letters letters = pick_letters(random);
+  Case given{{}, {}, pick_options(random, letters.alphabet)};
+  given.options.hamming = true;
+  given.options.max_distance = 1 + random.below(2);
+  const std::size_t m = random.pick({14U, 20U, 40U});
+  for (std::size_t i = 0; i < 400; ++i)
+    given.patterns.push_back(random.letters(m, letters.in_patterns));
+  given.records = plant(random, given, letters.in_text, 3000, 30, 2000);
+  return given;
+}
+
 /// More rows than one warp holds, with bounds up to and past the length.
 Case long_pattern_case(Random& random) {
   const Letters letters = pick_letters(random);
@@ -143,8 +156,25 @@ TEST_P(Property, SmallCases) {
   expect_all(cases);
 }
 
+TEST(ApproxShortTexts, HaveTheHitsOfBruteForce) {
+  Context context({.device = {Device::Kind::cpu}});
+  for (std::size_t seed = 0; seed < 500; ++seed) {
+    Random random(seed);
+    Case given = small_case(random);
+    given.records.resize(1);
+    const std::vector<Hit> hits =
+        Searcher(given.patterns, given.options).search(context, {Bytes::of(given.records[0])});
+    ASSERT_TRUE(same_lists(without_cigars(hits), brute_force(given))) << "seed " << seed;
+  }
+}
+
 TEST_P(Property, MediumCases) {
   static const std::vector<Solved> cases = solve(160, medium_case);
+  expect_all(cases);
+}
+
+TEST_P(Property, ManyPatternsWithMismatches) {
+  static const std::vector<Solved> cases = solve(12, many_mismatches_case);
   expect_all(cases);
 }
 

@@ -1,3 +1,4 @@
+import gzip
 import os
 import subprocess
 from pathlib import Path
@@ -60,3 +61,9 @@ def prose(request):
 @pytest.fixture(scope="session")
 def genome():
     return str(fetched("doc/ragout/examples/E.Coli/references/MG1655*.fasta.gz")[0])
+
+
+@pytest.fixture(scope="session")
+def genome_letters(genome):
+    with gzip.open(genome, "rt") as file:
+        return "".join(file.read().split("\n")[1:])

@@ -122,3 +122,26 @@ def test_cuda_gives_the_same_rows(cli, method):
     result = cli.run(*search, "-v", "--device", "cuda", "--method", method)
     assert b"on cuda:0" in result.stderr
     assert result.stdout.decode() == cli.out(*search, "--device", "cpu")
+
+
+def test_the_error_rate_suits_each_pattern(cli):
+    cli.file("t.txt", "grey colour necessery")
+    found = cli.rows("-p", "gray", "-p", "necessary", "--error-rate", "0.2", "--show-text", "t.txt")
+    assert found == ["necessary t.txt + 12 21 1 6=1X2= necessery"]
+
+
+def test_whole_lines_match_names(cli):
+    cli.file("a.txt", "Müller\r\nMueller\r\nHerr Muller\r\n")
+    cli.file("b.txt", "Miller\nMöller\n")
+    assert cli.rows("-p", "Muller", "--whole", "-k", "1", "a.txt") == [
+        "Muller Müller + 0 7 1 1=1X4=",
+        "Muller Mueller + 0 7 1 2=1D4=",
+    ]
+    nearest = cli.rows("-p", "möller", "-p", "Herr", "-i", "--top", "2", "a.txt", "b.txt")
+    assert [(*row.split()[:2], row.split()[-1]) for row in nearest] == [
+        ("möller", "Möller", "b.txt"),
+        ("möller", "Müller", "a.txt"),
+        ("Herr", "Müller", "a.txt"),
+        ("Herr", "Mueller", "a.txt"),
+    ]
+    assert "takes no report" in cli.error("approx", "x", "--whole", "--report", "all", "a.txt")

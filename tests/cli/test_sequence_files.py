@@ -204,3 +204,35 @@ def test_match_refuses_a_degenerate_primer(cli):
     assert "approx" in cli.error("match", "--sequences", "GTGYCAG", "t")
     assert "\t0\t7\t" in cli.out("match", "--sequences", "--alphabet", "literal", "GTGYCAG", "t")
     assert "\t7\t11\t" in cli.out("match", "--sequences", "NNNN", "t")
+
+
+def test_threads_read_a_large_fasta_as_one_does(cli, genome_letters):
+    def wrapped(letters, width, end="\n"):
+        return "".join(letters[at : at + width] + end for at in range(0, len(letters), width))
+
+    contigs = (
+        f">c{at} x\r\n{wrapped(genome_letters[at : at + 900], 70, chr(13) + chr(10))}"
+        for at in range(0, 2_000_000, 900)
+    )
+    whole = "".join(
+        [
+            ">wrapped\n",
+            wrapped(genome_letters, 60),
+            ">one-line\n",
+            genome_letters,
+            "\n",
+            *contigs,
+            f">long {'ACGT' * 100_000}\n;comment\nAC GT\n",
+            wrapped(genome_letters * 3, 80),
+            ">last\n",
+            wrapped(genome_letters * 2, 61),
+        ]
+    )
+    search = ("-p", "GTGCCAGCAGCC", "-k", "1", cli.file("big.fa", whole))
+    wanted = cli.rows(*search, "--threads", "1")
+    assert len(wanted) > 1000
+    assert cli.rows(*search, "--threads", "2") == wanted
+    at = whole.index("\n", len(whole) - 5_000_000) + 5
+    cli.file("big.fa", whole[:at] + "?" + whole[at:])
+    line = whole.count("\n", 0, at) + 1
+    assert f"line {line}: record 'last' has '?'" in cli.error("approx", *search, "--threads", "2")

@@ -12,12 +12,14 @@
 #include "io/array/binary.hpp"
 #include "io/array/matrices.hpp"
 #include "io/graphs/graph_file.hpp"
+#include "io/reads/read_chunks.hpp"
 #include "io/sequence/patterns.hpp"
 #include "io/sequence/primer_sheet.hpp"
 #include "io/sequence/records.hpp"
 #include "io/stream/lines.hpp"
 #include "io/stream/members.hpp"
 #include "warpcomb/io/models.hpp"
+#include "warpcomb/io/oligos.hpp"
 
 namespace warpcomb::test {
 namespace {
@@ -70,6 +72,28 @@ void read_sheet(const std::string& path, std::size_t choice) {
   promise(!patterns.empty() &&
               std::ranges::none_of(patterns, &std::string::empty, &io::NamedPattern::letters),
           "it has sequences");
+}
+
+void read_reads(const std::string& path, std::size_t choice) {
+  io::Input input(path);
+  io::ReadChunks reader(input);
+  io::ReadChunk chunk;
+  do {
+    choice % 2 == 0 ? reader.read(chunk) : reader.read_exactly(chunk, 2);
+    for (std::size_t i = 0; i < chunk.size(); ++i) {
+      promise(!io::contains(chunk.letters[i], '\n') && !io::contains(chunk.headers[i], '\n'),
+              "one line each");
+      promise(reader.is_fasta() || chunk.qualities[i].size() == chunk.letters[i].size(),
+              "a quality for each letter");
+    }
+  } while (chunk.size() != 0);
+}
+
+void read_oligos(const std::string& path, std::size_t choice) {
+  if (choice % 2 == 1) return promise(!io::read_oligos(path).empty(), "it has sequences");
+  const io::PrimerPairs pairs = io::read_primer_pairs(path);
+  promise(!pairs.names.empty() && pairs.names.size() == pairs.primers.size(),
+          "a name for each pair");
 }
 
 /// Compression, archives and encodings. It goes on after a fault, as the searches do.
@@ -174,6 +198,8 @@ void read_model(const std::string& path, std::size_t /*choice*/) {
 const std::map<std::string, Reader>& readers() {
   static const std::map<std::string, Reader> kReaders{{"sequences", read_sequences},
                                                       {"sheet", read_sheet},
+                                                      {"reads", read_reads},
+                                                      {"oligos", read_oligos},
                                                       {"packed", read_packed},
                                                       {"table", read_table},
                                                       {"npy", read_npy},

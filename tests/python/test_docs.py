@@ -1,6 +1,7 @@
 """The examples in the manual give the output that it shows."""
 
 import doctest
+import os
 import re
 import subprocess
 import sys
@@ -9,6 +10,11 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
+REAL_FILES = {
+    "ecoli.fa.gz": "usr/share/doc/ragout/examples/E.Coli/references/MG1655-K12.fasta.gz",
+    "r1.fq.gz": "usr/share/doc/seqprep/examples/data/multiplex_bad_contam_1.fq.gz",
+    "r2.fq.gz": "usr/share/doc/seqprep/examples/data/multiplex_bad_contam_2.fq.gz",
+}
 
 
 def blocks(language):
@@ -21,6 +27,11 @@ def blocks(language):
 
 @pytest.mark.parametrize("block", blocks("console"))
 def test_shell_examples(block, tmp_path):
+    for name, path in REAL_FILES.items():
+        if name in block and not (ROOT / "build/data" / path).exists():
+            required = os.environ.get("WARPCOMB_REQUIRE_DATA") == "1"
+            (pytest.fail if required else pytest.skip)(f"build/data has no {path}")
+        (tmp_path / name).symlink_to(ROOT / "build/data" / path)
     lines = block.splitlines(keepends=True)
     script = "".join(line[2:] for line in lines if line.startswith("$ "))
     out = subprocess.check_output(["bash", "-e", "-c", script], cwd=tmp_path, text=True)

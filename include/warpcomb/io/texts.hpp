@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "warpcomb/approx.hpp"
+#include "warpcomb/approx/sites.hpp"
 #include "warpcomb/match.hpp"
 
 WARPCOMB_BEGIN_EXPORTS
@@ -44,6 +44,11 @@ struct ApproxFileOptions {
 void search_file(Context& context, std::span<const std::string> patterns, const std::string& path,
                  const ApproxFileOptions& options, const approx::HitSink& sink,
                  const TextOptions& reading = {});
+
+/// Adds the DNA of a FASTA, FASTQ, GenBank or EMBL file to a search for sites or amplicons, with
+/// the records' names as labels. Returns the number of records.
+std::uint64_t add_file(Context& context, approx::RecordStream& stream, const std::string& path,
+                       const TextOptions& reading = {});
 
 /// Writes the hits of one search of `records`, as "tsv", "bed" or "sam"; for that the search needs
 /// Options::keep_text. A pattern is named by its letters.

@@ -30,7 +30,8 @@ def _keep(hits: Hits, wanted: Any) -> Hits:
     rows = np.flatnonzero(wanted).tolist()
     cigars, names = ([column[i] for i in rows] for column in (hits.cigar, hits.record_name))
     numbers = {name: getattr(hits, name)[wanted] for name in NUMERIC_COLUMNS}
-    return replace(hits, **numbers, cigar=cigars, record_name=names)
+    texts = [hits.text[i] for i in rows] if hits.text else []
+    return replace(hits, **numbers, cigar=cigars, record_name=names, text=texts)
 
 
 def _find_boundary(probe: Searcher | None, file: File, at: int, reach: int) -> Boundary | None:
@@ -67,7 +68,7 @@ def _search(
     if end.after:
         stream.append(np.frombuffer(end.after, np.uint8))
     stream.finish()
-    hits = make_hits(stream.take(), context.engine())
+    hits = make_hits(stream.take(), context.engine(), keep_text=searcher._keeps_text, as_str=True)
     is_early = (hits.record == 0) & (hits.end <= len(begin.before)) & bool(begin.before)
     is_late = (hits.record == records - 1) & (hits.end > letters)
     own = _keep(hits, ~is_early & ~is_late)
@@ -132,6 +133,8 @@ def approx(  # type: ignore[misc]
 
     Workers read about `partition_size` bytes each. "best-overall" compares all the files.
     """
+    if options.get("whole") or options.get("top") is not None:
+        raise ValueError("whole records are compared by warpcomb.approx.search_file, not by Dask")
     encoded = encode_patterns(list_patterns(patterns))
     where, files = place(device, threads), describe(paths, input_format, encoding, raw)
     settled = _core_options(k, options, None)

@@ -116,6 +116,17 @@ bool Letters::seedable(char pattern_letter) const {
   return alphabet_ == Alphabet::bytes || std::has_single_bit(code(pattern_letter));
 }
 
+std::uint32_t bound_for(const Options& options, std::size_t letters) {
+  const std::uint32_t most = options.max_distance.value_or(UINT32_MAX - 1);
+  if (!options.error_rate) return most;
+  if (!(*options.error_rate >= 0 && *options.error_rate < 1))
+    throw Error(
+        fmt::format("the error rate must be at least 0 and below 1, not {}", *options.error_rate));
+  constexpr double kRounding = 1e-9;  // 0.29 * 100 is just below 29.
+  const double edits = *options.error_rate * static_cast<double>(letters) + kRounding;
+  return std::min(most, static_cast<std::uint32_t>(edits));
+}
+
 std::string as_searched(std::string_view pattern, Alphabet alphabet) {
   std::string letters(pattern);
   for (char& letter : letters) {

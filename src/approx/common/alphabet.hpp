@@ -38,6 +38,13 @@ inline bool ignores_case(const Options& options) {
   return options.ignore_case || options.alphabet == Alphabet::protein;
 }
 
+inline bool is_bounded(const Options& options) {
+  return options.max_distance || options.error_rate;
+}
+
+/// The most edits that the options allow a pattern of so many letters.
+std::uint32_t bound_for(const Options& options, std::size_t letters);
+
 /// The pattern with N for inosine, which pairs with any base; or in a protein, with a byte that is
 /// no letter for X.
 std::string as_searched(std::string_view pattern, Alphabet alphabet);

@@ -14,6 +14,8 @@
 #include <hwy/aligned_allocator.h>
 #include <hwy/highway.h>
 
+#include "approx/cpu/class_bits-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace warpcomb::approx::HWY_NAMESPACE {
 
@@ -28,12 +30,6 @@ void sweep(const Queries& /*queries*/, std::span<const Suffix> suffixes,
 
 #else
 
-namespace hn = hwy::HWY_NAMESPACE;
-using D = hn::CappedTag<std::uint8_t, 64>;
-using V = hn::Vec<D>;
-
-constexpr std::size_t kBytes = hn::MaxLanes(D{});
-constexpr std::size_t kLanes = kBytes * 8;
 constexpr std::size_t kSlab = 64;     // Columns sliced at a time: a cache line of each stripe.
 constexpr std::size_t kGranule = 16;  // Columns that share one mark.
 constexpr std::size_t kBlock = 4;     // Columns whose horizontal differences stay in registers.
@@ -48,21 +44,6 @@ struct Planes {
 
   std::uint8_t* operator[](std::size_t classes) { return bytes + classes * kPlaneBytes; }
 };
-
-template <int Shift>
-HWY_INLINE V shift_left(V v) {
-  return hn::BitCast(D{}, hn::ShiftLeft<Shift>(hn::BitCast(hn::RepartitionToWide<D>{}, v)));
-}
-
-/// Exchanges the bits of `high` that are in `mask` with those of `low` Shift places above them.
-template <int Shift>
-HWY_INLINE void exchange_bits(V& low, V& high, std::uint8_t mask) {
-  const V lowered =
-      hn::BitCast(D{}, hn::ShiftRight<Shift>(hn::BitCast(hn::RepartitionToWide<D>{}, low)));
-  const V difference = hn::And(hn::Xor(lowered, high), hn::Set(D{}, mask));
-  high = hn::Xor(high, difference);
-  low = hn::Xor(low, shift_left<Shift>(difference));
-}
 
 /// Stores each 16-byte block of `v` 16 columns after the one before it.
 template <class Tag>
@@ -90,17 +71,12 @@ HWY_INLINE void interleave(V (&v)[Count]) {
 /// Turns a slab of letters into the planes of the four classes.
 class Slicer {
  public:
-  explicit Slicer(const ClassTable& table)
-      : four_bits_suffice_(std::equal(table.begin(), table.begin() + 16, table.begin() + 16)) {
-    for (std::size_t i = 0; i < table.size(); ++i) {
-      misses_[0][i] = ~table[i] & 0x0F;
-      misses_[1][i] = static_cast<std::uint8_t>(misses_[0][i] << 4);
-    }
-  }
+  explicit Slicer(const ClassTable& table) : classes_(table) {}
 
   /// Stripe b's letters start at first + b * stride.
   void slice(const std::uint8_t* first, std::size_t stride, Planes& planes) const {
-    four_bits_suffice_ ? slice_by<4>(first, stride, planes) : slice_by<5>(first, stride, planes);
+    classes_.four_bits_suffice ? slice_by<4>(first, stride, planes)
+                               : slice_by<5>(first, stride, planes);
   }
 
  private:
@@ -111,7 +87,7 @@ class Slicer {
         V groups[4][16];
         for (std::size_t g = 0; g < 16; ++g) {
           V bits[4];
-          gather_bits<Bits>(first + (half + g) * 8 * stride + column, stride, bits);
+          classes_.gather<Bits>(first + (half + g) * 8 * stride + column, stride, bits);
           for (std::size_t c = 0; c < 4; ++c) groups[c][g] = bits[c];
         }
         for (std::size_t c = 0; c < 4; ++c) {
@@ -119,29 +95,6 @@ class Slicer {
         }
       }
     }
-  }
-
-  template <int Bits>
-  HWY_INLINE static V look_up(const std::uint8_t* letters, const std::uint8_t* table) {
-    const V v = hn::LoadU(D{}, letters);
-    const V index = hn::And(v, hn::Set(D{}, 0x0F));
-    const V low = hn::TableLookupBytes(hn::LoadDup128(D{}, table), index);
-    if (Bits == 4) return low;
-    const V high = hn::TableLookupBytes(hn::LoadDup128(D{}, table + 16), index);
-    return hn::IfThenElse(hn::TestBit(v, hn::Set(D{}, 0x10)), high, low);
-  }
-
-  /// Bit i of byte j of bits[c] says that letter j of the group's stripe i is not in class c.
-  template <int Bits>
-  HWY_INLINE void gather_bits(const std::uint8_t* first, std::size_t stride, V (&bits)[4]) const {
-    for (std::size_t i = 0; i < 4; ++i) {
-      bits[i] = hn::Or(look_up<Bits>(first + i * stride, misses_[0]),
-                       look_up<Bits>(first + (i + 4) * stride, misses_[1]));
-    }
-    exchange_bits<2>(bits[0], bits[2], 0x33);
-    exchange_bits<2>(bits[1], bits[3], 0x33);
-    exchange_bits<1>(bits[0], bits[1], 0x55);
-    exchange_bits<1>(bits[2], bits[3], 0x55);
   }
 
   /// Byte j of groups[g] goes to byte g of column j. Four vectors at a time fit in registers.
@@ -161,8 +114,7 @@ class Slicer {
     }
   }
 
-  alignas(16) std::uint8_t misses_[2][32]{};
-  bool four_bits_suffice_;
+  ClassBits classes_;
 };
 
 /// Fills the plane of a set of several classes, which an ambiguity code needs.

@@ -71,6 +71,20 @@ Pass sliced_pass(const Queries& queries, std::span<const Suffix> group,
           }};
 }
 
+/// A filter without a warm-up can take tasks of any size.
+Pass plain_pass(Range ends, unsigned threads, decltype(Pass::run) run) {
+  const std::uint64_t parts = ceil_div(ends.size(), kHammingPartLetters * 4 * threads);
+  return {ends, kHammingPartLetters * std::min<std::uint64_t>(parts, 8), kHammingPartLetters,
+          std::move(run)};
+}
+
+Pass hamming_pass(const Queries& queries, std::span<const Suffix> group,
+                  std::span<const std::uint8_t> text, Range ends, unsigned threads) {
+  return plain_pass(ends, threads, [&queries, group, text](Range part, std::vector<Window>& out) {
+    sweep_hamming(queries, group, text, part, out);
+  });
+}
+
 /// Each call appends its windows, and returns false if there are then too many.
 class Filtering {
  public:
@@ -79,6 +93,12 @@ class Filtering {
       : threads_(threads), queries_(queries), bounds_(bounds), text_(text), windows_(windows) {}
 
   bool seed(const Plan& plan, Range ends) {
+    for (const PackedSeeds& seeds : plan.packed) {
+      const auto find = [&](Range part, std::vector<Window>& out) {
+        find_packed(seeds, text_, part, out);
+      };
+      if (!run(plain_pass(ends, threads_.count(), find))) return false;
+    }
     for (std::size_t i = 0; i < plan.seeds.size(); ++i) {
       if (!seed(plan.seeds[i].tables(queries_.letters, kInPlace), plan.fallbacks[i], ends))
         return false;
@@ -91,12 +111,13 @@ class Filtering {
   }
 
   bool sweep(std::span<const Suffix> suffixes, Range ends) {
+    const auto pass = queries_.options.hamming ? hamming_pass : sliced_pass;
     while (!suffixes.empty() && ends.size() != 0) {
       const auto group = suffixes.first(sharing_count(suffixes));
       suffixes = suffixes.subspan(group.size());
       if (!slicing_pays(group.back(), ends.size(), sliced_lanes())) {
         for (const Suffix& suffix : group) windows_.push_back({ends.begin, ends.end, suffix.query});
-      } else if (!run(sliced_pass(queries_, group, text_, ends, threads_.count()))) {
+      } else if (!run(pass(queries_, group, text_, ends, threads_.count()))) {
         return false;
       }
     }
@@ -180,22 +201,25 @@ class Filtering {
 
 class CpuEngine final : public OnHost<Engine> {
  public:
-  using OnHost::OnHost;
+  CpuEngine(Context::State& context, Threads& threads) : OnHost(context), threads_(threads) {}
 
   bool filter(const Queries& queries, const Bounds& bounds, const Plan& plan, const Batch& batch,
               Range ends, std::vector<Window>& windows) override {
-    Filtering filtering(context_.threads, queries, bounds, {batch.letters.data, batch.letters.size},
+    Filtering filtering(threads_, queries, bounds, {batch.letters.data, batch.letters.size},
                         windows);
     return (plan.near_ambiguity.empty() ? filtering.seed(plan, ends)
                                         : filtering.seed_or_sweep(plan, ends)) &&
            filtering.sweep(plan.sliced, ends);
   }
+
+ private:
+  Threads& threads_;
 };
 
 }  // namespace
 
-std::unique_ptr<Engine> cpu_engine(Context::State& context) {
-  return std::make_unique<CpuEngine>(context);
+std::unique_ptr<Engine> cpu_engine(Context::State& context, Threads& threads) {
+  return std::make_unique<CpuEngine>(context, threads);
 }
 
 }  // namespace warpcomb::approx

@@ -17,6 +17,14 @@ std::uint64_t sliced_tile_size(std::uint32_t warm_up);
 void sweep_sliced(const Queries& queries, std::span<const Suffix> suffixes,
                   std::span<const std::uint8_t> text, Range ends, std::vector<Window>& windows);
 
+/// The same for mismatches alone. It stops once `windows` outgrows kStepCapacity.
+void sweep_hamming(const Queries& queries, std::span<const Suffix> suffixes,
+                   std::span<const std::uint8_t> text, Range ends, std::vector<Window>& windows);
+
+/// Appends a window for each of `ends` at which a query of the index may end. It stops likewise.
+void find_packed(const PackedSeeds& seeds, std::span<const std::uint8_t> text, Range ends,
+                 std::vector<Window>& windows);
+
 /// Appends the windows of the pieces whose sampled gram starts in `positions`. Repeats in both the
 /// patterns and the text can make that slower than a sweep. So it gives up, and returns false, once
 /// it has taken longer than `ns_per_letter` allows, or `windows` outgrows kStepCapacity.

@@ -102,6 +102,11 @@ Alignment Aligner::align(std::string_view pattern, Span text, std::uint32_t dist
   return {length, take_cigar()};
 }
 
+std::string Aligner::align_whole(std::string_view pattern, Span text, std::uint32_t distance) {
+  divide(pattern, text, static_cast<int>(distance));
+  return take_cigar();
+}
+
 Alignment Aligner::align_gapless(std::string_view pattern, Span text) {
   text = text.last(pattern.size());
   for (std::size_t i = pattern.size(); i-- > 0;) {
@@ -119,6 +124,18 @@ bool Aligner::is_within(std::string_view pattern, Span text, std::uint32_t dista
 }
 
 Alignment Aligner::align(std::u32string_view pattern, Characters text, std::uint32_t distance) {
+  const std::size_t length = follow_diagonals(pattern, text, distance, false);
+  return {length, take_cigar()};
+}
+
+std::string Aligner::align_whole(std::u32string_view pattern, Characters text,
+                                 std::uint32_t distance) {
+  follow_diagonals(pattern, text, distance, true);
+  return take_cigar();
+}
+
+std::size_t Aligner::follow_diagonals(std::u32string_view pattern, Characters text,
+                                      std::uint32_t distance, bool whole_text) {
   const auto m = static_cast<int>(pattern.size());
   const auto n = static_cast<int>(std::min(text.size(), pattern.size() + distance));
   if (distance > kMaxDiagonalEdits)
@@ -130,8 +147,7 @@ Alignment Aligner::align(std::u32string_view pattern, Characters text, std::uint
       ++run;
     return run;
   });
-  const std::size_t length = trace_diagonals(m, n, static_cast<int>(distance), false);
-  return {length, take_cigar()};
+  return trace_diagonals(m, n, static_cast<int>(distance), whole_text);
 }
 
 Alignment Aligner::align_gapless(std::u32string_view pattern, Characters text) {

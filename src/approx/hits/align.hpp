@@ -25,6 +25,8 @@ class Aligner {
 
   /// Aligns `pattern` with the longest suffix of `text` at `distance`, the least of any suffix.
   Alignment align(std::string_view pattern, Span text, std::uint32_t distance);
+  /// The CIGAR of `pattern` and all of `text`, which are `distance` apart.
+  std::string align_whole(std::string_view pattern, Span text, std::uint32_t distance);
   /// Aligns `pattern` with the end of `text`, letter for letter.
   Alignment align_gapless(std::string_view pattern, Span text);
   /// Whether that would have at most `distance` mismatches.
@@ -33,6 +35,7 @@ class Aligner {
   /// The same for characters, which match if they are equal. Memory grows as distance squared.
   using Characters = std::span<const char32_t>;
   Alignment align(std::u32string_view pattern, Characters text, std::uint32_t distance);
+  std::string align_whole(std::u32string_view pattern, Characters text, std::uint32_t distance);
   Alignment align_gapless(std::u32string_view pattern, Characters text);
   [[nodiscard]] static bool is_within(std::u32string_view pattern, Characters text,
                                       std::uint32_t distance);
@@ -44,6 +47,8 @@ class Aligner {
   };
 
   std::size_t follow_diagonals(std::string_view pattern, Span text, int distance, bool whole_text);
+  std::size_t follow_diagonals(std::u32string_view pattern, Characters text, std::uint32_t distance,
+                               bool whole_text);
   template <class CountMatches>
   void fill_diagonals(int m, int n, int distance, const CountMatches& count);
   std::size_t trace_diagonals(int m, int n, int distance, bool whole_text);

@@ -46,6 +46,7 @@ void find_anchored(std::string_view pattern, bool reverse, std::string_view line
     letters += letter.code;
     rest.remove_prefix(letter.size);
   }
+  const std::uint32_t bound = bound_for(options, letters.size());
   const std::uint64_t gap = options.hamming ? kUnreachable : 1;
   const WordEdges edges{options.ascii || options.alphabet != Alphabet::text};
   const bool is_words = anchor == Anchor::words;
@@ -54,8 +55,7 @@ void find_anchored(std::string_view pattern, bool reverse, std::string_view line
   for (std::size_t i = 1; i < column.size(); ++i) column[i] = capped(column[i - 1].plus(gap));
   for (std::size_t at = 0;;) {
     const bool may_end = at == line.size() || (is_words && !edges.word_at(line, at));
-    if (may_end && column.back().distance <= options.max_distance.value_or(UINT32_MAX))
-      found.push_back({column.back().start, at});
+    if (may_end && column.back().distance <= bound) found.push_back({column.back().start, at});
     if (at == line.size()) return;
     const Character letter = letter_of(line.substr(at), options);
     at += letter.size;

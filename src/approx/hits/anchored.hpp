@@ -12,7 +12,7 @@ namespace warpcomb::approx {
 
 enum class Anchor { words, line };
 
-/// Appends the bytes of each stretch of `line` that is within options.max_distance of `pattern`.
+/// Appends the bytes of each stretch of `line` that is within the options' bound of `pattern`.
 /// Of those with one end it takes the closest.
 void find_anchored(std::string_view pattern, bool reverse, std::string_view line,
                    const Options& options, Anchor anchor, std::vector<Range>& found);

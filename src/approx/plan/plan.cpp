@@ -131,6 +131,10 @@ class Planner {
     if (std::uint64_t{bounds_[query]} * 4 >= std::uint64_t{size} * 3 + (size < 8 ? size : 0)) {
       return {Kind::unfiltered, {query, size, bounds_[query]}, verified_letter_cost(query)};
     }
+    if (!on_gpu_ && queries_.options.hamming) {
+      const HammingSweep sweep = plan_hamming_sweep(queries_, query, bounds_[query]);
+      return {Kind::sliced, sweep.suffix, sweep.ns_per_letter};
+    }
     const Sweep sliced = cheapest_suffix(Kind::sliced, query);
     if (!on_gpu_) return sliced;
     Sweep exact = cheapest_suffix(Kind::bit_vectors, query);
@@ -253,7 +257,7 @@ class Planner {
 
   /// Neighbourhoods are slow to index, so they do not suit a bound that keeps falling.
   [[nodiscard]] bool may_expand() const {
-    return !on_gpu_ && queries_.letters.nucleotides() && queries_.options.max_distance &&
+    return !on_gpu_ && queries_.letters.nucleotides() && is_bounded(queries_.options) &&
            queries_.options.report != Report::best_overall;
   }
 
@@ -341,7 +345,15 @@ Plan plan_whole_tables(const Queries& queries, const Bounds& bounds) {
 
 Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor) {
   if (queries.options.method != Method::automatic) return plan_whole_tables(queries, bounds);
-  return Planner(queries, bounds, processor).plan();
+  Plan plan = Planner(queries, bounds, processor).plan();
+  if (processor == Processor::gpu || !queries.options.hamming) return plan;
+  Bounds rest = bounds;
+  std::vector<PackedSeeds> packed = plan_packed_seeds(queries, rest, plan.seconds_per_letter * 1e9);
+  if (packed.empty()) return plan;
+  Plan other = Planner(queries, rest, processor).plan();
+  for (const PackedSeeds& seeds : packed) other.seconds_per_letter += seeds.ns_per_letter * 1e-9;
+  other.packed = std::move(packed);
+  return std::move(other.seconds_per_letter < plan.seconds_per_letter ? other : plan);
 }
 
 const Suffix* Plan::first_sweep() const {
@@ -350,15 +362,16 @@ const Suffix* Plan::first_sweep() const {
   return waiting == neighbourhoods.end() ? nullptr : waiting->fallback().suffixes().data();
 }
 
-std::string Plan::describe(bool slices) const {
+std::string Plan::describe(bool slices, bool hamming) const {
   std::string names;
   const auto name = [&](bool used, const char* filter) {
     if (used) names.append(names.empty() ? "" : " + ").append(filter);
   };
   const bool sweeps = first_sweep() != nullptr;
-  name(!seeds.empty() || std::ranges::any_of(neighbourhoods, &NeighbourhoodSeeds::indexed),
+  name(!seeds.empty() || !packed.empty() ||
+           std::ranges::any_of(neighbourhoods, &NeighbourhoodSeeds::indexed),
        "pigeonhole seeds");
-  name(slices && sweeps, "bit-sliced Myers");
+  name(slices && sweeps, hamming ? "bit-sliced Hamming" : "bit-sliced Myers");
   name(!bit_vectors.empty() || !unfiltered.empty() || (!slices && sweeps), "Myers bit-vectors");
   name(!tables.empty(), "w-SCAN");
   return names;

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "approx/plan/hamming.hpp"
 #include "approx/plan/neighbourhood.hpp"
 #include "approx/plan/queries.hpp"
 #include "approx/plan/seed_index.hpp"
@@ -21,6 +22,7 @@ struct Plan {
   std::vector<SeedIndex> seeds;
   std::vector<FallbackFilter> fallbacks;         ///< One for each of `seeds`; CPU only.
   std::list<NeighbourhoodSeeds> neighbourhoods;  ///< CPU only.
+  std::vector<PackedSeeds> packed;               ///< For mismatches alone; CPU only.
   /// Under Alphabet::iupac, the fallbacks of all seeds, which serve near ambiguous text; CPU only.
   std::vector<Suffix> near_ambiguity;
   std::vector<Suffix> sliced;       ///< Bit-sliced over four classes of letters, by warm-up.
@@ -31,13 +33,13 @@ struct Plan {
   double seconds_per_letter = 0;
 
   [[nodiscard]] bool filters() const {
-    return !seeds.empty() || !neighbourhoods.empty() || !sliced.empty() || !bit_vectors.empty() ||
-           !tables.empty();
+    return !seeds.empty() || !neighbourhoods.empty() || !packed.empty() || !sliced.empty() ||
+           !bit_vectors.empty() || !tables.empty();
   }
   /// Null if nothing is swept for now, other than near ambiguous text.
   [[nodiscard]] const Suffix* first_sweep() const;
   /// The filters in use, for RunInfo. A text too short to slice goes straight to the verifier.
-  [[nodiscard]] std::string describe(bool slices) const;
+  [[nodiscard]] std::string describe(bool slices, bool hamming) const;
 };
 
 Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor);

@@ -42,6 +42,15 @@ std::vector<std::uint64_t> make_last_bits(const Letters& letters, std::string_vi
   return bits;
 }
 
+void check_whole(const Options& options) {
+  if (options.top && !options.whole) throw Error("top needs whole, since it ranks whole records");
+  if (options.top == 0U) throw Error("top must be 1 or more");
+  if (options.whole && options.report != Report::automatic)
+    throw Error("whole takes no report: it gives the records within the bound, or the nearest");
+  if (options.whole && options.method == Method::wscan)
+    throw Error("the method wscan does not compare whole records");
+}
+
 }  // namespace
 
 Queries::Queries(std::span<const std::string> patterns, const Options& given)
@@ -51,11 +60,12 @@ Queries::Queries(std::span<const std::string> patterns, const Options& given)
                      : nullptr),
       list(list_strands(patterns, options, characters.get())),
       letters(options, letters_of(list)) {
+  check_whole(given);
   options.report = resolve_report(given);
   for (Query& query : list) {
     query.match_bits = make_match_bits(letters, query.letters);
     query.last_bits = make_last_bits(letters, query.letters);
-    bounds.push_back(std::min(query.size(), options.max_distance.value_or(query.size())));
+    bounds.push_back(std::min(query.size(), bound_for(options, query.size())));
     reach = std::max<std::uint64_t>(reach, query.size() + bounds.back());
   }
 }
@@ -81,8 +91,8 @@ std::vector<std::uint64_t> make_match_bits(const Letters& letters, std::string_v
 
 Report resolve_report(const Options& options) {
   if (options.report != Report::automatic) return options.report;
-  if (!options.max_distance) return Report::best_overall;
-  return options.hamming ? Report::all : Report::sites;
+  if (!is_bounded(options) || options.top) return Report::best_overall;
+  return options.hamming || options.whole ? Report::all : Report::sites;
 }
 
 Alphabet parse_alphabet(std::string_view name) {

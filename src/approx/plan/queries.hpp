@@ -41,7 +41,7 @@ struct Queries {
   std::unique_ptr<const CharacterCodes> characters;  ///< In Alphabet::text.
   std::vector<Query> list;
   Letters letters;
-  Bounds bounds;  ///< max_distance, or the pattern's length if that is less.
+  Bounds bounds;  ///< The options' bound, or the pattern's length if that is less.
   /// No hit is longer than this, so no end depends on letters further back.
   std::uint64_t reach = 0;
 

@@ -18,21 +18,39 @@ bool is_ascii(Threads& threads, std::string_view text) {
 
 }  // namespace
 
+TextSearch::TextSearch(Context::State& context, const Searcher::State& searcher, HitSink sink)
+    : context_(context),
+      queries_(searcher.queries),
+      search_(queries_.options.whole
+                  ? Kind(std::in_place_type<WholeSearch>, context, queries_, std::move(sink))
+                  : Kind(std::in_place_type<Search>, context, searcher, std::move(sink))) {}
+
 // The batch may begin and end within a character.
 std::size_t TextSearch::overlap(const Queries& queries) {
-  return queries.characters ? kLongestCharacter * (queries.reach + 2) : queries.reach;
+  const std::uint64_t letters =
+      queries.options.whole ? WholeSearch::longest_record(queries) + 1 : queries.reach;
+  return queries.characters ? kLongestCharacter * (letters + 2) : letters;
 }
 
 bool TextSearch::scan(const Batch& batch, std::uint64_t origin) {
   std::string copy;
   Batch placed = batch;
-  if (!batch.letters.on_host() &&
-      (queries_.characters || queries_.options.method == Method::reference)) {
+  if (!batch.letters.on_host() && (queries_.characters || queries_.options.whole ||
+                                   queries_.options.method == Method::reference)) {
     placed.letters = Bytes::of(copy = context_.download(batch.letters));
     placed.derived = nullptr;
   }
-  queries_.characters ? scan_characters(placed, origin) : search_.scan(placed, origin, {});
-  return search_.on_gpu();
+  queries_.characters ? scan_characters(placed, origin) : scan_letters(placed, origin, {});
+  return !queries_.options.whole && std::get<Search>(search_).on_gpu();
+}
+
+void TextSearch::finish() {
+  std::visit([](auto& search) { search.finish(); }, search_);
+}
+
+void TextSearch::scan_letters(const Batch& batch, std::uint64_t origin, const Speller& speller) {
+  queries_.options.whole ? std::get<WholeSearch>(search_).scan(batch, speller)
+                         : std::get<Search>(search_).scan(batch, origin, speller);
 }
 
 void TextSearch::scan_characters(const Batch& batch, std::uint64_t origin) {
@@ -61,7 +79,7 @@ void TextSearch::scan_characters(const Batch& batch, std::uint64_t origin) {
                       batch.within_record(record - batch.first_record, bytes.data() - text.data())};
     };
   }
-  if (letters.ends.size() != 0) search_.scan(letters, letters_done_ - letters.ends.begin, speller);
+  if (letters.ends.size() != 0) scan_letters(letters, letters_done_ - letters.ends.begin, speller);
   bytes_done_ = origin + text.size();
   letters_done_ += letters.letters.size - letters.ends.begin;
 }

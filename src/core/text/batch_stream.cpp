@@ -1,6 +1,7 @@
 #include "core/text/batch_stream.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/host_device.hpp"
 
@@ -41,9 +42,32 @@ void BatchStream::append(std::string_view letters) {
   while (!letters.empty()) {
     if (room() == 0 && last_record_grew()) flush_within_record();
     const std::size_t size = std::min(letters.size(), room() == 0 ? buffer_size_ : room());
-    letters_ += letters.substr(0, size);
+    letters_.resize(letters_.size() + size);
+    letters.copy(&letters_.end()[-static_cast<std::ptrdiff_t>(size)], size);
     offsets_.back() = letters_.size();
     letters.remove_prefix(size);
+  }
+}
+
+void BatchStream::append(Threads& threads, std::span<const std::string_view> pieces) {
+  std::vector<std::size_t> places;
+  while (!pieces.empty()) {
+    append(pieces.front());
+    pieces = pieces.subspan(1);
+    places.clear();
+    std::size_t size = letters_.size();
+    for (const std::size_t most = size + room();
+         places.size() < pieces.size() && size + pieces[places.size()].size() <= most;)
+      places.push_back(std::exchange(size, size + pieces[places.size()].size()));
+    if (places.empty()) continue;
+    letters_.resize(size);
+    offsets_.back() = size;
+    open_ = false;
+    threads.parallel_for(places.size(), [&](std::size_t i) {
+      pieces[i].copy(letters_.data() + places[i], SIZE_MAX);
+    });
+    open_ = true;
+    pieces = pieces.subspan(places.size());
   }
 }
 
@@ -75,7 +99,7 @@ bool BatchStream::last_record_grew() const {
 
 void BatchStream::scan(std::uint64_t stop) {
   open_ = false;
-  const bool on_gpu = scan_({Bytes::of(letters_),
+  const bool on_gpu = scan_({Bytes::of({letters_.data(), letters_.size()}),
                              offsets_,
                              {first_end_, stop},
                              first_record_,
@@ -109,7 +133,7 @@ void BatchStream::flush_within_record() {
   skipped_ = (record == 0 ? skipped_ : 0) + dropped - offsets_[record];
   origin_ += dropped;
   first_record_ += record;
-  letters_.erase(0, dropped);
+  letters_.erase(letters_.begin(), letters_.begin() + static_cast<std::ptrdiff_t>(dropped));
   labels_.erase(0, label_offsets_[record]);
   first_end_ = letters_.size();
   offsets_ = {0, letters_.size()};

@@ -6,7 +6,9 @@
 #include <string>
 #include <vector>
 
+#include "core/memory/uninitialised.hpp"
 #include "core/text/batch.hpp"
+#include "core/threads.hpp"
 
 namespace warpcomb {
 
@@ -25,6 +27,8 @@ class BatchStream {
   // After finish or any error these throw: results could be missing, or delivered twice.
   void begin_record(std::string_view label);
   void append(std::string_view letters);
+  /// The same for each piece; the threads copy them.
+  void append(Threads& threads, std::span<const std::string_view> pieces);
   /// Scans what has arrived, without waiting for a full buffer.
   void flush();
   void finish();
@@ -42,7 +46,7 @@ class BatchStream {
   std::size_t buffer_size_;
   bool open_ = true;
 
-  std::string letters_;
+  UninitialisedVector<char> letters_;
   std::vector<std::uint64_t> offsets_{0};
   std::string labels_;
   std::vector<std::size_t> label_offsets_{0};

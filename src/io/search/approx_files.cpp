@@ -13,6 +13,7 @@ approx::Options options_for(const ApproxFileOptions& given, Layout layout, bool 
 
 void ApproxFiles::search(const std::string& name, Input& input, Layout layout) {
   if (input.peek().empty()) return;  // It has no records, and no kind to set defaults by.
+  if (given_.options.whole && layout == Layout::bytes) layout = Layout::lines;
   const approx::Options options = options_for(given_, layout, holds_proteins(input, layout));
   const bool is_overall = approx::resolve_report(options) == approx::Report::best_overall;
   if (stream_ && options != options_ && is_overall) {
@@ -24,7 +25,7 @@ void ApproxFiles::search(const std::string& name, Input& input, Layout layout) {
     beyond_recovery([&] { finish(); });
     const approx::Searcher searcher = client_.compile(options, input);
     const auto write = [this](const approx::Hit& hit, std::string_view record) {
-      client_.write(hit, path_of(hit.record), record);
+      client_.write(hit, options_.whole ? path_of_any(hit.record) : path_of(hit.record), record);
     };
     beyond_recovery([&] { stream_ = std::make_unique<approx::Stream>(context_, searcher, write); });
     options_ = options;
@@ -42,6 +43,11 @@ void ApproxFiles::begin_record(std::string_view name, std::uint64_t line) {
 void ApproxFiles::append(std::string_view letters) {
   FileStream::append(letters);
   length_ += letters.size();
+}
+
+void ApproxFiles::append_all(std::span<const std::string_view> pieces) {
+  beyond_recovery([&] { stream_->append_all(pieces); });
+  for (const std::string_view piece : pieces) length_ += piece.size();
 }
 
 void ApproxFiles::end_record() {

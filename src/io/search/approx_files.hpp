@@ -26,6 +26,7 @@ class ApproxFiles final : public FileStream<approx::Stream> {
  private:
   void begin_record(std::string_view name, std::uint64_t line) override;
   void append(std::string_view letters) override;
+  void append_all(std::span<const std::string_view> pieces) override;
   void end_record() override;
 
   ApproxFileOptions given_;

@@ -2,11 +2,13 @@
 // small files are searched together.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <memory>
 #include <string>
 #include <utility>
 
+#include "core/state.hpp"
 #include "io/sequence/records.hpp"
 
 namespace warpcomb::io {
@@ -57,6 +59,10 @@ class FileStream : protected RecordSink {
     while (files_.size() > 1 && files_[1].first_record <= record) files_.pop_front();
     return files_.front().path;
   }
+  /// The same for records in any order, if path_of is never called.
+  [[nodiscard]] std::string_view path_of_any(std::uint64_t record) const {
+    return std::ranges::upper_bound(files_, record, {}, &File::first_record)[-1].path;
+  }
   /// Those of the finished streams.
   [[nodiscard]] std::uint64_t earlier_records() const { return earlier_records_; }
   [[nodiscard]] const RunInfo& run() const { return run_; }
@@ -80,6 +86,7 @@ class FileStream : protected RecordSink {
   void append(std::string_view letters) override {
     if (stream_) beyond_recovery([&] { stream_->append(letters); });
   }
+  Threads* threads() override { return &context_.state().threads; }
 
   Context& context_;
   std::unique_ptr<Stream> stream_;  // Null if nothing can match.

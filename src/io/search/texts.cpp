@@ -11,13 +11,10 @@ namespace {
 
 void for_each_input(const std::string& path, const TextOptions& reading,
                     const std::function<void(Input&)>& use) {
-  Members members(std::make_unique<Input>(path, ReadOptions{.encoding = reading.encoding,
-                                                            .is_raw = reading.is_raw,
-                                                            .interrupted = reading.interrupted}));
-  while (Input* input = members.next()) {
-    input->refuse_unreadable("; raw=True searches its bytes");
-    use(*input);
-  }
+  for_each_member(
+      path,
+      {.encoding = reading.encoding, .is_raw = reading.is_raw, .interrupted = reading.interrupted},
+      "; raw=True searches its bytes", use);
 }
 
 /// Numbers the records through all the file's streams.

@@ -18,21 +18,23 @@ std::string_view strand_of(const Hit& hit) { return hit.reverse ? "-" : "+"; }
 class TableWriter final : public HitWriter {
  public:
   TableWriter(const WriterSetup& setup, bool json)
-      : setup_(setup), table_(setup.output, columns(setup.several_files), json) {}
+      : setup_(setup), table_(setup.output, columns(setup), json) {}
 
   void write(const Hit& hit, std::string_view file, std::string_view record) override {
     table_.text(name_of(setup_.patterns[hit.pattern])).text(record).text(strand_of(hit));
     table_.number(hit.start).number(hit.end).number(hit.distance).text(hit.cigar);
+    if (setup_.with_text) table_.text(hit.text);
     if (setup_.several_files) table_.text(file);
   }
 
   void finish() override { table_.finish(); }
 
  private:
-  static std::vector<std::string_view> columns(bool with_file) {
+  static std::vector<std::string_view> columns(const WriterSetup& setup) {
     std::vector<std::string_view> names{"pattern", "record",   "strand", "start",
                                         "end",     "distance", "cigar"};
-    if (with_file) names.emplace_back("file");
+    if (setup.with_text) names.emplace_back("text");
+    if (setup.several_files) names.emplace_back("file");
     return names;
   }
 

@@ -30,6 +30,7 @@ struct WriterSetup {
   Output& output;
   std::span<const NamedPattern> patterns;
   bool several_files = false;
+  bool with_text = false;  ///< A table then has Hit::text.
 };
 
 /// `format` is "tsv", "json", "bed" or "sam".

@@ -14,6 +14,8 @@ struct NamedPattern {
   std::string letters;
   std::string place;  ///< "FILE, line N: ", to begin a message.
   std::uint64_t line = 0;
+  std::string row{};     ///< In a sheet, the name of its row,
+  std::string column{};  ///< and the header of its column.
 };
 
 /// Reads a file of sequences, or one pattern a line. Blank lines are skipped; a pattern past

@@ -145,7 +145,8 @@ class PrimerSheet {
     for (std::size_t i = 0; i < sequences.size(); ++i) {
       const bool is_numbered = sequences.size() > 1 && !name.empty();
       found.push_back({is_numbered ? fmt::format("{}_{}", name, i + 1) : name, sequences[i],
-                       place(file_, row.line), row.line});
+                       place(file_, row.line), row.line, names == npos ? "" : row.cells[names],
+                       header_[column]});
     }
   }
 
@@ -161,7 +162,8 @@ bool is_header_of_one_column(std::string_view line) {
   std::string word = to_lower(line);
   if (word.ends_with('s')) word.pop_back();
   return !contains(trim(word), ' ') &&
-         is_among(trim(word), "sequence seq primer barcode index oligo probe guide spacer");
+         is_among(trim(word),
+                  "sequence seq primer barcode index oligo probe guide spacer grna sgrna crrna");
 }
 
 /// As in "GTG YCA GC".

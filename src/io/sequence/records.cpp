@@ -8,7 +8,7 @@
 #include <cstring>
 
 #include "core/messages.hpp"
-#include "io/sequence/join_lines.hpp"
+#include "io/sequence/fasta_slices.hpp"
 #include "io/stream/lines.hpp"
 
 namespace warpcomb::io {
@@ -63,7 +63,11 @@ class SequenceReader {
         file_(input.name()),
         nucleotides_(letters == Letters::bases),
         kinds_(letter_kinds(letters)),
-        sink_(sink) {}
+        sink_(sink) {
+    Threads* threads = sink.threads();
+    if (threads != nullptr && threads->count() > 1 && input.is_plain_file())
+      slices_ = std::make_unique<FastaSlices>(*threads, input, plain_);
+  }
 
   void read_fasta(bool continues) {
     records_ = continues ? 1 : 0;
@@ -73,7 +77,7 @@ class SequenceReader {
         lines_.stream([](std::string_view /*comment*/) {});
       } else if (first == '>' || records_ == 0 || first == kByteOrderMark.front()) {
         read_header('>', "FASTA");
-      } else if (!read_plain_lines()) {
+      } else if (!read_slices() && !read_plain_lines()) {
         read_letters();
       }
     }
@@ -106,11 +110,20 @@ class SequenceReader {
     if (line.front() != mark)
       lines_.fail("a {} record must start with '{}', not {}", format, mark, quote(line));
     if (contains(line, '\r')) lines_.fail(kCrAlone);
-    line = trim(line.substr(1));
-    name_.assign(line.begin(), std::ranges::find_if(line, is_blank));
+    name_ = name_in_header(line.substr(1));
     sink_.begin_record(name_, lines_.number());
     ++records_;
     return true;
+  }
+
+  /// Returns whether it read anything.
+  bool read_slices() {
+    if (!slices_) return false;
+    const FastaSlices::Progress progress = slices_->read(lines_.number(), sink_, name_);
+    lines_.skip(0, progress.line_breaks);
+    records_ += progress.records;
+    if (progress.is_within_line) read_letters();
+    return progress.is_within_line || progress.line_breaks != 0;
   }
 
   /// Takes as many lines of letters as come easily. Returns whether that leaves it at the start of
@@ -200,6 +213,7 @@ class SequenceReader {
   std::uint64_t records_ = 0;
   std::string name_;
   std::string cleaned_;
+  std::unique_ptr<FastaSlices> slices_;
   AsciiSet plain_ = plain_letters(kinds_);
   std::array<char, std::size_t{16} << 10> joined_;  // It stays in the nearest cache.
 };

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/threads.hpp"
 #include "io/sequence/layout.hpp"
 #include "warpcomb/approx.hpp"
 
@@ -15,6 +16,12 @@ class RecordSink {
   /// `line` is where the record begins, from 1.
   virtual void begin_record(std::string_view name, std::uint64_t line) = 0;
   virtual void append(std::string_view letters) = 0;
+  /// Lets a sink copy large pieces side by side.
+  virtual void append_all(std::span<const std::string_view> pieces) {
+    for (const std::string_view piece : pieces) append(piece);
+  }
+  /// If it has any, a large file that is read to its end is read on these.
+  virtual Threads* threads() { return nullptr; }
 };
 
 /// What a FASTA or FASTQ sequence may hold.

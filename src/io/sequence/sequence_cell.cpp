@@ -88,6 +88,8 @@ SequenceCell::SequenceCell(std::string_view cell, bool proteins) {
     sequences = {text};
     return;
   }
+  // These headers are all IUPAC codes.
+  if (is_among(to_lower(text), "grna grnas sgrna sgrnas crrna crrnas cdna gdna strand")) return;
   replace_all(text, "/ideoxyI/", "I");
   replace_all(text, "/ideoxyU/", "U");
   for (const char* no_base : {"*", "/ZEN/", "/TAO/"}) replace_all(text, no_base);

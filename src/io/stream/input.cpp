@@ -65,12 +65,25 @@ class Input::File final : public Source {
       if (const ssize_t got = ::read(descriptor_, to, std::min<std::uint64_t>(size, left_));
           got >= 0) {
         left_ -= static_cast<std::size_t>(got);
+        position_ += static_cast<std::size_t>(got);
         return static_cast<std::size_t>(got);
       }
       if (errno != EINTR) throw_errno("cannot read " + name_);
       if (interrupted_ != nullptr && interrupted_())
         throw Error("interrupted", Error::Kind::interrupted);
     }
+  }
+
+  [[nodiscard]] std::uint64_t position() const { return position_; }
+
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> to) const {
+    std::size_t filled = 0;
+    for (ssize_t got = 1; filled < to.size() && got != 0; filled += std::max<ssize_t>(got, 0)) {
+      got = pread(descriptor_, &to[filled], to.size() - filled,
+                  start_ + static_cast<off_t>(offset + filled));
+      if (got < 0 && errno != EINTR) throw_errno("cannot read " + name_);
+    }
+    return filled;
   }
 
   bool wait(std::chrono::milliseconds most) override {
@@ -82,6 +95,7 @@ class Input::File final : public Source {
     if (lseek(descriptor_, start_ + static_cast<off_t>(begin), SEEK_SET) < 0)
       throw_errno("cannot read " + name_);
     left_ = end - begin;
+    position_ = begin;
   }
 
  private:
@@ -90,6 +104,7 @@ class Input::File final : public Source {
   bool (*interrupted_)();
   struct stat status_{};
   off_t start_ = 0;
+  std::uint64_t position_ = 0;
   std::uint64_t left_ = UINT64_MAX;
 };
 
@@ -151,6 +166,12 @@ Signature Input::look_at_start() {
 
 void Input::check_readable(const std::string& path) {
   if (path != "-" && access(path.c_str(), R_OK) != 0) throw_errno("cannot open " + path);
+}
+
+std::uint64_t Input::position() const { return file_->position() - unread().size(); }
+
+std::size_t Input::read_at(std::uint64_t offset, std::span<char> to) const {
+  return file_->read_at(offset, to);
 }
 
 void Input::keep_range(std::uint64_t begin, std::uint64_t end) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -51,6 +52,11 @@ class Input : public BlockReader {
   /// If standard input is such a file, leaves all but its first `bytes` for the next program.
   void leave_after(std::uint64_t bytes);
 
+  /// Of the next unread byte of a plain file.
+  [[nodiscard]] std::uint64_t position() const;
+  /// Fills `to` from any place in a plain file, and returns its size, or less at the end. Threads
+  /// may call it side by side.
+  [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> to) const;
   /// From here on, reads only these bytes of a plain file.
   void keep_range(std::uint64_t begin, std::uint64_t end);
 

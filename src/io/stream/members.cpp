@@ -212,4 +212,13 @@ Input* Members::next() {
   return nullptr;
 }
 
+void for_each_member(const std::string& path, const ReadOptions& options, std::string_view advice,
+                     const std::function<void(Input&)>& use) {
+  Members members(std::make_unique<Input>(path, options));
+  while (Input* input = members.next()) {
+    input->refuse_unreadable(advice);
+    use(*input);
+  }
+}
+
 }  // namespace warpcomb::io

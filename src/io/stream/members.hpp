@@ -30,4 +30,8 @@ class Members {
   std::unique_ptr<Input> current_;
 };
 
+/// Passes each to `use`, and stops at the first error. `advice` is Input::refuse_unreadable's.
+void for_each_member(const std::string& path, const ReadOptions& options, std::string_view advice,
+                     const std::function<void(Input&)>& use);
+
 }  // namespace warpcomb::io

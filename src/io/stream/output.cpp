@@ -22,12 +22,13 @@ namespace {
 namespace fs = std::filesystem;
 using Status = struct stat;
 
-// A signal handler reads this, so it cannot grow. No command writes more files.
-std::array<std::atomic<const char*>, 8> unfinished_paths{};
+// A signal handler reads this, so it cannot grow.
+std::array<std::atomic<const char*>, Output::kMaxFiles> unfinished_paths{};
 
 void replace_unfinished(const char* old_path, const char* new_path) {
   for (auto& slot : unfinished_paths) {
-    if (const char* expected = old_path; slot.compare_exchange_strong(expected, new_path)) return;
+    const char* expected = old_path;
+    if (slot == old_path && slot.compare_exchange_strong(expected, new_path)) return;
   }
 }
 
@@ -121,7 +122,7 @@ void Output::open_beside(const std::string& path) {
 
 void Output::discard_unfinished() noexcept {
   for (auto& slot : unfinished_paths) {
-    if (const char* path = slot.exchange(nullptr)) unlink(path);
+    if (const char* path = slot == nullptr ? nullptr : slot.exchange(nullptr)) unlink(path);
   }
 }
 
@@ -132,6 +133,9 @@ void Output::flush() { write({}); }
 void Output::write(std::string_view bytes) {
   for (std::string_view rest : {std::string_view(buffer_), bytes}) {
     while (!rest.empty()) {
+      if (descriptor_ < 0)
+        descriptor_ = open(unfinished_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
+      if (descriptor_ < 0) throw_errno("cannot write " + name_);
       const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
       if (written < 0 && errno != EINTR) throw_errno("cannot write " + name_);
       if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
@@ -140,13 +144,16 @@ void Output::write(std::string_view bytes) {
   buffer_.clear();
 }
 
+void Output::rest() {
+  if (!unfinished_.empty() && descriptor_ >= 0 && close(std::exchange(descriptor_, -1)) != 0)
+    throw_errno("cannot write " + name_);
+}
+
 void Output::commit() {
   flush();
   if (unfinished_.empty()) return;
-  if (close(std::exchange(descriptor_, -1)) != 0 ||
-      std::rename(unfinished_.c_str(), target_.c_str()) != 0) {
-    throw_errno("cannot write " + name_);
-  }
+  rest();
+  if (std::rename(unfinished_.c_str(), target_.c_str()) != 0) throw_errno("cannot write " + name_);
   replace_unfinished(unfinished_.c_str(), nullptr);
   unfinished_.clear();
 }

@@ -10,6 +10,8 @@ namespace warpcomb::io {
 /// Standard output or another open descriptor, or a file that is replaced only by commit().
 class Output {
  public:
+  static constexpr std::size_t kMaxFiles = 20'000;  ///< That are unfinished at one time.
+
   /// An empty path or "-" is standard output. Throws if it is the same file as one of `inputs`.
   Output(const std::string& path, std::span<const std::string> inputs);
   ~Output();
@@ -25,6 +27,8 @@ class Output {
   /// After what is in the buffer, and without a copy.
   void write(std::string_view bytes);
   void commit();
+  /// Closes a file until its next write, so that there may be more outputs than descriptors.
+  void rest();
 
   [[nodiscard]] bool is_terminal() const;
   [[nodiscard]] bool replaces_file() const { return !target_.empty(); }

@@ -1,0 +1,113 @@
+"""Trimming and sorting of sequencing reads."""
+
+import os
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import host_bytes
+from ._context import shared_context
+from ._sequences import Path, Sequences, is_path, named_oligos
+from ._texts import as_records, encode_residues, lay_out
+
+Adapters = str | Iterable[str]
+
+
+class ReadCounts(NamedTuple):
+    """A row of the summary. A pair is one read, and reads = written + too_short + discarded."""
+
+    name: str
+    reads: int
+    written: int
+    too_short: int
+    discarded: int
+    with_adapter: int
+    with_adapter2: int
+    bases: int
+    bases_written: int
+
+
+class Assignments(NamedTuple):
+    """For each read, its best barcode; or -1 if none fits, or two fit equally."""
+
+    barcode: NDArray[np.int32]
+    distance: NDArray[np.int32]
+    margin: NDArray[np.int32]
+    """The edits by which it leads the next that fits; else one more than it had to spare."""
+    start: NDArray[np.int32]
+    """`read[start:end]` is what is left without it."""
+    end: NDArray[np.int32]
+
+
+def _list_paths(paths: Path | Iterable[Path]) -> list[bytes]:
+    return list(map(os.fsencode, [paths] if isinstance(paths, str | os.PathLike) else paths))
+
+
+def reads(
+    inputs: Path | Iterable[Path],
+    outputs: Path | Iterable[Path],
+    *,
+    adapter: Adapters = (),
+    front: Adapters = (),
+    adapter2: Adapters = (),
+    front2: Adapters = (),
+    barcodes: Sequences | None = None,
+    within: int | None = None,
+    error_rate: float = 0.1,
+    min_overlap: int = 3,
+    min_length: int = 0,
+    keep: Literal["all", "matched", "unmatched"] = "all",
+    method: Literal["auto", "reference"] = "auto",
+    threads: int = 0,
+) -> list[ReadCounts]:
+    """Trim and sort the reads of one file, or of two files of mates, as `warpcomb reads` does.
+
+    `adapter`, `front`, `adapter2` and `front2` are its -a, -g, -A and -G. `barcodes` is a path, or
+    a dict of sequences by name. Returns the summary.
+    """
+    sources, targets = _list_paths(inputs), _list_paths(outputs)
+    if len(sources) != len(targets):
+        raise ValueError("each file of reads needs one output")
+    adapters = [
+        (kind // 2, kind % 2 == 1, notation)
+        for kind, given in enumerate((adapter, front, adapter2, front2))
+        for notation in _list_paths(given)
+    ]
+    named = [] if barcodes is None else named_oligos(barcodes)
+    if barcodes is not None and not named:
+        raise ValueError("there are no barcodes")
+    rows = _core.process_reads(
+        shared_context("cpu", threads),
+        list(zip(sources, targets, strict=True)),
+        adapters,
+        [(os.fsencode(name), letters.encode()) for name, letters in named],
+        _list_paths(barcodes) if is_path(barcodes) else [],  # type: ignore[arg-type]
+        within=within,
+        error_rate=error_rate,
+        min_overlap=min_overlap,
+        min_length=min_length,
+        keep=keep,
+        method=method,
+    )
+    return [ReadCounts(*row) for row in rows]
+
+
+def assign(
+    barcodes: Sequences, reads: Any, *, error_rate: float = 0.1, within: int | None = None
+) -> Assignments:
+    """Find the best barcode of each read in a list or a column, by the rules of `reads`."""
+    records, rows = as_records(reads)
+    if not isinstance(records, list | tuple):
+        raise TypeError("the reads must be a list or a column of strings")
+    letters, offsets = lay_out(records, None, encode_residues)
+    sequences = [barcode for _, barcode in named_oligos(barcodes)]
+    found = _core.assign_barcodes(
+        sequences, host_bytes(letters), offsets, error_rate=error_rate, within=within
+    )
+    table = np.zeros((len(records if rows is None else reads), 5), np.int32)
+    table[:, 0] = -1
+    table[slice(None) if rows is None else rows] = np.frombuffer(found, np.int32).reshape(-1, 5)
+    return Assignments(*np.ascontiguousarray(table.T))

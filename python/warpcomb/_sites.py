@@ -1,0 +1,149 @@
+"""CRISPR off-targets and in-silico PCR."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, NamedTuple, overload
+
+from . import _core
+from ._context import shared_context
+from ._sequences import Path, Sequences, letters_of, named_oligos, split_genome
+
+Method = Literal["auto", "reference", "wscan"]
+Pairs = Path | tuple[str, str] | Iterable[tuple[str, ...]] | Mapping[str, tuple[str, str]]
+
+
+class Site(NamedTuple):
+    """An off-target site. `start` and `end` cover the PAM, and `site` reads as the guide does."""
+
+    guide: str
+    record: str
+    strand: str
+    start: int
+    end: int
+    mismatches: int
+    dna_bulges: int
+    rna_bulges: int
+    site: str
+    cigar: str
+
+
+class SiteCounts(NamedTuple):
+    """A guide's sites. `by_edits[n]` of them have n edits."""
+
+    guide: str
+    sites: int
+    by_edits: list[int]
+
+
+class Amplicon(NamedTuple):
+    """A product of PCR, primers included. `text` is empty without `keep_text`."""
+
+    pair: str
+    record: str
+    strand: str
+    start: int
+    end: int
+    length: int
+    forward_distance: int
+    reverse_distance: int
+    text: str
+
+
+@overload
+def crispr(
+    guides: Sequences, genome: Sequences, *, summary: Literal[False] = False, **options: Any
+) -> list[Site]: ...
+@overload
+def crispr(
+    guides: Sequences, genome: Sequences, *, summary: Literal[True], **options: Any
+) -> list[SiteCounts]: ...
+def crispr(  # type: ignore[misc]
+    guides: Sequences,
+    genome: Sequences,
+    *,
+    pam: str | Iterable[str] = "NGG",
+    pam_side: Literal[3, 5, "3", "5"] | None = None,
+    mismatches: int = 4,
+    dna_bulges: int = 0,
+    rna_bulges: int = 0,
+    guides_have_pam: bool | None = None,
+    summary: bool = False,
+    method: Method = "auto",
+    device: str = "auto",
+    threads: int = 0,
+) -> list[Site] | list[SiteCounts]:
+    """Find each guide's sites beside an exact PAM, as `warpcomb crispr` does.
+
+    `guides` and `genome` are each a path, a sequence, a list of either, or a dict of named
+    sequences. `pandas.DataFrame` takes the result as it is.
+    """
+    named = named_oligos(guides)
+    options = _core.CrisprOptions(
+        pams=[one.strip() for one in (pam.split(",") if isinstance(pam, str) else pam)],
+        pam_side=pam_side,
+        mismatches=mismatches,
+        dna_bulges=dna_bulges,
+        rna_bulges=rna_bulges,
+        guides_have_pam=guides_have_pam,
+        method=method,
+    )
+    letters = [guide for _, guide in named]
+    arguments = (shared_context(device, threads), letters, options, *split_genome(genome))
+    if summary:
+        counts = zip(named, _core.count_off_targets(*arguments), strict=True)
+        return [SiteCounts(name, sum(own), own) for (name, _), own in counts]
+    return [Site(named[guide][0], *rest) for guide, *rest in _core.find_off_targets(*arguments)]
+
+
+def _named_pairs(pairs: Pairs) -> list[tuple[str, str, str]]:
+    if isinstance(pairs, str | os.PathLike):
+        return _core.read_primer_pairs(os.fsencode(pairs))
+    rows: list[Any] = list(pairs)
+    if isinstance(pairs, Mapping):
+        rows = [(name, *primers) for name, primers in pairs.items()]
+    elif hasattr(pairs, "itertuples"):
+        rows = list(pairs.itertuples(index=False))
+    elif rows and all(isinstance(row, str | bytes) for row in rows):
+        rows = [rows]
+    named = []
+    for row in rows:
+        if len(row) not in (2, 3):
+            raise ValueError("a pair is (forward, reverse), or (name, forward, reverse)")
+        forward, reverse = map(letters_of, row[-2:])
+        named.append((str(row[0]) if len(row) == 3 else f"{forward}-{reverse}", forward, reverse))
+    return named
+
+
+def pcr(
+    pairs: Pairs,
+    genome: Sequences,
+    k: int = 2,
+    *,
+    indels: bool = False,
+    exact_3prime: int = 3,
+    max_length: int = 3000,
+    circular: bool = False,
+    keep_text: bool = False,
+    method: Method = "auto",
+    device: str = "auto",
+    threads: int = 0,
+) -> list[Amplicon]:
+    """Find every amplicon, as `warpcomb pcr` does.
+
+    `pairs` is a path, (forward, reverse), a list of those, or a dict of them by name. `genome` is
+    as for `crispr`.
+    """
+    named = _named_pairs(pairs)
+    options = _core.PcrOptions(
+        k=k,
+        indels=indels,
+        exact_3prime=exact_3prime,
+        max_length=max_length,
+        circular=circular,
+        keep_text=keep_text,
+        method=method,
+    )
+    primers = [(forward, reverse) for _, forward, reverse in named]
+    context = shared_context(device, threads)
+    found = _core.find_amplicons(context, primers, options, *split_genome(genome))
+    return [Amplicon(named[pair][0], *rest) for pair, *rest in found]

@@ -1,0 +1,54 @@
+// The patterns of a search for sites, as they lie on the forward text.
+//
+// A site's anchor is the position between its flank and its other letters. Everything is read from
+// the anchor outwards, so the two strands differ only in the direction of reading.
+#pragma once
+
+#include <array>
+
+#include "core/text/iupac.hpp"
+#include "warpcomb/approx/sites.hpp"
+
+namespace warpcomb::approx {
+
+/// Letters as sets of bases, as in kBaseSets.
+using BaseSets = std::vector<std::uint8_t>;
+
+inline bool covers(std::uint8_t set, std::uint8_t text_letter) {
+  return (kBaseSets[text_letter] & ~set) == 0;
+}
+
+/// One strand of one pattern.
+struct Probe {
+  BaseSets body;
+  std::vector<BaseSets> flanks;
+  bool leftwards = false;  ///< The body lies before the anchor, and the flank after it.
+
+  /// What all the flanks allow, as far as the shortest goes.
+  [[nodiscard]] BaseSets hull() const;
+  /// The body and the hull, in the order of the text.
+  [[nodiscard]] std::string spelling() const;
+};
+
+struct Probes {
+  /// Throws if a pattern or a limit is unfit.
+  Probes(std::span<const SitePattern> patterns, const SiteOptions& given);
+
+  SiteOptions options;
+  std::uint32_t max_distance;  ///< Of the edits together.
+  std::vector<Probe> list;     ///< Pattern i has 2 i, and on the reverse strand 2 i + 1.
+  std::uint64_t reach = 0;     ///< No site is longer.
+};
+
+/// A place where a probe may have a site.
+struct Candidate {
+  std::uint64_t anchor;
+  std::uint32_t probe;
+
+  auto operator<=>(const Candidate&) const = default;
+};
+
+/// Throws unless `letters` are IUPAC codes. `what` names them in the message.
+void check_bases(std::string_view what, std::string_view letters);
+
+}  // namespace warpcomb::approx

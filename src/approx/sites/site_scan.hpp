@@ -1,0 +1,60 @@
+// One search for sites: a filter names candidates, step by step, and the threads align them.
+#pragma once
+
+#include "approx/finder.hpp"
+#include "approx/sites/flank_first.hpp"
+#include "core/text/batch_stream.hpp"
+
+namespace warpcomb::approx {
+
+class SiteScan {
+ public:
+  /// A site's positions count from the start of the batch, and its record from the batch's first.
+  using Take = std::function<void(Site& site)>;
+
+  SiteScan(Context::State& context, std::span<const SitePattern> patterns,
+           const SiteOptions& options);
+
+  /// What batches must share, if results start at a site and are `longest` letters or a site long.
+  [[nodiscard]] std::size_t overlap(std::uint64_t longest = 0) const;
+  /// The starts of the results that are this batch's to report, given that overlap.
+  [[nodiscard]] Range own_starts(const Batch& batch, std::size_t overlap) const;
+
+  /// Passes on the batch's sites in order. Returns whether the GPU searched it.
+  bool scan(const Batch& batch, std::uint64_t origin, const Take& take);
+
+ private:
+  struct Found {
+    Site site;
+    std::uint64_t anchor;
+  };
+
+  bool step_by_flanks(const Batch& batch, Range anchors, std::vector<Found>& found);
+  bool step_by_ends(Run& run, const Batch& batch, Range& ends, std::vector<Found>& found);
+  bool step_everywhere(const Batch& batch, Range anchors, std::vector<Found>& found);
+  void align(const Batch& batch, std::span<const Candidate> candidates,
+             std::vector<Found>& found) const;
+  static void release(std::vector<Found>& found, std::uint64_t before, const Take& take);
+
+  Context::State& context_;
+  Probes probes_;
+  std::uint64_t margin_;  // The letters on either side of a site that can decide on it.
+  std::optional<FlankFirst> flank_first_;
+  std::unique_ptr<Queries> queries_;  // These two serve if there is none of that.
+  std::unique_ptr<Plans> plans_;
+  EndFinder finder_;
+  std::uint64_t longest_step_ = UINT64_MAX / 2;
+};
+
+/// The part of a stream that gathers letters into batches.
+class BatchedStream : public RecordStream {
+ public:
+  void begin_record(std::string_view label) override { batches_->begin_record(label); }
+  void append(std::string_view letters) override { batches_->append(letters); }
+  void finish() override { batches_->finish(); }
+
+ protected:
+  std::optional<BatchStream> batches_;
+};
+
+}  // namespace warpcomb::approx
