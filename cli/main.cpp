@@ -58,6 +58,21 @@ void stand_in_for_closed_streams() {
     grow_stack();
 }
 
+/// Only the one that is `named`, if any is: setting up all their options takes a millisecond.
+void add_subcommands(Parser& app, std::string_view named) {
+  constexpr std::pair<std::string_view, void (*)(Parser&)> kAll[] = {
+      {"approx", add_approx},     {"crispr", add_crispr}, {"pcr", add_pcr},
+      {"reads", add_reads},       {"match", add_match},   {"turbo", add_turbo},
+      {"svd", add_svd},           {"pca", add_pca},       {"cluster", add_cluster},
+      {"classify", add_classify}, {"dag", add_dag},       {"inspect", add_inspect},
+      {"devices", add_devices}};
+  const bool is_one =
+      std::ranges::any_of(kAll, [named](const auto& one) { return one.first == named; });
+  for (const auto& [name, add] : kAll) {
+    if (!is_one || name == named) add(app);
+  }
+}
+
 /// Those after the program's name.
 std::vector<std::string> arguments_for(const Parser& app, std::span<char*> all) {
   const std::span given = all.subspan(std::min<std::size_t>(all.size(), 1));
@@ -75,9 +90,7 @@ int run(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);       // A write past the limit then fails, as on a full disk.
   Parser app("warpcomb", "Exact algorithms on CPU vectors and GPU warps.",
              fmt::format("warpcomb {}", version()));
-  for (const auto add : {add_approx, add_crispr, add_pcr, add_reads, add_match, add_turbo, add_svd,
-                         add_pca, add_cluster, add_classify, add_dag, add_inspect, add_devices})
-    add(app);
+  add_subcommands(app, argc > 1 ? argv[1] : "");
   if (const auto text = app.parse(arguments_for(app, {argv, static_cast<std::size_t>(argc)}))) {
     io::Output("", {}).write(*text);
     return 0;
@@ -109,6 +122,12 @@ int fail() {
 
 }  // namespace
 }  // namespace warpcomb::cli
+
+// Highway 1.0 calls this as it is loaded, for benchmarks of its own, and spends milliseconds in it.
+// The command's definition takes the place of the library's.
+namespace hwy::platform {
+[[gnu::visibility("default")]] std::uint64_t TimerResolution() { return 1; }
+}  // namespace hwy::platform
 
 int main(int argc, char** argv) {
   std::set_terminate(warpcomb::cli::fail_at_once);

@@ -50,15 +50,15 @@ int run(Arguments& a) {
   ApproxPatterns patterns(a);
   Context context = a.common.make_context();
   io::Output output(a.common.output, walk.inputs());
-  const auto finder = a.grep.lines ? make_approx_finder(context, a, patterns) : nullptr;
+  const std::shared_ptr finder = a.grep.lines ? make_approx_finder(context, a, patterns) : nullptr;
   if (finder && approx::resolve_report(a.search.options) == approx::Report::best_overall) {
     GrepOptions silent = a.grep;
     silent.quiet = true;
     silent.invert_match = false;
-    walk.rehearse(*make_line_matcher(context, output, silent, *finder));
+    walk.rehearse(*make_line_matcher(context, output, silent, finder));
     finder->settle();
   }
-  const auto matcher = finder ? make_line_matcher(context, output, a.grep, *finder)
+  const auto matcher = finder ? make_line_matcher(context, output, a.grep, finder)
                               : make_hit_matcher(context, output, a, patterns);
   const int status = walk.search(*matcher, output);
   return status == kNothingFound && !a.grep.lines ? 0 : status;

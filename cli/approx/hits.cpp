@@ -31,7 +31,7 @@ class HitMatcher final : public FileMatcher, io::ApproxFiles::Client {
 
   void finish() override {
     files_.finish();
-    run = files_.run();
+    run = files_.take_run();
     writer().finish();
   }
 

@@ -33,7 +33,7 @@ class Finder final : public ApproxFinder {
     compile();
   }
 
-  void find(std::string_view lines, bool begins_file, const Take& take) override {
+  void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) override {
     if (!searcher_) return;
     cut(lines, begins_file);
     std::uint64_t record = 0;
@@ -57,6 +57,7 @@ class Finder final : public ApproxFinder {
           }
         });
     close_line();
+    run = io::joined(run, context_.last_run());
   }
 
  private:

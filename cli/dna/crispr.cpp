@@ -26,7 +26,7 @@ Guides gather_guides(const CrisprArguments& a) {
   for (const auto& [is_file, value] : a.sources) {
     if (is_file) guides.files.push_back(value);
     for (io::Oligo& guide :
-         is_file ? io::read_oligos(value) : std::vector{io::Oligo{value, value}}) {
+         is_file ? io::read_guides(value) : std::vector{io::Oligo{value, value}}) {
       guides.names.push_back(std::move(guide.name));
       guides.letters.push_back(std::move(guide.letters));
     }

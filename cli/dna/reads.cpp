@@ -95,6 +95,9 @@ void add_reads(Parser& app) {
   parser.add_count("-m,--minimum-length", a.job.min_length,
                    "Drop reads that are left shorter, with their mates");
   parser.add_option("--keep", "NAME", a.keep, "all (default), matched or unmatched");
+  parser.add_switch("--discard-untrimmed", a.keep, "matched", "cutadapt's name for --keep matched");
+  parser.add_switch("--discard-trimmed", a.keep, "unmatched", "And for --keep unmatched");
+  parser.add_count("-j,--cores", a.common.threads, "And for --threads");
   parser.add_option("-p,--paired-output", "FILE", a.paired_output, "As -o, for the second mates");
   a.common.add_to(parser, "or reference");
   parser.get_option("--output")

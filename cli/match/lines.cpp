@@ -1,6 +1,5 @@
 // The matches of GNU grep -F.
 #include <algorithm>
-#include <optional>
 
 #include "cli/match/match.hpp"
 #include "core/text/unicode.hpp"
@@ -18,15 +17,16 @@ bool has_empty_word(std::string_view line, WordEdges edges) {
 
 class ExactFinder final : public LineFinder {
  public:
-  ExactFinder(Context& context, const PatternList& patterns, match::Options options,
-              const GrepOptions& grep)
-      : context_(context), patterns_(patterns), options_(options), grep_(grep) {
-    options_.kind = match::Kind::leftmost_longest;
-    options_.whole_words &= !grep.line_regexp;
-    if (!patterns.bytes.empty()) dictionary_.emplace(patterns.bytes, options_);
-  }
+  ExactFinder(Context& context, const MatchJob& job)
+      : context_(context),
+        patterns_(job.patterns),
+        options_(job.arguments.options),
+        grep_(job.arguments.grep),
+        dictionary_(job.dictionary.get()),
+        needs_context_(job.arguments.common.verbose ||
+                       context.state().device().kind == Device::Kind::cuda) {}
 
-  void find(std::string_view lines, bool begins_file, const Take& take) override {
+  void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) override {
     lines_ = lines;
     begins_file_ = begins_file;
     next_line_ = 0;
@@ -39,7 +39,14 @@ class ExactFinder final : public LineFinder {
       take(found_);
       found_.clear();
     };
-    if (dictionary_) dictionary_->search(context_, {Bytes::of(lines)}, take_some);
+    constexpr std::size_t kShortBytes = std::size_t{64} << 10;
+    few_.clear();
+    if (dictionary_ != nullptr &&
+        (needs_context_ || lines.size() > kShortBytes || !dictionary_->search_short(lines, few_))) {
+      dictionary_->search(context_, {Bytes::of(lines)}, take_some);
+      run = io::joined(run, context_.last_run());
+    }
+    take_some(few_);
     mark_empty_matches(lines.size() - 1);
     take_some({});
   }
@@ -73,7 +80,9 @@ class ExactFinder final : public LineFinder {
   const PatternList& patterns_;
   match::Options options_;
   const GrepOptions& grep_;
-  std::optional<match::Dictionary> dictionary_;
+  const match::Dictionary* dictionary_;
+  bool needs_context_;  // For its device, or its record of the run.
+  std::vector<match::Match> few_;
   std::string_view lines_;
   bool begins_file_ = false;
   std::size_t next_line_ = 0;
@@ -82,9 +91,8 @@ class ExactFinder final : public LineFinder {
 
 }  // namespace
 
-std::unique_ptr<LineFinder> make_exact_finder(Context& context, const MatchArguments& arguments,
-                                              const PatternList& patterns) {
-  return std::make_unique<ExactFinder>(context, patterns, arguments.options, arguments.grep);
+std::unique_ptr<LineFinder> make_exact_finder(Context& context, const MatchJob& job) {
+  return std::make_unique<ExactFinder>(context, job);
 }
 
 }  // namespace warpcomb::cli

@@ -56,6 +56,10 @@ class Gatherer {
     io::Input input(path, {a_.files.pattern_encoding});
     input.refuse_unreadable();
     list.has_file = true;
+    if (!a_.feed.pattern.empty())
+      return io::read_feed(
+          input, a_.feed,
+          [this](std::string_view pattern, std::string_view label) { add(pattern, label); });
     if (a_.sequences && !a_.hex) return add_sequences(input);
     if (input.peek().find('\n') == std::string_view::npos &&
         io::trim(input.peek()).find('\r') != std::string_view::npos) {
@@ -91,16 +95,17 @@ class Gatherer {
   }
 
   /// Returns false for a blank.
-  bool add(std::string_view text) {
+  bool add(std::string_view text, std::string_view label = {}) {
     std::string bytes = a_.hex ? from_hex(text) : std::string(a_.sequences ? io::trim(text) : text);
     const std::uint64_t number = next_number_++;
     if (bytes.empty()) return false;
     if (!a_.hex) a_.files.check_encoding(bytes);
-    if (a_.grep.lines && bytes.find(a_.grep.line_end) != bytes.npos) {
+    if ((a_.grep.lines || a_.line_numbers) && bytes.find(a_.grep.line_end) != bytes.npos) {
       throw Error(
           fmt::format("pattern {} holds a line break, {}, so no line can match it: leave out "
-                      "--lines and grep's options",
-                      quote(text), to_hex({&a_.grep.line_end, 1})));
+                      "{}",
+                      quote(text), to_hex({&a_.grep.line_end, 1}),
+                      a_.line_numbers ? "--line-numbers" : "--lines and grep's options"));
     }
     if (a_.sequences && std::ranges::any_of(bytes, io::is_blank)) {
       throw Error("pattern " + quote(text) + " has a blank, which no sequence has");
@@ -113,6 +118,7 @@ class Gatherer {
     io::check_growth("the patterns", list.bytes.size(), sizeof(std::string) + sizeof number);
     list.bytes.push_back(std::move(bytes));
     list.numbers.push_back(number);
+    if (!a_.feed.label.empty()) list.labels.emplace_back(label);
     return true;
   }
 

@@ -21,16 +21,14 @@ bool is_bases(std::string_view pattern) {
 
 class TableMatcher final : public FileMatcher {
  public:
-  TableMatcher(Context& context, io::Output& output, const PatternList& patterns,
-               const MatchArguments& arguments, const io::MatchFileOptions& options)
-      : patterns_(patterns),
-        a_(arguments),
-        suggests_sequences_(!arguments.sequences && !arguments.files.reading.is_raw &&
-                            std::ranges::all_of(patterns.bytes, is_bases)),
-        counts_(patterns.bytes.size()),
-        table_(output, columns(), arguments.common.json),
+  TableMatcher(Context& context, io::Output& output, const MatchJob& job, bool is_helper)
+      : job_(job),
+        suggests_sequences_(suggests_sequences(job)),
+        counts_(a_.counts ? patterns_.bytes.size() : 0),
+        table_(job.make_table(output, is_helper)),
         rows_(output),
-        files_(context, patterns.bytes, options, {[this](const Run& some) { write(some); }}) {}
+        files_(context, patterns_.bytes, file_options(a_),
+               {[this](const Run& some) { write(some); }}, job.dictionary.get()) {}
 
   void search(const Origin& origin, io::Input& input) override {
     if (suggests_sequences_ && input.path() != "-" &&
@@ -48,30 +46,32 @@ class TableMatcher final : public FileMatcher {
     rows_.flush();
   }
 
-  void finish() override {
+  void end_files() override {
     files_.finish();
-    run = files_.run();
+    run = io::joined(run, files_.take_run());
     rows_.flush();
-    for (std::size_t i = 0; a_.counts && i < counts_.size(); ++i) {
+  }
+
+  void absorb(const FileMatcher& helper) override {
+    std::ranges::transform(counts_, dynamic_cast<const TableMatcher&>(helper).counts_,
+                           counts_.begin(), std::plus());
+  }
+
+  void finish() override {
+    end_files();
+    for (std::size_t i = 0; i < counts_.size(); ++i) {
       table_.number(patterns_.numbers[i]).number(counts_[i]);
-      write_bytes(patterns_.bytes[i]);
+      job_.write_text(table_, i, patterns_.bytes[i]);
     }
     table_.finish();
   }
 
  private:
-  [[nodiscard]] std::vector<std::string_view> columns() const {
-    if (a_.counts) return {"pattern", "count", "text"};
-    if (a_.sequences) return {"file", "record", "strand", "start", "end", "pattern", "text"};
-    return {"file", "start", "end", "pattern", "text"};
-  }
-
   void write(const Run& some) {
     found = true;
-    const bool is_tsv = !a_.counts && !a_.common.json;
-    if (is_tsv && files_.earlier_records() + some.matches[0].record != record_)
+    if (has_plain_rows_ && files_.earlier_records() + some.matches[0].record != record_)
       begin_rows(some.matches[0].record, some.label);
-    if (is_tsv && !a_.sequences && !a_.hex) {
+    if (has_plain_rows_ && !a_.sequences && !a_.hex) {
       rows_.add(some, has_blanks_ ? patterns_.numbers.data() : nullptr);
     } else {
       for (const match::Match& match : some.matches) write(match, some.label, some.text(match));
@@ -86,11 +86,11 @@ class TableMatcher final : public FileMatcher {
     }
     const std::uint64_t pattern = has_blanks_ ? patterns_.numbers[entry.pattern] : entry.pattern;
     const char strand = !a_.sequences ? '\0' : entry.reverse ? '-' : '+';
-    if (a_.common.json) {
+    if (!has_plain_rows_) {
       table_.text(files_.path_of(match.record));
       if (a_.sequences) table_.text(record).text({&strand, 1});
       table_.number(match.start).number(match.end()).number(pattern);
-      return write_bytes(text);
+      return job_.write_text(table_, entry.pattern, text);
     }
     rows_.add(strand, match, pattern, a_.hex ? hex_ = to_hex(text) : text);
   }
@@ -101,15 +101,13 @@ class TableMatcher final : public FileMatcher {
     a_.sequences ? rows_.begin_rows_with({path, name}) : rows_.begin_rows_with({path});
   }
 
-  void write_bytes(std::string_view bytes) {
-    a_.hex ? table_.text(to_hex(bytes)) : table_.text(bytes);
-  }
-
-  const PatternList& patterns_;
+  const MatchJob& job_;
+  const PatternList& patterns_ = job_.patterns;
   // Without blank lines, a row is spared a cache miss.
   bool has_blanks_ =
       !patterns_.numbers.empty() && patterns_.numbers.back() + 1 != patterns_.numbers.size();
-  const MatchArguments& a_;
+  const MatchArguments& a_ = job_.arguments;
+  bool has_plain_rows_ = !a_.counts && !a_.common.json && !a_.jsonl && a_.feed.label.empty();
   bool suggests_sequences_;
   std::vector<std::uint64_t> counts_;
   std::string hex_;
@@ -121,11 +119,29 @@ class TableMatcher final : public FileMatcher {
 
 }  // namespace
 
+bool suggests_sequences(const MatchJob& job) {
+  return !job.arguments.sequences && !job.arguments.files.reading.is_raw &&
+         std::ranges::all_of(job.patterns.bytes, is_bases);
+}
+
+io::Table MatchJob::make_table(io::Output& output, bool is_helper) const {
+  std::vector<std::string_view> columns{"file", "start", "end", "pattern", "text"};
+  if (arguments.sequences) columns.insert(columns.begin() + 1, {"record", "strand"});
+  if (arguments.counts) columns = {"pattern", "count", "text"};
+  if (!arguments.feed.label.empty()) columns.emplace_back("label");
+  if (arguments.line_numbers) columns.insert(columns.end(), {"line", "line_text"});
+  return {output, columns,
+          io::Table::Form{arguments.common.json || arguments.jsonl, !arguments.jsonl, !is_helper}};
+}
+
+void MatchJob::write_text(io::Table& table, std::size_t pattern, std::string_view bytes) const {
+  arguments.hex ? table.text(to_hex(bytes)) : table.text(bytes);
+  if (!arguments.feed.label.empty()) table.text(patterns.labels[pattern]);
+}
+
 std::unique_ptr<FileMatcher> make_table_matcher(Context& context, io::Output& output,
-                                                const MatchArguments& arguments,
-                                                const PatternList& patterns) {
-  return std::make_unique<TableMatcher>(context, output, patterns, arguments,
-                                        file_options(arguments));
+                                                const MatchJob& job, bool is_helper) {
+  return std::make_unique<TableMatcher>(context, output, job, is_helper);
 }
 
 }  // namespace warpcomb::cli

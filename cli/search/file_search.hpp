@@ -1,10 +1,11 @@
-// What `match` and `approx` share: which files they search, and the walk through those.
+// The walk of `match` and `approx` through their files.
 #pragma once
 
 #include <map>
 
-#include "cli/search/grep_options.hpp"
+#include "cli/search/search_options.hpp"
 #include "core/clock.hpp"
+#include "core/range.hpp"
 #include "io/search/file_stream.hpp"
 #include "io/stream/members.hpp"
 #include "io/stream/output.hpp"
@@ -12,57 +13,6 @@
 namespace warpcomb::cli {
 
 inline constexpr int kNothingFound = 1;
-
-struct PatternSource {
-  bool is_file = false;
-  std::string value;
-};
-
-struct FileOptions {
-  struct Glob {
-    std::string pattern;
-    bool includes;
-  };
-  enum class Folders { read, skip, recurse };
-
-  std::vector<std::string> files;
-  Folders folders = Folders::read;
-  bool follows_links = false;
-  bool skips_devices = false;
-  std::vector<Glob> globs;
-  std::vector<std::string> excluded_folders;
-  io::ReadOptions reading{.is_live = true};
-  std::string pattern_encoding;
-  std::optional<std::string> label;  ///< For standard input.
-  bool no_messages = false;
-  bool line_buffered = false;
-  /// Whether an option was given that only grep has.
-  bool are_greps = false;
-
-  void add_to(Parser& parser, const std::string& files_help);
-  [[nodiscard]] bool recurses() const { return folders == Folders::recurse; }
-  /// Throws if the files are transcoded and the pattern cannot match what that gives.
-  void check_encoding(std::string_view pattern) const;
-};
-
-struct SearchArguments {
-  /// Adds the option `names` for one pattern, and -f for a file of them. They keep their order.
-  void add_patterns(Parser& parser, const std::string& names, const std::string& file_help);
-  /// Makes the first operand the pattern, if there is none.
-  void take_pattern();
-
-  CommonOptions common;
-  std::vector<PatternSource> patterns;
-  FileOptions files;
-  GrepOptions grep;
-  std::string strand;
-  std::string alphabet;
-};
-
-void add_case_options(Parser& parser, bool& ignore_case, bool& ascii);
-
-/// Whether `name` is "both" rather than "forward".
-bool parse_strand(std::string_view name);
 
 /// Searches inputs one after another, and writes what it finds.
 class FileMatcher {
@@ -77,7 +27,11 @@ class FileMatcher {
   virtual void search(const Origin& origin, io::Input& input) = 0;
   /// Writes what has been found so far, since the input has paused.
   virtual void pause() {}
-  virtual void finish() {}
+  /// Writes all that the inputs so far give, since others' results are to follow.
+  virtual void end_files() {}
+  /// Takes over what a helper has found, and not written.
+  virtual void absorb(const FileMatcher& /*helper*/) {}
+  virtual void finish() { end_files(); }
 
   bool found = false;
   bool is_satisfied = false;  ///< No later input can change the outcome.
@@ -97,6 +51,10 @@ class FileWalk {
 
   /// A first pass, in which errors are not reported. Pipes are kept for the second.
   void rehearse(FileMatcher& matcher);
+  /// A matcher for one of several threads that take whole files.
+  using MakeHelper = std::function<std::unique_ptr<FileMatcher>(Context&, io::Output&)>;
+  /// Lets search() share small and compressed files among the context's threads.
+  void share(Context& context, MakeHelper make_helper);
   /// Searches, finishes the output, and returns grep's exit status.
   int search(FileMatcher& matcher, io::Output& output);
 
@@ -104,8 +62,12 @@ class FileWalk {
   void add_operand(const std::string& path);
   void add_folder(const std::string& folder);
   [[nodiscard]] bool wants(const std::string& name, bool is_folder) const;
+  [[nodiscard]] std::vector<std::uint64_t> weigh_files() const;
+  void search_shared(Range files, std::span<const std::uint64_t> weights, FileMatcher& matcher,
+                     io::Output& output);
+  void open_and_search(std::size_t file, FileMatcher& matcher, io::Output& output);
   void search_file(std::unique_ptr<io::Input> file, FileMatcher& matcher, io::Output* output);
-  void report(const Error& error);
+  void report(const Error& error, io::Output* output = nullptr);
 
   struct Kept {
     Spool bytes;
@@ -123,6 +85,8 @@ class FileWalk {
   bool has_several_ = options_.files.size() > 1;
   bool is_rehearsing_ = false;
   bool has_failed_ = false;
+  Context* shared_context_ = nullptr;
+  MakeHelper make_helper_;
 };
 
 }  // namespace warpcomb::cli

@@ -20,7 +20,10 @@ std::uint64_t parse_lines(std::string_view option, std::string_view text) {
 std::string in_full(const Parser& parser, const std::string& argument) {
   const std::string name = argument.substr(0, argument.find('='));
   if (!name.starts_with("--") || parser.takes_value(name).has_value()) return argument;
-  const std::vector<std::string> found = parser.complete(name.substr(2));
+  std::vector<std::string> found = parser.complete(name.substr(2));
+  // These have no shortened forms, so that grep's --line-number and --color keep theirs.
+  std::erase_if(found,
+                [](const std::string& own) { return own == "line-numbers" || own == "column"; });
   return found.size() == 1 ? "--" + found[0] + argument.substr(name.size()) : argument;
 }
 

@@ -22,17 +22,6 @@ bool has_colour(const io::Output& output, std::string_view when) {
          (when == "auto" && output.is_terminal() && (no_colour == nullptr || *no_colour == '\0'));
 }
 
-std::uint64_t count_bytes(std::string_view text, char wanted) {
-  constexpr std::size_t kPiece = 240;  // Sums that fit a byte make the most of a vector.
-  std::uint64_t count = 0;
-  for (std::size_t at = 0; at < text.size(); at += kPiece) {
-    std::uint8_t some = 0;
-    for (const char c : text.substr(at, kPiece)) some += c == wanted ? 1 : 0;
-    count += some;
-  }
-  return count;
-}
-
 }  // namespace
 
 LinePrinter::LinePrinter(io::Output& output, const GrepOptions& grep)
@@ -49,7 +38,7 @@ void LinePrinter::begin_file(std::string name, bool shows_name, std::optional<st
   if (grep_.initial_tab)
     number_width_ = fmt::format_int(size ? *size + (grep_.line_number ? 1 : 0) : INT64_MAX).size();
   printed_.reset();
-  trailing_ = counted_ = lines_ = 0;
+  trailing_ = 0;
 }
 
 void LinePrinter::print_selected(const Block& block, Range line) {
@@ -70,12 +59,6 @@ void LinePrinter::print_selected(const Block& block, Range line) {
 void LinePrinter::print_trailing(const Block& block, std::uint64_t end) {
   for (; trailing_ != 0 && printed_ && *printed_ < end; --trailing_)
     print_line(block, line_at(block, *printed_), '-');
-}
-
-std::uint64_t LinePrinter::end_block(const Block& block) {
-  const std::uint64_t kept = context_start(block, block.offset + block.lines.size());
-  if (grep_.line_number) count_lines(block, kept);
-  return kept;
 }
 
 void LinePrinter::print_summary(std::uint64_t selected) {
@@ -134,10 +117,7 @@ void LinePrinter::print_head(const Block& block, Range text, char separator) {
     print({&separator, 1}, kSeparator);
   };
   print_name(separator);
-  if (grep_.line_number) {
-    count_lines(block, text.begin);
-    print_number(lines_ + 1);
-  }
+  if (grep_.line_number) print_number(block.source.lines_before(text.begin) + 1);
   if (grep_.byte_offset) print_number(text.begin);
   if (grep_.initial_tab && text.size() != 0 &&
       (shows_name_ || grep_.line_number || grep_.byte_offset))
@@ -155,12 +135,6 @@ void LinePrinter::print(std::string_view text, std::string_view colour) {
   if (has_colour_) out.append("\x1b[").append(colour).append("m\x1b[K");
   out += text;
   if (has_colour_) out += "\x1b[m\x1b[K";
-}
-
-void LinePrinter::count_lines(const Block& block, std::uint64_t end) {
-  lines_ +=
-      count_bytes(block.lines.substr(counted_ - block.offset, end - counted_), grep_.line_end);
-  counted_ = end;
 }
 
 }  // namespace warpcomb::cli

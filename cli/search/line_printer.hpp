@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "cli/search/grep_options.hpp"
-#include "core/range.hpp"
+#include "cli/search/line_block.hpp"
 #include "io/stream/output.hpp"
 
 namespace warpcomb::cli {
@@ -21,6 +21,7 @@ class LinePrinter {
     std::uint64_t offset;
     /// The matches in them so far, in order, if wants_matches().
     const std::vector<Range>& matches;
+    LineBlock& source;  ///< It counts the lines.
   };
 
   LinePrinter(io::Output& output, const GrepOptions& grep);
@@ -38,7 +39,9 @@ class LinePrinter {
   void print_trailing(const Block& block, std::uint64_t end);
   [[nodiscard]] bool awaits_trailing() const { return trailing_ != 0; }
   /// Returns where the lines begin that later ones may need as context. Those before are done with.
-  std::uint64_t end_block(const Block& block);
+  [[nodiscard]] std::uint64_t next_context(const Block& block) const {
+    return context_start(block, block.offset + block.lines.size());
+  }
   void print_summary(std::uint64_t selected);
 
  private:
@@ -48,7 +51,6 @@ class LinePrinter {
   void print_head(const Block& block, Range text, char separator);
   void print_name(char separator);
   void print(std::string_view text, std::string_view colour);
-  void count_lines(const Block& block, std::uint64_t end);
 
   io::Output& output_;
   const GrepOptions& grep_;
@@ -63,8 +65,6 @@ class LinePrinter {
   std::size_t number_width_ = 0;
   std::optional<std::uint64_t> printed_;  // The end of the file's last printed line.
   std::uint64_t trailing_ = 0;            // Lines of context that are due after that.
-  std::uint64_t counted_ = 0;
-  std::uint64_t lines_ = 0;  // Before counted_.
 };
 
 }  // namespace warpcomb::cli

@@ -12,13 +12,14 @@ class LineFinder {
 
   virtual ~LineFinder() = default;
   /// Gives `take` the matches in `lines`, in order and without overlap. An empty one only marks its
-  /// line. `begins_file` tells whether a byte-order mark could come first.
-  virtual void find(std::string_view lines, bool begins_file, const Take& take) = 0;
+  /// line. `begins_file` tells whether a byte-order mark could come first. Adds its run to `run`.
+  virtual void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) = 0;
 };
 
-/// `grep` and `finder` must outlive it.
+/// `grep` must outlive it.
 std::unique_ptr<FileMatcher> make_line_matcher(Context& context, io::Output& output,
-                                               const GrepOptions& grep, LineFinder& finder);
+                                               const GrepOptions& grep,
+                                               std::shared_ptr<LineFinder> finder);
 
 /// The line without a byte-order mark, if it may have one, or a CR at its end.
 Range without_marks(std::string_view lines, Range line, bool begins_file);

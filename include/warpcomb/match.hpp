@@ -83,6 +83,14 @@ class Dictionary {
   /// The number of matches of each pattern.
   [[nodiscard]] std::vector<std::uint64_t> count(Context& context, const Text& text) const;
 
+  /// Appends the matches in one short text. It needs no context, and so costs least. Returns false,
+  /// with nothing done, if the text needs a search of the other kind: to fold its case beyond
+  /// ASCII, or for the reference method.
+  [[nodiscard]] bool search_short(std::string_view text, std::vector<Match>& matches) const;
+
+  /// The number of patterns.
+  [[nodiscard]] std::size_t size() const;
+
   /// How many bytes from a place decide the matches that start there. It is the length of the
   /// longest pattern, and a little more where case or words beyond ASCII matter.
   [[nodiscard]] std::size_t reach() const;
@@ -94,8 +102,15 @@ class Dictionary {
 
  private:
   friend class Stream;
+  friend class Replacer;
   std::shared_ptr<const State> state_;
 };
+
+/// Turns the starts and lengths of one record's matches from bytes into characters of UTF-8.
+void count_in_characters(std::string_view record, std::span<Match> matches);
+
+/// Writes the next bytes to the front of the room, and returns their number.
+using ByteReader = std::function<std::size_t(std::span<char> room)>;
 
 /// Searches a text that arrives in pieces, in bounded memory. The matches are those of one search
 /// of the whole, however it is cut.
@@ -128,10 +143,36 @@ class Stream {
   void begin_record(std::string_view label);
   /// Adds bytes to the record begun last.
   void append(std::string_view bytes);
+  /// The same without a copy. It calls `read` once, and returns what that does.
+  std::size_t append_from(const ByteReader& read);
   /// After an append, delivers every match that starts before the record's last reach() bytes. If
   /// no pattern holds a line break, it also delivers those of every line that has ended.
   void flush();
   /// Delivers the remaining matches. After this, or any error, the stream takes no more calls.
+  void finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// Copies a text that arrives in pieces, with each match replaced. Matches that overlap are
+/// replaced as one, so under Kind::overlapping no byte of any occurrence is left. There is one
+/// replacement, or one for each pattern: then the longest match at the start of such a stretch
+/// chooses.
+class Replacer {
+ public:
+  /// Receives the result, a piece at a time. The other arguments and the calls are a Stream's.
+  using Sink = std::function<void(std::string_view)>;
+  Replacer(Context& context, const Dictionary& dictionary, std::vector<std::string> replacements,
+           Sink sink, std::size_t buffer_size = 0);
+  ~Replacer();
+
+  /// No match crosses from one record to the next, and nothing is written between them.
+  void begin_record(std::string_view label = {});
+  void append(std::string_view bytes);
+  std::size_t append_from(const ByteReader& read);
+  void flush();
   void finish();
 
  private:

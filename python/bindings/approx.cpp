@@ -63,15 +63,14 @@ nb::tuple search(const approx::Searcher& searcher, Context& context, const Searc
 /// For one short read or line, where arrays would cost more than the search. Gives a row for each
 /// hit; or None unless `text` is bytes or an ASCII str, and short.
 nb::object search_short(const approx::Searcher& searcher, Context& context, nb::handle text) {
-  constexpr Py_ssize_t kLongest = 1 << 12;
-  constexpr Py_ssize_t kLongestWithGil = 512;  // Giving it up would cost more than the search.
+  constexpr std::size_t kLongest = 1 << 12;
+  constexpr std::size_t kLongestWithGil = 512;  // Giving it up would cost more than the search.
   PyObject* given = text.ptr();
   const bool is_str = PyUnicode_CheckExact(given) && PyUnicode_IS_ASCII(given);
   if (!is_str && !PyBytes_CheckExact(given)) return nb::none();
-  const Py_ssize_t size = is_str ? PyUnicode_GET_LENGTH(given) : PyBytes_GET_SIZE(given);
+  const Text letters{Bytes::of(plain_view_of(text))};
+  const std::size_t size = letters.letters.size;
   if (size > kLongest) return nb::none();
-  const void* data = is_str ? PyUnicode_DATA(given) : PyBytes_AS_STRING(given);
-  const Text letters{{static_cast<const std::uint8_t*>(data), static_cast<std::size_t>(size)}};
   nb::list rows;
   const auto search = [&] { return searcher.search(context, letters); };
   for (const Hit& hit : size > kLongestWithGil ? without_gil(search) : search())

@@ -67,9 +67,18 @@ inline std::string_view view_of(const Letters& letters) {
 
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
-/// A byte that is not UTF-8 becomes a lone surrogate, as in the name of a file.
-inline nb::object str_of(std::string_view text) {
-  PyObject* made = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
+/// The letters of bytes, or of a str that is ASCII.
+inline std::string_view plain_view_of(nb::handle text) {
+  PyObject* given = text.ptr();
+  if (PyBytes_Check(given))
+    return {PyBytes_AS_STRING(given), static_cast<std::size_t>(PyBytes_GET_SIZE(given))};
+  return {static_cast<const char*>(PyUnicode_DATA(given)),
+          static_cast<std::size_t>(PyUnicode_GET_LENGTH(given))};
+}
+
+/// By default a byte that is not UTF-8 becomes a lone surrogate, as in the name of a file.
+inline nb::object str_of(std::string_view text, const char* errors = "surrogateescape") {
+  PyObject* made = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
   if (made == nullptr) throw nb::python_error();
   return nb::steal(made);
 }
@@ -144,6 +153,7 @@ bool signal_raised();
 
 void bind_approx(nb::module_& module);
 void bind_cluster(nb::module_& module);
+void bind_columns(nb::module_& module);
 void bind_dag(nb::module_& module);
 void bind_dna(nb::module_& module);
 void bind_match(nb::module_& module);

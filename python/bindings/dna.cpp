@@ -163,9 +163,10 @@ void bind_dna(nb::module_& module) {
   module.def("find_amplicons", find_amplicons);
   module.def("process_reads", process_reads);
   module.def("assign_barcodes", assign_barcodes);
-  module.def("read_oligos", [](const nb::bytes& path) {
+  module.def("read_oligos", [](const nb::bytes& path, bool are_guides) {
     nb::list rows;
-    for (const auto& [name, letters] : io::read_oligos(path_of(path)))
+    for (const auto& [name, letters] :
+         (are_guides ? io::read_guides : io::read_oligos)(path_of(path)))
       rows.append(nb::make_tuple(str_of(name), str_of(letters)));
     return rows;
   });

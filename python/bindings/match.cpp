@@ -3,24 +3,11 @@
 
 #include <utility>
 
-#include "bindings.hpp"
+#include "matches.hpp"
 #include "warpcomb/io/texts.hpp"
 
 namespace warpcomb::python {
 namespace {
-
-using match::Match;
-
-// Python sees a Match as three 64-bit words: record, start, and length + pattern * 2^32.
-constexpr std::size_t kWords = 3;
-static_assert(sizeof(Match) == kWords * sizeof(std::int64_t));
-
-auto to_numpy(std::vector<Match> matches) {
-  matches.reserve(1);  // NumPy wants an address even for nothing.
-  Match* data = matches.data();
-  const std::size_t size = matches.size();
-  return nb::ndarray<nb::numpy, std::int64_t>(data, {size, kWords}, owning(std::move(matches)));
-}
 
 /// One record, whose matches wait until they are taken.
 class MatchStream {

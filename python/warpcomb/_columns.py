@@ -17,8 +17,11 @@ class Columns(Generic[Row]):
     def _cells(self, field: str, part: slice) -> Any:
         if field == "strand":
             return ["-" if reverse else "+" for reverse in self._cells("reverse", part)]
-        cells = getattr(self, field)[part]
-        return cells if isinstance(cells, list) else cells.tolist()
+        column = getattr(self, field)
+        cells = getattr(column, "iloc", column)[part]
+        if isinstance(cells, list):
+            return cells
+        return cells.tolist() if hasattr(cells, "tolist") else cells.to_list()
 
     def _row(self, index: int) -> Row:
         part = slice(index, index + 1)

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import host_bytes
 from ._context import shared_context
+from ._frames import as_column
 from ._sequences import Path, Sequences, is_path, named_oligos
-from ._texts import as_records, encode_residues, lay_out
 
 Adapters = str | Iterable[str]
 
@@ -99,15 +99,15 @@ def assign(
     barcodes: Sequences, reads: Any, *, error_rate: float = 0.1, within: int | None = None
 ) -> Assignments:
     """Find the best barcode of each read in a list or a column, by the rules of `reads`."""
-    records, rows = as_records(reads)
-    if not isinstance(records, list | tuple):
+    column = as_column(reads)
+    if column is None:
         raise TypeError("the reads must be a list or a column of strings")
-    letters, offsets = lay_out(records, None, encode_residues)
+    letters, offsets, rows = column.lay_out()
     sequences = [barcode for _, barcode in named_oligos(barcodes)]
     found = _core.assign_barcodes(
         sequences, host_bytes(letters), offsets, error_rate=error_rate, within=within
     )
-    table = np.zeros((len(records if rows is None else reads), 5), np.int32)
+    table = np.zeros((len(reads), 5), np.int32)
     table[:, 0] = -1
     table[slice(None) if rows is None else rows] = np.frombuffer(found, np.int32).reshape(-1, 5)
     return Assignments(*np.ascontiguousarray(table.T))

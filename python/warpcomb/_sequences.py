@@ -54,11 +54,11 @@ def named_items(given: Any) -> list[tuple[str | None, Any]]:
     return [(getattr(item, "id", None), item) for item in items]
 
 
-def named_oligos(given: Sequences) -> list[tuple[str, str]]:
+def named_oligos(given: Sequences, *, are_guides: bool = False) -> list[tuple[str, str]]:
     oligos: list[tuple[str, str]] = []
     for name, value in named_items(given):
         if name is None and is_path(value):
-            oligos += _core.read_oligos(os.fsencode(value))
+            oligos += _core.read_oligos(os.fsencode(value), are_guides)
         else:
             oligos.append((letters_of(value) if name is None else name, letters_of(value)))
     return oligos

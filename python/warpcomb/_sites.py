@@ -11,6 +11,8 @@ from ._sequences import Path, Sequences, letters_of, named_oligos, split_genome
 Method = Literal["auto", "reference", "wscan"]
 Pairs = Path | tuple[str, str] | Iterable[tuple[str, ...]] | Mapping[str, tuple[str, str]]
 
+_ANSWERS = {None: None, True: True, False: False, "yes": True, "no": False}
+
 
 class Site(NamedTuple):
     """An off-target site. `start` and `end` cover the PAM, and `site` reads as the guide does."""
@@ -66,7 +68,7 @@ def crispr(  # type: ignore[misc]
     mismatches: int = 4,
     dna_bulges: int = 0,
     rna_bulges: int = 0,
-    guides_have_pam: bool | None = None,
+    guides_have_pam: bool | Literal["yes", "no"] | None = None,
     summary: bool = False,
     method: Method = "auto",
     device: str = "auto",
@@ -77,14 +79,16 @@ def crispr(  # type: ignore[misc]
     `guides` and `genome` are each a path, a sequence, a list of either, or a dict of named
     sequences. `pandas.DataFrame` takes the result as it is.
     """
-    named = named_oligos(guides)
+    if guides_have_pam not in _ANSWERS:
+        raise ValueError(f"guides_have_pam must be True, False or None, not {guides_have_pam!r}")
+    named = named_oligos(guides, are_guides=True)
     options = _core.CrisprOptions(
         pams=[one.strip() for one in (pam.split(",") if isinstance(pam, str) else pam)],
         pam_side=pam_side,
         mismatches=mismatches,
         dna_bulges=dna_bulges,
         rna_bulges=rna_bulges,
-        guides_have_pam=guides_have_pam,
+        guides_have_pam=_ANSWERS[guides_have_pam],
         method=method,
     )
     letters = [guide for _, guide in named]

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 _Found = TypeVar("_Found", "Hits", "Matches")
 _SURROGATES = {code: code + 0x100000 for code in range(0xD800, 0xE000)}
 
-_STRING_TYPES = ("str", "binary", "categor", "enum", "object")
-
 Patterns = str | bytes | Iterable[str] | Iterable[bytes]
 
 
@@ -67,36 +65,6 @@ def encode_ascii(text: str) -> bytes:
             "this str has non-ASCII characters: pass text.encode() to search its bytes"
         )
     return text.encode()
-
-
-def as_records(text: Any) -> tuple[Any, NDArray[np.intp] | None]:
-    """Turn a column of strings into a list without its nulls; any other text stays as it is.
-
-    If there were nulls, the second result has each record's row in the column.
-    """
-    if hasattr(text, "columns"):
-        raise TypeError("pass a column of strings, not a table")
-    kind = str(getattr(text, "type", None) or getattr(text, "dtype", "")).lower()
-    # NumPy's "S1" is an array of letters.
-    is_numpy_text = isinstance(text, np.ndarray) and text.dtype.kind in "USTO" and kind != "|s1"
-    if not is_numpy_text and not any(word in kind for word in _STRING_TYPES):
-        return text, None
-    if getattr(text, "ndim", 1) != 1:
-        raise ValueError("an array of strings must have one axis")
-    lister = next(name for name in ("to_pylist", "to_list", "tolist") if hasattr(text, name))
-    records = getattr(text, lister)()
-    if set(map(type, records)) <= {str, bytes}:
-        return records, None
-    rows = [row for row, record in enumerate(records) if not _is_null(record)]
-    return [records[row] for row in rows], np.array(rows, np.intp)
-
-
-def _is_null(value: Any) -> bool:
-    if isinstance(value, str | bytes):
-        return False
-    if value is None or type(value).__name__ == "NAType" or value != value:
-        return True
-    raise TypeError(f"a column must hold strings, not {type(value).__name__}")
 
 
 def is_str(text: Any) -> bool:
@@ -160,6 +128,15 @@ class LaidOut:
             owners = self._continuations - np.arange(len(self._continuations))
             extra = np.searchsorted(owners, self.offsets.astype(np.int64), side="right")
             self.offsets = self.offsets + extra.astype(np.uint64)
+
+    @classmethod
+    def of_bytes(cls, letters: bytes, offsets: NDArray[np.uint64], are_text: bool) -> "LaidOut":
+        """For records that are already end to end, and if they `are_text`, in UTF-8."""
+        laid_out = cls(letters, None, encode_utf8)
+        laid_out.offsets = offsets
+        if are_text and not letters.isascii():
+            laid_out._continuations = continuations_in(letters)
+        return laid_out
 
     @property
     def has_wide_characters(self) -> bool:

@@ -2,13 +2,16 @@
 
 import os
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property, lru_cache, partial
+from itertools import pairwise
 from typing import Any, Literal, TypedDict, Unpack
 
 from . import _core
 from ._arrays import borrow_bytes, host_bytes
 from ._context import new_context, shared_context
+from ._frames import Column, strings_in
 from ._hits import Hit, Hits, few_hits, make_hits
 from ._reads import Assignments, ReadCounts, assign, reads
 from ._resident import ResidentText
@@ -16,7 +19,6 @@ from ._sites import Amplicon, Site, SiteCounts, crispr, pcr
 from ._texts import (
     LaidOut,
     Patterns,
-    as_records,
     encode_ascii,
     encode_characters,
     encode_patterns,
@@ -81,6 +83,16 @@ def _core_options(k: int | None, options: Options, alphabet: str | None) -> _cor
     return _core.ApproxOptions(k=k, both_strands=both_strands, **keywords)
 
 
+def _lay_out_column(column: Column, encode: Callable[[str], bytes]) -> tuple[LaidOut, Any]:
+    letters, offsets, rows = column.lay_out()
+    is_text = bool(column.core.is_text)
+    may_have_surrogates = b"\xed" in letters
+    if is_text and (may_have_surrogates if encode is encode_characters else not letters.isascii()):
+        records = [letters[a:b].decode(errors="surrogatepass") for a, b in pairwise(offsets.tolist())]
+        return LaidOut(records, None, encode), rows
+    return LaidOut.of_bytes(letters, offsets, is_text), rows
+
+
 class Searcher:
     """Patterns prepared once, for many texts and threads. `k` is the most edits allowed."""
 
@@ -124,17 +136,18 @@ class Searcher:
             with text._lock:
                 found = self._for_bytes.search_resident(context, text._core)
             return make_hits(found, context.engine(), keep_text=self._keeps_text)
-        text, rows = as_records(text)
-        is_prose = self._alphabet in ("bytes", "text")
-        laid_out = LaidOut(text, offsets, encode_characters if is_prose else encode_residues)
-        is_wide = laid_out.has_wide_characters or (is_str(text) and not self._is_ascii)
+        encode = encode_characters if self._alphabet in ("bytes", "text") else encode_residues
+        if column := strings_in(text, offsets):
+            is_text, text = bool(column.core.is_text), None
+            laid_out, rows = _lay_out_column(column, encode)
+        else:
+            is_text, laid_out, rows = is_str(text), LaidOut(text, offsets, encode), None
+        is_wide = laid_out.has_wide_characters or (is_text and not self._is_ascii)
         searcher = self._for_characters if is_wide else self._for_bytes
         found = searcher.search(context, borrow_bytes(laid_out.letters, context), laid_out.offsets)
-        hits = make_hits(
-            found, context.engine(), text, keep_text=self._keeps_text, as_str=is_str(text)
-        )
+        hits = make_hits(found, context.engine(), text, keep_text=self._keeps_text, as_str=is_text)
         hits = laid_out.restore(hits)
-        return hits if rows is None else replace(hits, record=rows[hits.record].astype("int64"))
+        return hits if rows is None else replace(hits, record=rows[hits.record])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Searcher, **self._options), (self._patterns, self._k)

@@ -1,9 +1,11 @@
 """Exact search for many patterns at once."""
 
 import os
+import struct
 import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple, TypedDict, Unpack
 
 import numpy as np
@@ -13,6 +15,7 @@ from . import _core
 from ._arrays import adopt, borrow_bytes, host_bytes, in_kind_of, on_gpu_like, selected
 from ._columns import Columns
 from ._context import new_context, shared_context
+from ._frames import Column, as_column, strings_in
 from ._resident import ResidentText
 from ._texts import (
     LaidOut,
@@ -109,6 +112,36 @@ def _columns(words: Any, engine: str) -> Matches:
         return Matches(words[:, 0], start, start + (packed & 0xFFFFFFFF), packed >> 32, engine)
 
 
+class _FewMatches(Matches):
+    """The matches in one short text, still as the extension gave them until a column is read."""
+
+    def __new__(cls, *columns: Any, **named: Any) -> Any:
+        return Matches(*columns, **named)  # For dataclasses.replace.
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Matches.__dataclass_fields__:
+            raise AttributeError(f"'Matches' object has no attribute {name!r}")
+        words = np.frombuffer(bytearray(self.__dict__["_found"]), np.int64).reshape(-1, 3)
+        self.__dict__.update(vars(_columns(words, "one short text on cpu")))
+        return self.__dict__[name]
+
+    def __len__(self) -> int:
+        return len(self.__dict__["_found"]) // _MATCH.size
+
+    def __iter__(self) -> Iterator[Match]:
+        rows = _MATCH.iter_unpack(self.__dict__["_found"])
+        return iter([_new_row(Match, (0, at, at + length, pattern)) for _, at, length, pattern in rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Matches, (self.record, self.start, self.end, self.pattern, self.engine)
+
+
+_FewMatches.__name__ = "Matches"
+_MATCH = struct.Struct("QQII")
+_new_object, _new_row = object.__new__, tuple.__new__
+_ONE_TEXT = (str, bytes)
+
+
 class Dictionary:
     """Patterns prepared once, for many texts and threads."""
 
@@ -126,8 +159,23 @@ class Dictionary:
     def search(
         self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0
     ) -> Matches:
-        """Search any of the kinds of text that `warpcomb.approx.Searcher.search` lists."""
+        """Search any of the kinds of text that `warpcomb.approx.Searcher.search` lists.
+
+        The matches in a column of strings are columns of its library. `record` is the row's
+        position, and in pandas the index has its label.
+        """
+        if type(text) in _ONE_TEXT and offsets is None and device == "auto" and threads == 0:
+            found = _core.search_short(self._core, text)
+            if found is not None:
+                few = _new_object(_FewMatches)
+                few.__dict__["_found"] = found
+                return few
         context = shared_context(device, threads)
+        if column := strings_in(text, offsets):
+            words = _core.search_column(context, self._core, column.core).view(np.int64)
+            plain = _columns(words, context.engine())
+            numbers = (column.numbers(getattr(plain, name), plain.record) for name in Match._fields)
+            return replace(plain, **dict(zip(Match._fields, numbers, strict=True)))
         text_in = _TextIn(text, offsets, context)
         if on_gpu_like(text):
             exported = self._core.search_on_gpu(context, text_in.view)
@@ -142,11 +190,77 @@ class Dictionary:
     ) -> Any:
         """Return the number of matches of each pattern, without keeping the matches."""
         context = shared_context(device, threads)
+        if column := strings_in(text, offsets):
+            patterns = _core.search_column(context, self._core, column.core).view(np.int64)[:, 2] >> 32
+            return np.bincount(patterns, minlength=len(self._patterns))
         counts = self._core.count(context, _TextIn(text, offsets, context).view)
         return in_kind_of(text, np.array(counts, np.int64))
 
+    def contains(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
+        """Return whether each row has a match.
+
+        `column` is of pandas, Polars, PyArrow or NumPy, or a list; or it is one str or bytes. The
+        answer is of the same kind, with its index and its nulls.
+        """
+        if type(column) in _ONE_TEXT and device == "auto" and threads == 0:
+            found = _core.contains_short(self._core, column)
+            if found is not None:
+                return found
+        context = shared_context(device, threads)
+        return _by_rows(column, lambda own: own.flags(_core.contains(context, self._core, own.core)))
+
+    def extract(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
+        """Return the list of each row's matches, as the row spells them. See `contains`."""
+
+        def extract(own: Column) -> Any:
+            self._check_fit(own, [])
+            return own.lists(_core.extract(shared_context(device, threads), self._core, own.core))
+
+        return _by_rows(column, extract)
+
+    def replace(self, column: Any, replacement: Patterns | Mapping[Any, Any], *, device: str = "auto", threads: int = 0) -> Any:
+        """Return each row with its matches replaced. See `contains`.
+
+        `replacement` is one string, a list with one for each pattern, or a dict by pattern.
+        Matches that overlap are replaced as one, and the longest at their start chooses.
+        """
+        given: Any = replacement
+        if isinstance(replacement, Mapping):
+            given = [replacement[pattern] for pattern in self._patterns]
+        texts = list_patterns(given)
+        if len(texts) != len(self._patterns) and not isinstance(given, _ONE_TEXT):
+            raise ValueError(f"give one replacement, or a list of {len(self._patterns)}, not of {len(texts)}")
+
+        def replace(own: Column) -> Any:
+            self._check_fit(own, texts)
+            context = shared_context(device, threads)
+            return own.strings(_core.replace(context, self._core, own.core, encode_patterns(texts)))
+
+        return _by_rows(column, replace)
+
+    @cached_property
+    def _is_text(self) -> bool:
+        return _are_text(self._patterns)
+
+    def _check_fit(self, column: Column, replacements: list[str | bytes]) -> None:
+        if column.core.is_text and not (self._is_text and _are_text(replacements)):
+            raise ValueError("in a column of text, patterns and replacements must be UTF-8")
+
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Dictionary, **self._options), (self._patterns,)
+
+
+def _are_text(strings: Iterable[str | bytes]) -> bool:
+    return all(isinstance(x, str) or x.decode(errors="ignore").encode() == x for x in strings)
+
+
+def _by_rows(given: Any, answer: Callable[[Column], Any]) -> Any:
+    if isinstance(given, _ONE_TEXT):
+        return answer(Column([given]))[0]
+    column = as_column(given)
+    if column is None:
+        raise TypeError(f"pass a column of strings, a list or one string, not {type(given).__name__}")
+    return answer(column)
 
 
 class _TextIn:

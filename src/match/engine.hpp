@@ -40,6 +40,10 @@ std::unique_ptr<Engine> reference_engine(Context::State& context,
 std::unique_ptr<CudaEngine> cuda_engine(Context::State& context, int device,
                                         const Dictionary::State& dictionary);
 
+/// Appends the matches in one text that needs no folding, on the calling thread.
+void search_alone(const Dictionary::State& dictionary, std::string_view text,
+                  std::vector<Match>& matches);
+
 /// What the CPU searches with before it needs the automaton; null if the automaton is quicker on
 /// any text. Either way it sorts the patterns into `vocabulary`.
 std::shared_ptr<const Prefilter> make_prefilter(const Patterns& patterns, Vocabulary& vocabulary);

@@ -1,4 +1,6 @@
 // The public classes, which feed a Search with a whole text or with a stream's batches.
+#include <utility>
+
 #include "core/gpu_access.hpp"
 #include "core/messages.hpp"
 #include "core/text/batch_stream.hpp"
@@ -106,6 +108,14 @@ std::vector<std::uint64_t> Dictionary::count(Context& context, const Text& text)
   return counts;
 }
 
+bool Dictionary::search_short(std::string_view text, std::vector<Match>& matches) const {
+  if (state_->reference || (!state_->folds.empty() && !is_ascii(text))) return false;
+  search_alone(*state_, text, matches);
+  return true;
+}
+
+std::size_t Dictionary::size() const { return state_->patterns.size(); }
+
 std::size_t Dictionary::reach() const { return state_->ahead; }
 
 std::size_t Dictionary::memory_bytes() const {
@@ -119,6 +129,21 @@ std::size_t Dictionary::memory_bytes() const {
   (void)state_->words->tables(add);
   if (state_->automaton.exists()) state_->automaton->visit(add, [](const auto& /*machine*/) {});
   return bytes;
+}
+
+void count_in_characters(std::string_view record, std::span<Match> matches) {
+  if (is_ascii(record)) return;
+  const auto count = [record](std::size_t first, std::size_t size) {
+    return std::ranges::count_if(record.substr(first, size),
+                                 [](char byte) { return (byte & 0xC0) != 0x80; });
+  };
+  std::uint64_t bytes = 0;
+  std::uint64_t characters = 0;
+  for (Match& match : matches) {
+    characters += count(bytes, match.start - bytes);
+    bytes = std::exchange(match.start, characters);
+    match.length = count(bytes, match.length);
+  }
 }
 
 class Stream::State {
@@ -175,6 +200,9 @@ Stream::~Stream() = default;
 
 void Stream::begin_record(std::string_view label) { state_->batches.begin_record(label); }
 void Stream::append(std::string_view bytes) { state_->batches.append(bytes); }
+std::size_t Stream::append_from(const ByteReader& read) {
+  return state_->batches.append_from(read);
+}
 void Stream::flush() { state_->batches.flush(); }
 void Stream::finish() { state_->batches.finish(); }
 

@@ -20,6 +20,9 @@ class Search {
   /// whether the GPU searched it.
   bool scan(const Batch& batch, std::uint64_t origin);
 
+  /// Every match that starts before this position in the whole text has been delivered.
+  [[nodiscard]] std::uint64_t decided() const { return decided_; }
+
  private:
   [[nodiscard]] std::uint64_t first_undecided(const Batch& batch) const;
   void search_some(Engine& engine, const Batch& batch, Range& starts);

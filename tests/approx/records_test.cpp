@@ -99,6 +99,8 @@ TEST_P(Reads, GoToTheBestBarcodeOrToNone) {
   EXPECT_TRUE(same_lists(
       Demultiplexer(barcodes, {2}).assign(views_of(reads)),
       {{0, 0, 2, 8, 11}, {kNone, 0, 0, 0, 11}, {2, 1, 2, 7, 10}, {kNone, 0, 0, 0, 10}, {kNone}}));
+  // The last base is misread, and the next is what it should have been.
+  EXPECT_EQ(Demultiplexer(barcodes, {1}).assign(views_of({"GATTACATGCC"}))[0].start, 8U);
   const std::string insert(30, 'C');
   const std::vector<std::string> long_reads{
       "TTGATTACAG" + insert + "CTGTAATCA", insert + "CTGTAATCAA", "GATTACAG" + insert + "AACCGGAA"};

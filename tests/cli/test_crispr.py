@@ -57,6 +57,17 @@ def test_guides_written_with_their_pam(cli):
     assert rows(cli, "-p", GUIDE + "AGG", "--guides-have-pam", "no", "g.fa") == []
 
 
+@pytest.mark.parametrize(("written", "pam"), [("NGG", "NAG"), ("NRG", "NAG"), ("NNGRRT", "NAG")])
+def test_another_pam_is_cut_off_too(cli, written, pam):
+    assert len(rows(cli, "-p", GUIDE + written, "--pam", pam, cli.file("g.fa", f">g\n{GUIDE}TAG\n"))) == 1
+
+
+def test_guides_of_one_gene_are_told_apart(cli):
+    cli.file("guides.fa", f">A1BG\n{GUIDE}\n>A1BG\n{GUIDE[::-1]}\n>TP53\n{GUIDE[1:]}\n")
+    found = rows(cli, "-f", "guides.fa", "--summary", cli.file("g.fa", ""))
+    assert [row[0] for row in found] == [f"A1BG:{GUIDE}", f"A1BG:{GUIDE[::-1]}", "TP53"]
+
+
 def test_summary_counts_every_guide_of_a_sheet(cli):
     cli.file(
         "guides.csv", f"id,sgRNA,context\nhit,{GUIDE},CC{GUIDE}AGG\nnone,{'AC' * 10},{'AC' * 14}\n"
@@ -84,6 +95,12 @@ def test_summary_counts_every_guide_of_a_sheet(cli):
         (["-p", GUIDE, "bare.txt"], "not FASTA"),
         (["-p", GUIDE, "protein.fa"], "proteins"),
         (["-p", GUIDE, "-o", "g.fa", "g.fa"], "also the input"),
+        (["-p", GUIDE[1:] + "TGG", "g.fa"], "with its PAM"),
+        (["-p", GUIDE, "-p", GUIDE[::-1], "-p", GUIDE + "AGG", "g.fa"], "with its PAM"),
+        (["-p", "CACCG" + GUIDE, "g.fa"], "cloning"),
+        (["-p", GUIDE + "guuuuagagcuagaaauagc", "g.fa"], "scaffold"),
+        (["-p", GUIDE, "--pam", "YTTV", "g.fa"], "Cas12"),
+        (["-p", GUIDE, "--pam", "NTTN", "g.fa"], "Cas12"),
         (["g.fa"], "give a guide"),
     ],
 )

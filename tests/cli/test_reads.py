@@ -200,3 +200,23 @@ def test_a_barcodes_name_cannot_leave_the_folder(cli):
     assert "'../up'" in cli.error(
         "reads", "--barcodes", "b.fa", "-o", "{name}.fq", cli.file("r.fq", "")
     )
+
+
+@pytest.mark.parametrize(
+    ("sheet", "names"),
+    [
+        ("No,sample,barcode\n1,7,ATGCGGA\n2,1,ATGGATT\n", ["7", "1"]),
+        ("Lane,Sample_ID,index\n1,7,ATGCGGA\n2,8,ATGGATT\n", ["7", "8"]),
+        ("well,sample,barcode\nA1,liver,ATGCGGA\nA2,liver,ATGGATT\nA3,gut,CAAAACT\n", ["liver", "gut"]),
+        ("#SampleID\tBarcodeSequence\tLinkerPrimerSequence\n#note\nA\tATGCGGA\tAACMGGATTAGATACCCKG\n", ["A"]),
+    ],
+)
+def test_barcodes_are_named_by_their_samples(cli, sheet, names):
+    counts = summary(cli, "--barcodes", cli.file("s", sheet), "-o", "o.fq", cli.file("r.fq", ""))
+    assert list(counts) == [*names, "unknown"]
+
+
+def test_interleaved_pairs_are_not_parted(cli):
+    cli.file("r.fq", fastq("AC", name="a/1") + fastq("ACGT", name="a/2"))
+    assert "interleaved" in cli.error("reads", "-m", "3", "-o", "o.fq", "r.fq")
+    assert summary(cli, "-a", ADAPTER, "-o", "o.fq", "r.fq")["all"]["written"] == 2

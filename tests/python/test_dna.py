@@ -21,6 +21,8 @@ def test_crispr_takes_files_and_sequences(tmp_path):
     assert approx.crispr(pd.Series({"g1": GUIDE}), {"chr": letters.encode()}, **options) == wanted
     assert approx.crispr(GUIDE, letters, summary=True, **options) == [(GUIDE, 1, [0, 1])]
     assert list(pd.DataFrame(approx.crispr([GUIDE], [letters], **options)).record) == ["0"]
+    ending_in_gg = GUIDE[:18] + "GG"
+    assert approx.crispr(ending_in_gg, ending_in_gg + "AGG", guides_have_pam="no")[0].cigar == "23="
     with pytest.raises(FileNotFoundError):
         approx.crispr(GUIDE, "data")
     with pytest.raises(ValueError, match="'>'"):
@@ -73,7 +75,7 @@ def test_columns_of_strings_pass_over_their_nulls(dtype):
 def test_numpy_and_arrow_strings():
     import pyarrow as pa
 
-    for column in (pa.chunked_array([NAMES[:1], NAMES[1:]]), np.array([x or "" for x in NAMES])):
+    for column in (NAMES, pa.chunked_array([NAMES[:1], NAMES[1:]]), np.array([x or "" for x in NAMES])):
         assert approx.search(pa.array(["iller"]), column, 0).record.tolist() == [2]
 
 

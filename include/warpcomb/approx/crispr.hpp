@@ -14,7 +14,7 @@ struct CrisprOptions {
   std::uint32_t dna_bulges = 0;  ///< Bases only in the genome: a Site's deletions.
   std::uint32_t rna_bulges = 0;  ///< Bases only in the guide: its insertions.
   /// Whether the guides are written with their PAMs, which are then cut off. By default one is if
-  /// it has the PAM's own letters, N among them; and a list that may be is refused.
+  /// its PAM is written with N; and guides that may be are refused.
   std::optional<bool> guides_have_pam{};
   Method method = Method::automatic;
 };

@@ -19,6 +19,9 @@ struct Oligo {
 /// one may be headed as the guide's or the barcode's.
 [[nodiscard]] std::vector<Oligo> read_oligos(const std::string& path);
 
+/// The same, but guides that share a name, as those of one gene may, become NAME:LETTERS.
+[[nodiscard]] std::vector<Oligo> read_guides(const std::string& path);
+
 struct PrimerPairs {
   std::vector<std::string> names;
   std::vector<approx::PrimerPair> primers;

@@ -6,6 +6,7 @@
 #include <bit>
 #include <numeric>
 
+#include "approx/hits/align.hpp"
 #include "approx/records/overlap.hpp"
 #include "approx/records/panel.hpp"
 #include "approx/sites/probes.hpp"
@@ -94,8 +95,18 @@ class Demultiplexer::State {
     }
   }
 
+  /// Of equal ends it takes one without gaps, since a misread base is likelier than a lost one.
   [[nodiscard]] Closest closest(std::uint32_t query, std::string_view text) const {
-    return find_closest(queries_.letters, queries_.list[query], as_letters(text), panel_.extent);
+    const Query& own = queries_.list[query];
+    const Closest last = find_closest(queries_.letters, own, as_letters(text), panel_.extent);
+    const Aligner aligner(queries_.letters);
+    for (std::uint32_t end = last.end; end >= own.size() && end + last.distance >= last.end;
+         --end) {
+      if ((panel_.extent == Extent::substring || end == own.size()) &&
+          aligner.is_within(own.letters, as_letters(text).first(end), last.distance))
+        return {last.distance, end};
+    }
+    return last;
   }
 
   [[nodiscard]] Assignment choose(std::span<const Panel::Near> near) const {

@@ -58,7 +58,7 @@ std::uint64_t WholeSearch::longest_record(const Queries& queries) {
 }
 
 WholeSearch::WholeSearch(Context::State& context, const Queries& queries, HitSink sink)
-    : context_(context), queries_(queries), sink_(std::move(sink)), step_(kGroupSize) {
+    : context_(context), queries_(queries), sink_(std::move(sink)), step_(1) {
   const Run run(context, 0);
   std::vector<std::uint32_t> order(queries.list.size());
   std::iota(order.begin(), order.end(), 0);
@@ -112,10 +112,11 @@ void WholeSearch::scan(const Batch& batch, const Speller& speller) {
     for (const std::vector<Pair>& part : parts) {
       for (const Pair& pair : part) {
         nearest_.empty() ? sink_(align(batch, speller, pair), batch.label(pair.record))
-                         : keep_if_near(batch, speller, pair);
+                         : keep_if_near(batch, pair);
       }
     }
   }
+  align_nearest(batch, speller);
 }
 
 std::uint32_t WholeSearch::distance(const Query& query, std::span<const std::uint8_t> text) const {
@@ -164,7 +165,7 @@ void WholeSearch::compare(const Batch& batch, const Speller& speller, Range reco
           pairs.push_back({edits, record, group.members[member]});
       }
     }
-    std::ranges::sort(std::span(pairs).subspan(before), {}, &Pair::query);
+    if (nearest_.empty()) std::ranges::sort(std::span(pairs).subspan(before), {}, &Pair::query);
   }
 }
 
@@ -189,7 +190,7 @@ Hit WholeSearch::align(const Batch& batch, const Speller& speller, const Pair& p
 }
 
 // Records come in order, so a later one enters a full list only if it is nearer.
-void WholeSearch::keep_if_near(const Batch& batch, const Speller& speller, const Pair& pair) {
+void WholeSearch::keep_if_near(const Batch& batch, const Pair& pair) {
   const std::uint32_t pattern = queries_.list[pair.query].pattern;
   std::uint32_t& bound = bounds_[pattern];
   if (bound == kSkip || pair.distance > bound) return;
@@ -201,7 +202,10 @@ void WholeSearch::keep_if_near(const Batch& batch, const Speller& speller, const
     std::ranges::pop_heap(heap, {}, kNearness);
     heap.pop_back();
   }
-  heap.push_back({align(batch, speller, pair), std::string(batch.label(pair.record))});
+  heap.push_back({{batch.first_record + pair.record, 0, 0, pattern, pair.distance,
+                   queries_.list[pair.query].reverse, ""},
+                  "",
+                  pair.query});
   std::ranges::push_heap(heap, {}, kNearness);
   if (!top) bound = pair.distance;
   if (top && heap.size() == *top) bound = heap[0].hit.distance - 1;  // From 0, that is kSkip.
@@ -210,10 +214,24 @@ void WholeSearch::keep_if_near(const Batch& batch, const Speller& speller, const
         fmt::format("more than {} records are among the nearest: ask for fewer", kMaxHeldHits));
 }
 
+void WholeSearch::align_nearest(const Batch& batch, const Speller& speller) {
+  context_.threads.parallel_for(ceil_div(nearest_.size(), kGroupSize), [&](std::size_t task) {
+    for (std::size_t i = task * kGroupSize; i < std::min(nearest_.size(), (task + 1) * kGroupSize);
+         ++i) {
+      for (Labelled& one : nearest_[i]) {
+        if (one.unaligned == kSkip) continue;
+        const std::size_t record = one.hit.record - batch.first_record;
+        one = {align(batch, speller, {one.hit.distance, record, one.unaligned}),
+               std::string(batch.label(record))};
+      }
+    }
+  });
+}
+
 void WholeSearch::finish() {
   for (std::vector<Labelled>& heap : nearest_) {
     std::ranges::sort_heap(heap, {}, kNearness);
-    for (const auto& [hit, label] : heap) sink_(hit, label);
+    for (const Labelled& one : heap) sink_(one.hit, one.label);
   }
 }
 

@@ -30,7 +30,9 @@ class WholeSearch {
   };
   struct Labelled {
     Hit hit;
-    std::string label;
+    std::string label{};
+    std::uint32_t unaligned =
+        kSkip;  ///< Its query, until its batch ends: most are displaced by then.
   };
 
   void update_bounds();
@@ -39,7 +41,8 @@ class WholeSearch {
   [[nodiscard]] std::uint32_t distance(const Query& query,
                                        std::span<const std::uint8_t> text) const;
   [[nodiscard]] Hit align(const Batch& batch, const Speller& speller, const Pair& pair) const;
-  void keep_if_near(const Batch& batch, const Speller& speller, const Pair& pair);
+  void keep_if_near(const Batch& batch, const Pair& pair);
+  void align_nearest(const Batch& batch, const Speller& speller);
 
   Context::State& context_;
   const Queries& queries_;

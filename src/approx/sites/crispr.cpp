@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "approx/sites/probes.hpp"
 #include "core/messages.hpp"
@@ -13,9 +14,14 @@ namespace {
 
 /// The usual length of a guide, at which one is never taken to hold its PAM.
 constexpr std::size_t kUsualGuide = 20;
+constexpr std::size_t kShortestGuide = 17;
+constexpr std::string_view kScaffold = "GTTTTAGAGCTA";  // Its first bases.
 
-/// As TTTV, TTN and TYCV are. No PAM of a Cas9 begins with T.
-bool looks_like_cas12(std::string_view pam) { return base_set(pam[0]) == base_set('T'); }
+/// As TTTV, TYCV, YTTV and NTTN do. No PAM of a Cas9 has T so early.
+bool looks_like_cas12(std::string_view pam) {
+  return base_set(pam[0]) == base_set('T') || base_set(pam[0]) == base_set('Y') ||
+         (pam.size() > 1 && base_set(pam[1]) == base_set('T'));
+}
 
 Side side_of(const CrisprOptions& options) {
   if (options.pams.empty()) throw Error("there is no PAM; N allows any");
@@ -49,24 +55,62 @@ bool is_degenerate(std::string_view letters) {
   return letters.find_first_not_of("ACGTUacgtu") != std::string_view::npos;
 }
 
+/// The guide alone. Another PAM than the one that is sought still shows itself by its first N.
+std::string_view without_pam(std::string_view guide, const CrisprOptions& options, Side side) {
+  const bool is_last = side == Side::three_prime;
+  std::size_t size = pam_in(guide, options, side).size();
+  if (options.guides_have_pam == true && size == 0)
+    throw Error(
+        fmt::format("the guide {} is not written with the PAM {}", quote(guide), options.pams[0]));
+  if (!options.guides_have_pam.value_or(is_degenerate(pam_in(guide, options, side)))) size = 0;
+  if (!options.guides_have_pam && is_last && guide.size() > kUsualGuide) {
+    const std::size_t first_n = guide.find_first_of("Nn");
+    if (first_n >= kShortestGuide && first_n < guide.size() - 1) size = guide.size() - first_n;
+  }
+  return guide.substr(is_last ? 0 : size, guide.size() - size);
+}
+
+/// Each of these would have no site at all, which reads as no off-target.
+void refuse_more_than_spacers(std::span<const SitePattern> patterns, const CrisprOptions& options) {
+  std::map<std::size_t, std::ptrdiff_t> votes;  // By length: those with a PAM, less those without.
+  const auto has_pam = [&](const SitePattern& guide) {
+    const std::size_t size = pam_in(guide.letters, options, guide.side).size();
+    return size != 0 && guide.letters.size() > kUsualGuide &&
+           guide.letters.size() >= kShortestGuide + size;
+  };
+  for (const SitePattern& guide : patterns) votes[guide.letters.size()] += has_pam(guide) ? 1 : -1;
+  const bool tells = std::ranges::none_of(
+      options.pams, [](std::string_view pam) { return pam.find_first_not_of("Nn") == pam.npos; });
+  for (const SitePattern& guide : patterns) {
+    std::string plain = guide.letters;
+    for (char& letter : plain) letter = kCodes[base_set(letter) % kNoBase];
+    if (plain.find(kScaffold) != plain.npos)
+      throw Error(fmt::format("the guide {} has Cas9's scaffold: give its spacer alone",
+                              quote(guide.letters)));
+    if (options.guides_have_pam) continue;
+    if (guide.side == Side::three_prime && plain.starts_with("CACCG") &&
+        plain.size() >= kUsualGuide + 4)
+      throw Error(
+          fmt::format("the guide {} begins with CACCG, as an oligo for cloning does: give its "
+                      "spacer alone, or if it is one, say --guides-have-pam no",
+                      quote(guide.letters)));
+    if (tells && has_pam(guide) && votes[plain.size()] >= 0)
+      throw Error(
+          fmt::format("the guide {} seems to be written with its PAM: say whether the guides "
+                      "are, with --guides-have-pam yes or no",
+                      quote(guide.letters)));
+  }
+}
+
 std::vector<SitePattern> guide_patterns(std::span<const std::string> guides,
                                         const CrisprOptions& options) {
   if (guides.empty()) throw Error("there are no guides");
   const Side side = side_of(options);
   std::vector<SitePattern> patterns;
-  std::size_t doubtful = 0;
   for (std::string_view guide : guides) {
     if (guide.empty()) throw Error("the guide is empty");
     check_bases("guide", guide);
-    const std::string_view pam = pam_in(guide, options, side);
-    if (options.guides_have_pam.value_or(false) && pam.empty())
-      throw Error(fmt::format("the guide {} is not written with a PAM", quote(guide)));
-    if (options.guides_have_pam.value_or(is_degenerate(pam))) {
-      side == Side::three_prime ? guide.remove_suffix(pam.size()) : guide.remove_prefix(pam.size());
-    } else if (pam.find_first_not_of("Nn") != pam.npos &&
-               guide.size() >= kUsualGuide + pam.size()) {
-      ++doubtful;
-    }
+    guide = without_pam(guide, options, side);
     if (options.mismatches + std::uint64_t{options.rna_bulges} >= guide.size())
       throw Error(
           fmt::format("the guide {} has too few bases for so many edits: it would match "
@@ -74,12 +118,7 @@ std::vector<SitePattern> guide_patterns(std::span<const std::string> guides,
                       quote(guide)));
     patterns.push_back({std::string(guide), options.pams, side});
   }
-  const bool tells = std::ranges::none_of(
-      options.pams, [](std::string_view pam) { return pam.find_first_not_of("Nn") == pam.npos; });
-  if (tells && !options.guides_have_pam && 2 * doubtful > guides.size())
-    throw Error(
-        "the guides seem to be written with their PAMs: say whether they are, with "
-        "--guides-have-pam yes or no");
+  refuse_more_than_spacers(patterns, options);
   return patterns;
 }
 

@@ -34,19 +34,45 @@ void BatchStream::begin_record(std::string_view label) {
 }
 
 void BatchStream::append(std::string_view letters) {
-  check_open();
-  if (offsets_.size() == 1) {
-    open_ = false;
-    throw Error("a stream needs begin_record before append");
-  }
+  check_record();
   while (!letters.empty()) {
-    if (room() == 0 && last_record_grew()) flush_within_record();
-    const std::size_t size = std::min(letters.size(), room() == 0 ? buffer_size_ : room());
-    letters_.resize(letters_.size() + size);
-    letters.copy(&letters_.end()[-static_cast<std::ptrdiff_t>(size)], size);
-    offsets_.back() = letters_.size();
+    const std::span<char> room = make_room();
+    const std::size_t size = letters.copy(room.data(), room.size());
+    keep(room, size);
     letters.remove_prefix(size);
   }
+}
+
+std::size_t BatchStream::append_from(const std::function<std::size_t(std::span<char>)>& read) {
+  check_record();
+  const std::span<char> room = make_room();
+  try {
+    const std::size_t size = read(room);
+    keep(room, size);
+    return size;
+  } catch (...) {
+    keep(room, 0);
+    throw;
+  }
+}
+
+std::span<char> BatchStream::make_room() {
+  if (room() == 0 && last_record_grew()) flush_within_record();
+  const std::size_t size = room() == 0 ? buffer_size_ : room();
+  letters_.resize(letters_.size() + size);
+  return {letters_.data() + letters_.size() - size, size};
+}
+
+void BatchStream::keep(std::span<char> room, std::size_t used) {
+  letters_.resize(letters_.size() - room.size() + used);
+  offsets_.back() = letters_.size();
+}
+
+void BatchStream::check_record() {
+  check_open();
+  if (offsets_.size() > 1) return;
+  open_ = false;
+  throw Error("a stream needs begin_record before append");
 }
 
 void BatchStream::append(Threads& threads, std::span<const std::string_view> pieces) {
@@ -99,7 +125,7 @@ bool BatchStream::last_record_grew() const {
 
 void BatchStream::scan(std::uint64_t stop) {
   open_ = false;
-  const bool on_gpu = scan_({Bytes::of({letters_.data(), letters_.size()}),
+  const bool on_gpu = scan_({Bytes::of(letters_),
                              offsets_,
                              {first_end_, stop},
                              first_record_,
@@ -133,7 +159,7 @@ void BatchStream::flush_within_record() {
   skipped_ = (record == 0 ? skipped_ : 0) + dropped - offsets_[record];
   origin_ += dropped;
   first_record_ += record;
-  letters_.erase(letters_.begin(), letters_.begin() + static_cast<std::ptrdiff_t>(dropped));
+  letters_.drop_front(dropped);
   labels_.erase(0, label_offsets_[record]);
   first_end_ = letters_.size();
   offsets_ = {0, letters_.size()};

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/memory/uninitialised.hpp"
+#include "core/memory/byte_buffer.hpp"
 #include "core/text/batch.hpp"
 #include "core/threads.hpp"
 
@@ -29,12 +29,17 @@ class BatchStream {
   void append(std::string_view letters);
   /// The same for each piece; the threads copy them.
   void append(Threads& threads, std::span<const std::string_view> pieces);
+  /// Lets `read` write to the buffer, once, and returns how much it did.
+  std::size_t append_from(const std::function<std::size_t(std::span<char>)>& read);
   /// Scans what has arrived, without waiting for a full buffer.
   void flush();
   void finish();
 
  private:
   void check_open() const;
+  void check_record();
+  std::span<char> make_room();
+  void keep(std::span<char> room, std::size_t used);
   [[nodiscard]] std::size_t room() const;
   [[nodiscard]] bool last_record_grew() const;
   void scan(std::uint64_t stop);
@@ -46,7 +51,7 @@ class BatchStream {
   std::size_t buffer_size_;
   bool open_ = true;
 
-  UninitialisedVector<char> letters_;
+  ByteBuffer letters_;
   std::vector<std::uint64_t> offsets_{0};
   std::string labels_;
   std::vector<std::size_t> label_offsets_{0};

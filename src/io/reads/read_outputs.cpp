@@ -48,7 +48,8 @@ ReadOutputs::ReadOutputs(const ReadsJob& job, std::span<const ReadCounts> names,
     formats_.push_back({compressor, lacks_qualities || is_among(ending_of(path), "fa fasta fna")});
     inputs.push_back(mate.input);
   }
-  if (is_split_ && job.barcodes.empty()) throw Error("{name} in an output needs barcodes");
+  if (is_split_ && job.barcodes.empty())
+    throw Error("{name} in an output stands for a barcode's name: give the file with --barcodes");
   names = names.first(is_split_ ? names.size() : 1);
   const std::size_t count = names.size() * job.mates.size();
   if (count > Output::kMaxFiles)

@@ -8,16 +8,31 @@
 #include "core/messages.hpp"
 #include "core/state.hpp"
 #include "io/reads/read_sorter.hpp"
-#include "io/reads/turns.hpp"
+#include "io/stream/turns.hpp"
 
 namespace warpcomb::io {
 namespace {
 
-/// A header's first word, less a last 1, 2 or 3 if `other` has one too, as in "/1" and "/2".
-bool are_mates(std::string_view one, std::string_view other) {
-  const auto first_word = [](std::string_view header) {
-    return std::string_view(header.begin(), std::ranges::find_if(header, is_blank));
+std::string_view first_word(std::string_view header) {
+  return {header.begin(), std::ranges::find_if(header, is_blank)};
+}
+
+/// Whether the first reads come two by two, with one name or with "/1" and "/2".
+bool is_interleaved(const ReadChunk& chunk) {
+  const auto name = [&chunk](std::size_t i) {
+    std::string_view word = first_word(chunk.headers[i]);
+    take_suffix(word, i % 2 == 0 ? "/1" : "/2");
+    return word;
   };
+  const std::size_t count = std::min<std::size_t>(chunk.size(), 100);
+  for (std::size_t i = 1; i < count; ++i) {
+    if ((name(i) == name(i - 1)) != (i % 2 == 1)) return false;
+  }
+  return count > 1;
+}
+
+/// Their first words must be equal, but for a last 1, 2 or 3, as in "/1" and "/2".
+bool are_mates(std::string_view one, std::string_view other) {
   one = first_word(one);
   other = first_word(other);
   if (one == other) return true;
@@ -31,7 +46,10 @@ bool are_mates(std::string_view one, std::string_view other) {
 class ReadsPipeline {
  public:
   ReadsPipeline(Threads& threads, const ReadsJob& job)
-      : threads_(threads), sorter_(job), totals_(sorter_.blank_counts()) {
+      : threads_(threads),
+        parts_reads_(job.min_length != 0 || job.keep != Keep::all || !job.barcodes.empty()),
+        sorter_(job),
+        totals_(sorter_.blank_counts()) {
     std::vector<std::uint8_t> is_fasta;
     for (const Mate& mate : job.mates) {
       readers_.emplace_back(
@@ -84,6 +102,10 @@ class ReadsPipeline {
       if (!turns_.pass(kSecondMate, ticket, read_mates)) return false;
       check_mates(chunks[0], chunks[1], before);
     }
+    if (ticket == 0 && parts_reads_ && chunks.size() == 1 && is_interleaved(chunks[0]))
+      throw Error(readers_[0].name() +
+                  ": it holds interleaved pairs, which dropping or sorting single "
+                  "reads would part: give the mates as two files");
     if (count == 0) turns_.stop(ticket);
     return count != 0;
   }
@@ -122,6 +144,7 @@ class ReadsPipeline {
   }
 
   Threads& threads_;
+  bool parts_reads_;
   std::thread::id caller_ = std::this_thread::get_id();
   ReadSorter sorter_;
   std::vector<ReadCounts> totals_;

@@ -28,6 +28,30 @@ void beyond_recovery(const Work& work) {
   }
 }
 
+/// Adds the rest of an input to the last record of a match::Stream or a match::Replacer.
+template <class Stream>
+void append_bytes(Threads& threads, Input& input, Stream& stream) {
+  std::exception_ptr fault;  // The input's, which spoils no other.
+  const auto read = [&](std::span<char> room) -> std::size_t {
+    try {
+      return input.read_some(threads, room);
+    } catch (const Error&) {
+      fault = std::current_exception();
+      return 0;
+    }
+  };
+  for (std::size_t got = 1; got != 0;) {
+    if (input.reads_directly()) {
+      beyond_recovery([&] { got = stream.append_from(read); });
+    } else {
+      const std::string_view block = input.peek();
+      beyond_recovery([&] { stream.append(block); });
+      input.skip(got = block.size());
+    }
+  }
+  if (fault) std::rethrow_exception(fault);
+}
+
 /// The sum of several runs, under the name of the engine that did most.
 inline RunInfo joined(const RunInfo& sum, const RunInfo& more) {
   return {more.bytes > sum.bytes || sum.engine.empty() ? more.engine : sum.engine,
@@ -65,7 +89,8 @@ class FileStream : protected RecordSink {
   }
   /// Those of the finished streams.
   [[nodiscard]] std::uint64_t earlier_records() const { return earlier_records_; }
-  [[nodiscard]] const RunInfo& run() const { return run_; }
+  /// The runs of the streams that have finished since the last call.
+  RunInfo take_run() { return std::exchange(run_, {}); }
 
  protected:
   explicit FileStream(Context& context) : context_(context) {}

@@ -44,9 +44,15 @@ Residues parse_residues(std::string_view name) {
 }
 
 MatchFiles::MatchFiles(Context& context, std::span<const std::string> patterns,
-                       const MatchFileOptions& options, match::Stream::RunSink sink)
+                       const MatchFileOptions& options, match::Stream::RunSink sink,
+                       const match::Dictionary* prepared)
     : FileStream(context), patterns_(patterns), given_(options), sink_(std::move(sink)) {
-  if (given_.sequences == false) compile(std::nullopt);
+  if (prepared != nullptr) {
+    dictionary_ = std::make_unique<match::Dictionary>(*prepared);
+    is_compiled_ = true;
+  } else if (given_.sequences == false) {
+    compile(std::nullopt);
+  }
 }
 
 void MatchFiles::search(const std::string& name, Input& input, std::string_view format) {
@@ -66,6 +72,10 @@ void MatchFiles::search(const std::string& name, Input& input, std::string_view 
       stream_ = std::make_unique<match::Stream>(context_, *dictionary_, sink_);
   });
   if (stream_) begin_file(name);
+  if (stream_ && layout == Layout::bytes) {
+    begin_record(input.path(), 1);
+    return append_bytes(context_.state().threads, input, *stream_);
+  }
   const bool takes_any = residues.value_or(Residues::literal) == Residues::literal;
   read_records(input, layout, takes_any ? Letters::any : Letters::residues, *this);
 }

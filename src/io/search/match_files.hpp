@@ -14,9 +14,10 @@ class MatchFiles final : public FileStream<match::Stream> {
     bool reverse;
   };
 
-  /// `patterns` must outlive it.
+  /// `patterns` must outlive it. If no sequences are searched, their dictionary may be `prepared`.
   MatchFiles(Context& context, std::span<const std::string> patterns,
-             const MatchFileOptions& options, match::Stream::RunSink sink);
+             const MatchFileOptions& options, match::Stream::RunSink sink,
+             const match::Dictionary* prepared = nullptr);
 
   /// `name` is what path_of() gives. `format` is as in TextOptions.
   void search(const std::string& name, Input& input, std::string_view format = "auto");

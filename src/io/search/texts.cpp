@@ -67,7 +67,7 @@ void search_file(Context& context, std::span<const std::string> patterns, const 
     forwarder.files.search(input.path(), input, choose_layout(reading.format, input));
   });
   forwarder.files.finish();
-  if (!forwarder.files.run().engine.empty()) return;
+  if (!forwarder.files.take_run().engine.empty()) return;
   // A file without letters must not hide a bad pattern, or leave the last call's record standing.
   const approx::Searcher checked(patterns, options_for(options, Layout::bytes, false));
   const Run run(context.state(), 0);

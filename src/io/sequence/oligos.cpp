@@ -86,21 +86,27 @@ void add_pair(PrimerPairs& pairs, std::string name, const NamedPattern& forward,
 }
 
 void pair_within_row(std::span<const NamedPattern> row, PrimerPairs& pairs) {
+  std::vector<const NamedPattern*> primers;
   std::array<std::vector<const NamedPattern*>, 3> headed;
-  for (const NamedPattern& primer : row) {
-    for (const std::string& word : words_of(primer.column)) {
+  for (const NamedPattern& cell : row) {
+    if (has_word_among(cell.column, "probe barcode index adapter amplicon")) continue;
+    primers.push_back(&cell);
+    for (const std::string& word : words_of(cell.column)) {
       const std::optional<Direction> direction = direction_of(word);
       if (!direction) continue;
-      headed[*direction].push_back(&primer);
+      headed[*direction].push_back(&cell);
       break;
     }
   }
   if (headed[kForward].size() == 1 && headed[kReverse].size() == 1)
     return add_pair(pairs, row[0].row, *headed[kForward][0], *headed[kReverse][0]);
-  if (row.size() != 2 || !headed[kProbe].empty())
+  if (primers.size() != 2 || headed[kForward].size() == 2 || headed[kReverse].size() == 2)
     throw Error(row[0].place +
                 "the row must have two primers, or columns headed forward and reverse");
-  add_pair(pairs, row[0].row, row[0], row[1]);
+  const bool is_turned = std::ranges::count(headed[kReverse], primers[0]) +
+                             std::ranges::count(headed[kForward], primers[1]) !=
+                         0;
+  add_pair(pairs, row[0].row, *primers[is_turned ? 1 : 0], *primers[is_turned ? 0 : 1]);
 }
 
 using Variants = std::vector<std::pair<std::string, const NamedPattern*>>;
@@ -172,7 +178,7 @@ std::vector<Oligo> read_oligos(const std::string& path) {
   std::vector<Oligo> oligos;
   for (const std::span<const NamedPattern> row : rows_of(sheet)) {
     const auto is_meant = [](const NamedPattern& cell) {
-      return has_word_among(cell.column, "guide spacer protospacer barcode") ||
+      return has_word_among(cell.column, "guide spacer protospacer barcode index") ||
              contains(to_lower(cell.column), "grna");
     };
     if (row.size() > 1 && std::ranges::count_if(row, is_meant) != 1)
@@ -186,6 +192,16 @@ std::vector<Oligo> read_oligos(const std::string& path) {
     if (!contains_any(oligo.letters, "^$X{.")) check_codes(oligo);
   }
   return oligos;
+}
+
+std::vector<Oligo> read_guides(const std::string& path) {
+  std::vector<Oligo> guides = read_oligos(path);
+  std::map<std::string, std::size_t> uses;
+  for (const Oligo& guide : guides) ++uses[guide.name];
+  for (Oligo& guide : guides) {
+    if (uses[guide.name] > 1 && guide.name != guide.letters) guide.name += ":" + guide.letters;
+  }
+  return guides;
 }
 
 PrimerPairs read_primer_pairs(const std::string& path) {

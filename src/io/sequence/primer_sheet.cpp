@@ -52,7 +52,15 @@ class PrimerSheet {
     for (const Likeness least : {Likeness::strong, Likeness::weak}) {
       if (sequences_.empty() && !rows_.empty()) find_sequences(least);
     }
-    if (!sequences_.empty()) take_header();
+    if (sequences_.empty()) return;
+    take_header();
+    directions_ = direction_column();
+    // Names that tell the rows apart need no more.
+    const std::size_t names = name_column();
+    std::set<std::string_view> distinct;
+    for (const Row& row : rows_)
+      distinct.insert(names == npos ? std::string_view() : row.cells[names]);
+    if (distinct.size() == rows_.size()) directions_ = npos;
   }
 
   [[nodiscard]] std::vector<NamedPattern> patterns() const {
@@ -106,7 +114,9 @@ class PrimerSheet {
     auto row = rows_.begin();
     const auto is_filled = [&row](std::size_t i) { return !row->cells[i].empty(); };
     for (; is_comment(*row) || !in_any_column(is_filled); ++row) {
-      if (is_comment(*row)) header_ = row->cells;
+      // QIIME's files have more comments under their header.
+      if (is_comment(*row) && (in_any_column(is_filled) || header_[sequences_[0]].empty()))
+        header_ = row->cells;
     }
     if (!in_any_column([&](std::size_t i) { return likeness(*row, i) != Likeness::none; }))
       header_ = (row++)->cells;
@@ -114,20 +124,42 @@ class PrimerSheet {
     std::erase_if(rows_, is_comment);
   }
 
-  /// BED's fourth; or else the one that tells most rows apart, with words before numbers.
+  [[nodiscard]] int rank_by_header(std::size_t column) const {
+    const std::string header = simplify(header_[column]);
+    if (std::ranges::any_of(rows_, [column](const Row& row) { return row.cells[column].empty(); }))
+      return 0;
+    if (is_among(header, "sample sampleid samplename")) return 2;
+    return is_among(header, "name primername oligoname guidename barcodename") ? 1 : 0;
+  }
+
+  /// One that says of each primer whether it is forward or reverse.
+  [[nodiscard]] std::size_t direction_column() const {
+    for (std::size_t column = 0; column < header_.size(); ++column) {
+      const auto tells = [column](const Row& row) {
+        return is_among(to_lower(row.cells[column]),
+                        "f r fw rv fwd rev forward reverse left right probe");
+      };
+      if (std::ranges::all_of(rows_, tells)) return column;
+    }
+    return npos;
+  }
+
+  /// BED's fourth; or one headed as the sample's or the name; or else the one that tells most rows
+  /// apart, with words before numbers.
   [[nodiscard]] std::size_t name_column() const {
     const std::vector<std::string>& first = rows_[0].cells;
     if (first.size() >= 7 && is_numeral(first[1]) && is_numeral(first[2]) &&
         (first[5] == "+" || first[5] == "-"))
       return 3;
     std::size_t best = npos;
-    std::pair<bool, std::size_t> best_score;
+    std::tuple<int, bool, std::size_t> best_score;
     for (std::size_t column = 0; column < first.size(); ++column) {
-      if (std::ranges::count(sequences_, column) != 0) continue;
+      if (std::ranges::count(sequences_, column) != 0 || column == directions_) continue;
       std::set<std::string_view> distinct;
       for (const Row& row : rows_) distinct.insert(row.cells[column]);
       distinct.erase("");
-      const std::pair score(!distinct.empty() && !is_numeral(first[column]), distinct.size());
+      const std::tuple score(rank_by_header(column),
+                             !distinct.empty() && !is_numeral(first[column]), distinct.size());
       if (score > best_score) std::tie(best, best_score) = std::pair(column, score);
     }
     return best;
@@ -140,6 +172,7 @@ class PrimerSheet {
       throw Error(place(file_, row.line) + quote(row.cells[column]) +
                   " is not a sequence: write its letters alone");
     std::string name = names == npos ? "" : row.cells[names];
+    if (directions_ != npos && !name.empty()) name += "_" + row.cells[directions_];
     if (sequences_.size() > 1 && !name.empty())
       name += "_" + (header_[column].empty() ? std::to_string(column + 1) : header_[column]);
     for (std::size_t i = 0; i < sequences.size(); ++i) {
@@ -155,6 +188,7 @@ class PrimerSheet {
   bool is_aligned_by_blanks_ = false;
   std::vector<std::string> header_;
   std::vector<Row> rows_;
+  std::size_t directions_ = npos;
   std::vector<std::size_t> sequences_;  // Their columns.
 };
 

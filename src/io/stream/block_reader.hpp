@@ -67,6 +67,8 @@ class BlockReader {
  protected:
   /// Forgets the unread bytes, for a source that has moved.
   void restart();
+  /// Whether the source must be asked for more, and has not failed or ended.
+  [[nodiscard]] bool needs_source() const { return unread_.empty() && !has_ended_ && !fault_; }
 
  private:
   void refill();

@@ -1,36 +1,56 @@
+// By readdir, whose entries name their kind. std::filesystem takes longer to build each one's path
+// than a search takes to read a small file.
 #include "io/stream/folders.hpp"
 
+#include <dirent.h>
+#include <sys/stat.h>
+
 #include <algorithm>
-#include <filesystem>
+#include <cerrno>
+#include <cstring>
+#include <memory>
 
 namespace warpcomb::io {
 namespace {
 
-namespace fs = std::filesystem;
+using FolderEntry = std::pair<std::string, unsigned char>;  // Its name and its kind.
+
+std::vector<FolderEntry> entries_of(const std::string& folder, const Listing& listing) {
+  std::vector<FolderEntry> entries;
+  const std::unique_ptr<DIR, int (*)(DIR*)> handle(opendir(folder.empty() ? "." : folder.c_str()),
+                                                   closedir);
+  while (handle) {
+    errno = 0;
+    const dirent* entry = readdir(handle.get());
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") entries.emplace_back(name, entry->d_type);
+  }
+  if (errno != 0)
+    listing.report(
+        Error("cannot read " + folder + ": " + std::strerror(errno), Error::Kind::system));
+  if (listing.is_sorted) std::ranges::sort(entries);
+  return entries;
+}
 
 /// `above` holds the folders that lead to this one, to which a link could lead back.
-void list(const std::string& folder, const Listing& listing, std::vector<fs::path>& above,
+void list(const std::string& folder, const Listing& listing, std::vector<FileIdentity>& above,
           std::vector<std::string>& files) {
-  const fs::path place = folder.empty() ? "." : folder;
-  std::error_code failure;
-  const auto is_this = [&](const fs::path& other) { return fs::equivalent(place, other, failure); };
-  if (listing.follows_links && std::ranges::any_of(above, is_this)) return;
-  std::vector<fs::directory_entry> entries;
-  for (fs::directory_iterator entry(place, failure); !failure && entry != end(entry);
-       entry.increment(failure)) {
-    entries.push_back(*entry);
-  }
-  if (failure)
-    listing.report(Error("cannot read " + folder + ": " + failure.message(), Error::Kind::system));
-  if (listing.is_sorted) std::ranges::sort(entries);
-  above.push_back(place);
-  for (const fs::directory_entry& entry : entries) {
-    const std::string path = fs::path(folder) / entry.path().filename();
-    if (entry.is_symlink(failure) && !listing.follows_links) continue;
-    const bool is_folder = entry.is_directory(failure);
-    if (!listing.wants(entry.path().filename(), is_folder)) continue;
-    if (is_folder) list(path, listing, above, files);
-    if (entry.is_regular_file(failure) || !entry.exists(failure)) files.push_back(path);
+  const FileIdentity own =
+      listing.follows_links ? identify(folder.empty() ? "." : folder) : FileIdentity();
+  if (listing.follows_links && std::ranges::count(above, own) != 0) return;
+  above.push_back(own);
+  const std::string prefix = folder.empty() || folder.ends_with('/') ? folder : folder + '/';
+  for (auto [name, kind] : entries_of(folder, listing)) {
+    std::string path = prefix + name;
+    if (kind == DT_UNKNOWN || (kind == DT_LNK && listing.follows_links)) {
+      struct stat status{};
+      const bool exists = (listing.follows_links ? stat : lstat)(path.c_str(), &status) == 0;
+      kind = exists ? IFTODT(status.st_mode)
+                    : unsigned{DT_REG};  // Opening it will tell what is wrong.
+    }
+    if ((kind != DT_DIR && kind != DT_REG) || !listing.wants(name, kind == DT_DIR)) continue;
+    kind == DT_DIR ? list(path, listing, above, files) : files.push_back(std::move(path));
   }
   above.pop_back();
 }
@@ -39,8 +59,14 @@ void list(const std::string& folder, const Listing& listing, std::vector<fs::pat
 
 void list_files(const std::string& folder, const Listing& listing,
                 std::vector<std::string>& files) {
-  std::vector<fs::path> above;
+  std::vector<FileIdentity> above;
   list(folder, listing, above, files);
+}
+
+FileIdentity identify(const std::string& path) {
+  struct stat status{};
+  return stat(path.c_str(), &status) == 0 ? FileIdentity(status.st_dev, status.st_ino)
+                                          : FileIdentity();
 }
 
 }  // namespace warpcomb::io

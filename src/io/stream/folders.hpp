@@ -1,6 +1,7 @@
 // The walk through a folder's files.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
@@ -21,5 +22,9 @@ struct Listing {
 /// Appends the regular files under `folder`, and links that lead nowhere if links are followed. An
 /// empty `folder` is the current one, and adds nothing to the names.
 void list_files(const std::string& folder, const Listing& listing, std::vector<std::string>& files);
+
+/// A file's device and inode; zeros if it has none.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+FileIdentity identify(const std::string& path);
 
 }  // namespace warpcomb::io

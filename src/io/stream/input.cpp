@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "core/host_device.hpp"
 #include "core/messages.hpp"
 #include "io/limits.hpp"
 #include "io/stream/decoder.hpp"
@@ -75,6 +76,12 @@ class Input::File final : public Source {
   }
 
   [[nodiscard]] std::uint64_t position() const { return position_; }
+
+  /// By its size when it was opened.
+  [[nodiscard]] std::uint64_t known_left() const {
+    return std::min(left_, minus_or_zero<std::uint64_t>(size(), start_ + position_));
+  }
+  void pass_over(std::uint64_t bytes) { keep_range(position_ + bytes, position_ + left_); }
 
   [[nodiscard]] std::size_t read_at(std::uint64_t offset, std::span<char> to) const {
     std::size_t filled = 0;
@@ -166,6 +173,32 @@ Signature Input::look_at_start() {
 
 void Input::check_readable(const std::string& path) {
   if (path != "-" && access(path.c_str(), R_OK) != 0) throw_errno("cannot open " + path);
+}
+
+std::size_t Input::read_some(Threads& threads, std::span<char> to,
+                             const std::function<void(std::span<char>)>& look) {
+  constexpr std::size_t kSliceBytes = std::size_t{256} << 10;
+  const bool is_direct = reads_directly();
+  const std::uint64_t first = is_direct ? position() : 0;
+  const std::size_t shared = is_direct && threads.count() > 1
+                                 ? std::min<std::uint64_t>(to.size(), file_->known_left())
+                                 : 0;
+  if (shared <= kSliceBytes) {
+    const std::size_t got =
+        is_direct ? file_->read(to.data(), to.size()) : peek().copy(to.data(), to.size());
+    if (!is_direct) skip(got);
+    if (look && got != 0) look(to.first(got));
+    return got;
+  }
+  threads.parallel_for(ceil_div(shared, kSliceBytes), [&](std::size_t i) {
+    const std::span part =
+        to.subspan(i * kSliceBytes, std::min(kSliceBytes, shared - i * kSliceBytes));
+    if (read_at(first + i * kSliceBytes, part) != part.size())
+      fail("it became shorter while it was read");
+    if (look) look(part);
+  });
+  file_->pass_over(shared);
+  return shared;
 }
 
 std::uint64_t Input::position() const { return file_->position() - unread().size(); }

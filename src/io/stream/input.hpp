@@ -11,6 +11,7 @@
 #include <string_view>
 
 #include "core/memory/spool.hpp"
+#include "core/threads.hpp"
 #include "io/stream/block_reader.hpp"
 #include "io/stream/signatures.hpp"
 #include "io/text.hpp"
@@ -51,6 +52,13 @@ class Input : public BlockReader {
   [[nodiscard]] std::optional<std::uint64_t> size() const;
   /// If standard input is such a file, leaves all but its first `bytes` for the next program.
   void leave_after(std::uint64_t bytes);
+
+  /// Whether read_some would go straight to a file, without a copy and without a pause.
+  [[nodiscard]] bool reads_directly() const { return file_ != nullptr && needs_source(); }
+  /// Writes some bytes to `to`, or none at the end. The threads share a large read, and each passes
+  /// its part to `look` while that is in its cache.
+  std::size_t read_some(Threads& threads, std::span<char> to,
+                        const std::function<void(std::span<char>)>& look = {});
 
   /// Of the next unread byte of a plain file.
   [[nodiscard]] std::uint64_t position() const;

@@ -14,7 +14,7 @@ class Output {
 
   /// An empty path or "-" is standard output. Throws if it is the same file as one of `inputs`.
   Output(const std::string& path, std::span<const std::string> inputs);
-  ~Output();
+  virtual ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
 
@@ -25,12 +25,14 @@ class Output {
   }
   void flush();
   /// After what is in the buffer, and without a copy.
-  void write(std::string_view bytes);
+  virtual void write(std::string_view bytes);
+  /// Call it before a note on standard error: one that waits for other outputs then has its turn.
+  virtual void catch_up() {}
   void commit();
   /// Closes a file until its next write, so that there may be more outputs than descriptors.
   void rest();
 
-  [[nodiscard]] bool is_terminal() const;
+  [[nodiscard]] virtual bool is_terminal() const;
   [[nodiscard]] bool replaces_file() const { return !target_.empty(); }
 
   /// Removes the unfinished files, if there are any. Safe in a signal handler.

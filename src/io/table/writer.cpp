@@ -46,12 +46,15 @@ std::string json_string(std::string_view text) {
   return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-Table::Table(Output& output, const std::vector<std::string_view>& columns, bool json)
-    : output_(output), columns_(columns.size()), json_(json) {
+Table::Table(Output& output, const std::vector<std::string_view>& columns, Form form)
+    : output_(output),
+      columns_(columns.size()),
+      json_(form.json),
+      is_array_(form.json && form.is_array) {
   std::ranges::transform(columns, columns_.begin(), json_string);
-  if (json_) {
+  if (is_array_) {
     output_.buffer() += '[';
-  } else {
+  } else if (!json_ && form.has_header) {
     for (const std::string_view column : columns) name(column);
   }
 }
@@ -108,20 +111,20 @@ void Table::skip_rest() {
 }
 
 void Table::finish() {
-  if (json_) output_.buffer() += has_rows_ ? "\n]\n" : "]\n";
+  if (is_array_) output_.buffer() += has_rows_ ? "\n]\n" : "]\n";
 }
 
 void Table::begin_cell() {
   output_.buffer().append(row_.data(), std::exchange(row_size_, 0));
   if (!json_) return;
-  const char* row_start = has_rows_ ? ",\n{" : "\n{";
+  const char* row_start = !is_array_ ? "{" : has_rows_ ? ",\n{" : "\n{";
   output_.buffer().append(column_ == 0 ? row_start : ", ").append(columns_[column_]).append(": ");
 }
 
 Table& Table::end_cell() {
   if (!json_) return end_short_cell(row_.data());
   if (++column_ == columns_.size()) {
-    output_.buffer() += '}';
+    output_.buffer() += is_array_ ? "}" : "}\n";
     end_row();
   }
   return *this;

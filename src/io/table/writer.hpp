@@ -28,7 +28,14 @@ std::string json_string(std::string_view text);
 /// Writes rows as TSV under one header line, or as a JSON array of objects.
 class Table {
  public:
-  Table(Output& output, const std::vector<std::string_view>& columns, bool json);
+  struct Form {
+    bool json = false;
+    bool is_array = true;    ///< Otherwise JSON has an object on each line, and nothing else.
+    bool has_header = true;  ///< Of TSV. Rows that go on from another table's have none.
+  };
+  Table(Output& output, const std::vector<std::string_view>& columns, Form form);
+  Table(Output& output, const std::vector<std::string_view>& columns, bool json)
+      : Table(output, columns, Form{json}) {}
 
   /// Each call fills the next cell; the last column ends the row.
   Table& text(std::string_view value);
@@ -58,6 +65,7 @@ class Table {
   Output& output_;
   std::vector<std::string> columns_;  // As keys of JSON.
   bool json_;
+  bool is_array_;
   std::size_t column_ = 0;
   bool has_rows_ = false;
   // Short TSV cells gather here, since an append to the output costs more than such a cell.

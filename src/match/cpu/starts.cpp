@@ -31,7 +31,7 @@ std::uint64_t StartFinder::find(const Batch& batch, Range range, std::vector<Sta
   const std::span text(batch.letters.data, batch.letters.size);
   std::uint64_t walked = 0;
   while (range.size() != 0) {
-    if (dictionary_.prefilter && to_walk_ == 0) {
+    if (dictionary_->prefilter && to_walk_ == 0) {
       // The filter reads past its block, so the text's last bytes make a block of their own.
       const std::uint64_t safe_end = minus_or_zero(text.size(), Filter::kSlack);
       const std::uint64_t end = std::min(
@@ -41,12 +41,12 @@ std::uint64_t StartFinder::find(const Batch& batch, Range range, std::vector<Sta
         failures_ = 0;
         continue;
       }
-      to_walk_ = std::max(8 * kBlockBytes << failures_, 32 * dictionary_.longest);
+      to_walk_ = std::max(8 * kBlockBytes << failures_, 32 * dictionary_->longest);
       failures_ = std::min(failures_ + 1, kMaxDoublings);
     }
     const std::uint64_t size =
-        dictionary_.prefilter ? std::min(to_walk_, range.size()) : range.size();
-    walk(*dictionary_.automaton, dictionary_.longest, text, {range.begin, range.begin + size},
+        dictionary_->prefilter ? std::min(to_walk_, range.size()) : range.size();
+    walk(*dictionary_->automaton, dictionary_->longest, text, {range.begin, range.begin + size},
          walk_scratch_, starts);
     range.begin += size;
     walked += size;
@@ -64,20 +64,21 @@ bool StartFinder::try_filter(const Batch& batch, Range block, std::vector<Start>
     std::ranges::copy(readable, padded_.begin());
     readable = padded_;
   }
-  std::size_t count =
-      dictionary_.prefilter->choice.filter->find(readable.data(), block.size(), candidates_.data());
+  std::size_t count = dictionary_->prefilter->choice.filter->find(readable.data(), block.size(),
+                                                                  candidates_.data());
   if (count == Filter::kUnable) return false;
   while (count != 0 && candidates_[count - 1] >= block.size()) --count;
-  if (dictionary_.options.whole_words && holds_no_record_start(batch, block))
+  if (dictionary_->options.whole_words && holds_no_record_start(batch, block))
     count = keep_word_starts(&text[block.begin], std::span(candidates_).first(count));
 
-  const LazyAutomaton& automaton = dictionary_.automaton;
-  const auto fair = static_cast<std::uint64_t>(dictionary_.prefilter->choice.fair_lookups_per_byte *
-                                               static_cast<double>(block.size() + kWalkSetUpBytes));
+  const LazyAutomaton& automaton = dictionary_->automaton;
+  const auto fair =
+      static_cast<std::uint64_t>(dictionary_->prefilter->choice.fair_lookups_per_byte *
+                                 static_cast<double>(block.size() + kWalkSetUpBytes));
   const std::uint64_t limit = fair + automaton.credit();
   if (count > limit) return false;
   const std::size_t before = starts.size();
-  const std::uint64_t lookups = dictionary_.prefilter->trie.find(
+  const std::uint64_t lookups = dictionary_->prefilter->trie.find(
       text, block.begin, std::span(candidates_).first(count), limit, probes_, starts);
   if (lookups > fair) automaton.spend(lookups - fair);
   if (lookups > limit) starts.resize(before);

@@ -30,7 +30,13 @@ void walk(const Automaton& automaton, std::size_t longest, std::span<const std::
 /// automaton elsewhere, so no text costs more than a constant for each byte.
 class StartFinder {
  public:
-  explicit StartFinder(const Dictionary::State& dictionary) : dictionary_(dictionary) {}
+  explicit StartFinder(const Dictionary::State& dictionary) : dictionary_(&dictionary) {}
+
+  /// Forgets what it has learnt of the text, and keeps its memory.
+  void restart(const Dictionary::State& dictionary) {
+    dictionary_ = &dictionary;
+    to_walk_ = failures_ = 0;
+  }
 
   /// Appends the starts in `range`, in order; it may leave out those that can give no match.
   /// Returns how many bytes the automaton walked.
@@ -42,7 +48,7 @@ class StartFinder {
   /// False, with nothing appended, if the automaton would be quicker.
   bool try_filter(const Batch& batch, Range block, std::vector<Start>& starts);
 
-  const Dictionary::State& dictionary_;
+  const Dictionary::State* dictionary_;
   std::uint64_t to_walk_ = 0;  // Before the filter's next try.
   unsigned failures_ = 0;      // In a row.
   std::vector<std::uint8_t> padded_;

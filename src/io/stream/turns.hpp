@@ -19,17 +19,23 @@ class Turns {
     return tickets_++;
   }
 
-  /// Does `work` once the earlier tickets have passed the stage. False if this one is stopped.
-  template <class Work>
-  bool pass(std::size_t stage, std::uint64_t ticket, const Work& work) {
+  /// Waits until the earlier tickets have left the stage. False if this one is stopped.
+  bool wait(std::size_t stage, std::uint64_t ticket) {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return next_[stage] == ticket || stop_ <= ticket; });
-    if (stop_ <= ticket) return false;
-    lock.unlock();
-    work();
-    lock.lock();
+    return ticket < stop_;
+  }
+  void leave(std::size_t stage) {
+    const std::scoped_lock lock(mutex_);
     ++next_[stage];
     changed_.notify_all();
+  }
+  /// Does `work` between those two.
+  template <class Work>
+  bool pass(std::size_t stage, std::uint64_t ticket, const Work& work) {
+    if (!wait(stage, ticket)) return false;
+    work();
+    leave(stage);
     return true;
   }
 

@@ -1,0 +1,70 @@
+// `warpcomb match --replace`.
+#include "cli/match/match.hpp"
+
+namespace warpcomb::cli {
+namespace {
+
+std::vector<std::string> list_replacements(const MatchJob& job) {
+  constexpr std::string_view kMark = "{label}";
+  const std::string text = job.arguments.replacement.value_or("");
+  if (job.patterns.labels.empty() || !io::contains(text, kMark)) return {text};
+  std::vector<std::string> texts;
+  for (const std::string& label : job.patterns.labels) {
+    std::string& own = texts.emplace_back(text);
+    for (std::size_t at = 0; (at = own.find(kMark, at)) != own.npos; at += label.size())
+      own.replace(at, kMark.size(), label);
+  }
+  return texts;
+}
+
+class ReplacingMatcher final : public FileMatcher {
+ public:
+  ReplacingMatcher(Context& context, io::Output& output, const MatchJob& job)
+      : context_(context), output_(output), job_(job), replacements_(list_replacements(job)) {
+    found = true;  // As for sed, a text without a match is no failure.
+  }
+
+  void search(const Origin& /*origin*/, io::Input& input) override {
+    beyond_recovery([&] {
+      if (!replacer_)
+        replacer_ =
+            std::make_unique<match::Replacer>(context_, *job_.dictionary, replacements_,
+                                              std::bind_front(&ReplacingMatcher::write, this));
+      replacer_->begin_record();
+    });
+    io::append_bytes(context_.state().threads, input, *replacer_);
+  }
+
+  void pause() override {
+    if (replacer_) replacer_->flush();
+  }
+
+  void end_files() override {
+    if (!replacer_) return;
+    std::exchange(replacer_, nullptr)->finish();
+    run = io::joined(run, context_.last_run());
+  }
+
+ private:
+  void write(std::string_view piece) {
+    constexpr std::size_t kWorthACall = std::size_t{32} << 10;
+    if (piece.size() >= kWorthACall) return output_.write(piece);
+    output_.buffer() += piece;
+    output_.flush_if_full();
+  }
+
+  Context& context_;
+  io::Output& output_;
+  const MatchJob& job_;
+  std::vector<std::string> replacements_;
+  std::unique_ptr<match::Replacer> replacer_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileMatcher> make_replacing_matcher(Context& context, io::Output& output,
+                                                    const MatchJob& job) {
+  return std::make_unique<ReplacingMatcher>(context, output, job);
+}
+
+}  // namespace warpcomb::cli

@@ -1,0 +1,96 @@
+// Writes out each batch as far as its matches are decided. The rest is in the next batch's overlap.
+#include <fmt/format.h>
+
+#include "core/text/batch_stream.hpp"
+#include "match/search.hpp"
+#include "match/stretches.hpp"
+
+namespace warpcomb::match {
+
+void check_replacements(const Dictionary& dictionary, std::span<const std::string> replacements) {
+  if (replacements.size() != 1 && replacements.size() != dictionary.size())
+    throw Error(fmt::format("give one replacement, or one for each of the {} patterns, not {}",
+                            dictionary.size(), replacements.size()));
+}
+
+class Replacer::State {
+ public:
+  State(Context& context, const Dictionary& dictionary, std::vector<std::string> replacements,
+        Sink sink, std::size_t buffer_size)
+      : batches({Search::overlap(*dictionary.state_), context.threads(), buffer_size},
+                std::bind_front(&State::scan, this)),
+        dictionary_(dictionary),
+        replacements_(std::move(replacements)),
+        sink_(std::move(sink)),
+        search_(context.state(), *dictionary_.state_, std::bind_front(&State::take, this)) {
+    check_replacements(dictionary_, replacements_);
+  }
+
+  BatchStream batches;
+
+ private:
+  bool scan(const Batch& batch, std::uint64_t origin) {
+    batch_ = &batch;
+    origin_ = origin;
+    const bool on_gpu = search_.scan(batch, origin);
+    write_stretches(0);
+    write_text(search_.decided());
+    return on_gpu;
+  }
+
+  /// Here positions count from the start of the whole text.
+  void take(std::span<const Match> matches) {
+    for (const Match& match : matches) {
+      const std::uint64_t shift =
+          origin_ - batch_->within_record(match.record - batch_->first_record, 0);
+      add_to_stretches(stretches_, {0, match.start + shift, match.length, match.pattern});
+    }
+    write_stretches(1);
+  }
+
+  void write_stretches(std::size_t kept) {
+    const std::size_t count = minus_or_zero(stretches_.size(), kept);
+    for (const Stretch& stretch : std::span(stretches_).first(count)) {
+      // Otherwise it goes on from the last batch's.
+      if (stretch.start >= written_) {
+        write_text(stretch.start);
+        sink_(replacement_of(replacements_, stretch.pattern));
+      }
+      written_ = std::max(written_, stretch.end);
+    }
+    stretches_.erase(stretches_.begin(), stretches_.begin() + static_cast<std::ptrdiff_t>(count));
+  }
+
+  void write_text(std::uint64_t end) {
+    if (end <= written_) return;
+    sink_({reinterpret_cast<const char*>(batch_->letters.data) + (written_ - origin_),
+           end - written_});
+    written_ = end;
+  }
+
+  Dictionary dictionary_;
+  std::vector<std::string> replacements_;
+  Sink sink_;
+  Search search_;
+  const Batch* batch_ = nullptr;  // The one being scanned.
+  std::uint64_t origin_ = 0;
+  std::vector<Stretch> stretches_;
+  std::uint64_t written_ = 0;
+};
+
+Replacer::Replacer(Context& context, const Dictionary& dictionary,
+                   std::vector<std::string> replacements, Sink sink, std::size_t buffer_size)
+    : state_(std::make_unique<State>(context, dictionary, std::move(replacements), std::move(sink),
+                                     buffer_size)) {}
+
+Replacer::~Replacer() = default;
+
+void Replacer::begin_record(std::string_view /*label*/) { state_->batches.begin_record({}); }
+void Replacer::append(std::string_view bytes) { state_->batches.append(bytes); }
+std::size_t Replacer::append_from(const ByteReader& read) {
+  return state_->batches.append_from(read);
+}
+void Replacer::flush() { state_->batches.flush(); }
+void Replacer::finish() { state_->batches.finish(); }
+
+}  // namespace warpcomb::match
