@@ -38,7 +38,6 @@ FileWalk::FileWalk(const SearchArguments& arguments, bool reads_opaque)
     : arguments_(arguments), reads_opaque_(reads_opaque) {
   if (options_.files.empty()) options_.recurses() ? add_folder("") : add_operand("-");
   for (const std::string& path : options_.files) add_operand(path);
-  inputs_ = files_;
   for (const auto& [is_file, value] : arguments.patterns) {
     if (is_file) inputs_.push_back(value);
   }
@@ -52,26 +51,25 @@ void FileWalk::add_operand(const std::string& path) {
   if (is_folder && options_.folders == FileOptions::Folders::skip) return;
   if (options_.skips_devices && fs::is_other(status)) return;
   if (fs::exists(status) && !wants(without_last_slashes(path), is_folder)) return;
-  (is_folder && options_.recurses()) ? add_folder(path) : files_.push_back(path);
+  if (is_folder && options_.recurses()) return add_folder(path);
+  files_.push_back(path);
+  inputs_.push_back(path);
+  ++named_files_;
 }
 
 void FileWalk::add_folder(const std::string& folder) {
-  std::vector<std::string> found;
+  const std::size_t first = files_.size();
   io::list_files(folder,
                  {!as_grep_, options_.follows_links,
                   [&](const std::string& name, bool is_folder) { return wants(name, is_folder); },
                   [&](const Error& error) { report(error); }},
-                 found);
-  std::error_code ignored;
-  const bool writes_to_file = fs::is_regular_file("/dev/stdout", ignored);
-  const io::FileIdentity output = writes_to_file ? io::identify("/dev/stdout") : io::FileIdentity();
-  for (std::string& path : found) {
-    if (!writes_to_file || io::identify(path) != output) {
-      files_.push_back(path == "-" ? "./-" : std::move(path));
-    } else if (as_grep_) {
-      report(Error(path + ": input file is also the output", Error::Kind::system));
-    }
-  }
+                 files_);
+  std::replace(files_.begin() + static_cast<std::ptrdiff_t>(first), files_.end(), std::string("-"),
+               std::string("./-"));
+  // Standard output is known when a file is opened, which spares each a call to the system.
+  if (!arguments_.common.output.empty() && !io::is_standard_output(arguments_.common.output))
+    inputs_.insert(inputs_.end(), files_.begin() + static_cast<std::ptrdiff_t>(first),
+                   files_.end());
   has_several_ = true;
 }
 
@@ -156,6 +154,11 @@ void FileWalk::search_file(std::unique_ptr<io::Input> file, FileMatcher& matcher
       if (output != nullptr) output->flush();
     });
   };
+  if (file->identity() == standard_output_ && standard_output_ != io::FileIdentity()) {
+    if (as_grep_)
+      report(Error(file->path() + ": input file is also the output", Error::Kind::system), output);
+    return;
+  }
   const bool is_standard = file->path() == "-";
   const std::string label = options_.label.value_or(as_grep_ ? "(standard input)" : "-");
   file->on_pause(pause);

@@ -7,6 +7,7 @@
 #include "core/clock.hpp"
 #include "core/range.hpp"
 #include "io/search/file_stream.hpp"
+#include "io/stream/folders.hpp"
 #include "io/stream/members.hpp"
 #include "io/stream/output.hpp"
 
@@ -46,7 +47,7 @@ class FileWalk {
   /// `reads_opaque` also searches files in formats that cannot be decoded.
   explicit FileWalk(const SearchArguments& arguments, bool reads_opaque = false);
 
-  /// The files to search and the files of patterns.
+  /// The files that the output must not replace.
   [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
 
   /// A first pass, in which errors are not reported. Pipes are kept for the second.
@@ -78,8 +79,10 @@ class FileWalk {
   const FileOptions& options_ = arguments_.files;
   bool as_grep_ = arguments_.grep.lines;  // In the order of files, and in naming standard input.
   bool reads_opaque_;
+  io::FileIdentity standard_output_ = io::identify("/dev/stdout");
   Clock::time_point start_ = Clock::now();
   std::vector<std::string> files_;
+  std::size_t named_files_ = 0;  // Those that came from no folder.
   std::vector<std::string> inputs_;
   std::map<std::size_t, Kept> kept_;
   bool has_several_ = options_.files.size() > 1;

@@ -7,6 +7,7 @@
 #include "core/host_device.hpp"
 #include "core/memory/limits.hpp"
 #include "io/limits.hpp"
+#include "io/stream/count_bytes.hpp"
 #include "warpcomb/context.hpp"
 
 namespace warpcomb::cli {
@@ -18,17 +19,6 @@ constexpr std::size_t kGrepBuffer = std::size_t{96} << 10;
 constexpr std::size_t kLoneBlockBytes = 2 * kGrepBuffer;
 constexpr std::size_t kBlockBytesPerThread = std::size_t{1} << 20;
 constexpr std::size_t kLongestSearchedLine = std::size_t{1} << 30;
-
-std::uint64_t count_bytes(std::string_view text, char wanted) {
-  constexpr std::size_t kPiece = 240;  // Sums that fit a byte make the most of a vector.
-  std::uint64_t count = 0;
-  for (std::size_t at = 0; at < text.size(); at += kPiece) {
-    std::uint8_t some = 0;
-    for (const char c : text.substr(at, kPiece)) some += c == wanted ? 1 : 0;
-    count += some;
-  }
-  return count;
-}
 
 /// The size of the whole lines in `text`.
 std::size_t after_last(std::string_view text, char line_end) {
@@ -104,7 +94,7 @@ std::size_t LineBlock::read_some(io::Input& input, std::size_t size) {
     const std::uint64_t first = offset_ + (part.data() - bytes_.data());
     const std::size_t zero = rules_.heeds_zeros ? text.find('\0') : io::npos;
     if (zero != io::npos) std::ranges::replace(part, '\0', '\n');
-    const std::uint64_t line_ends = counts ? count_bytes(text, rules_.line_end) : 0;
+    const std::uint64_t line_ends = counts ? io::count_bytes(text, rules_.line_end) : 0;
     const std::scoped_lock lock(mutex);
     if (zero != io::npos)
       binary_from_ = std::min(binary_from_, (first + zero) / kGrepBuffer * kGrepBuffer);
@@ -122,10 +112,10 @@ std::uint64_t LineBlock::lines_before(std::uint64_t position) {
   while (counted_ < position) {
     const bool has_slice = !slices_.empty() && slices_[0].range.end <= position;
     const std::uint64_t stop = has_slice ? slices_[0].range.end : position;
-    lines_ +=
-        has_slice && slices_[0].range.begin == counted_
-            ? slices_[0].line_ends
-            : count_bytes({bytes_.data() + (counted_ - offset_), stop - counted_}, rules_.line_end);
+    lines_ += has_slice && slices_[0].range.begin == counted_
+                  ? slices_[0].line_ends
+                  : io::count_bytes({bytes_.data() + (counted_ - offset_), stop - counted_},
+                                    rules_.line_end);
     counted_ = stop;
     if (has_slice) slices_.pop_front();
   }

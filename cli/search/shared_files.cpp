@@ -41,6 +41,10 @@ void FileWalk::share(Context& context, MakeHelper make_helper) {
 std::vector<std::uint64_t> FileWalk::weigh_files() const {
   constexpr std::size_t kAtOnce = 256;
   if (shared_context_ == nullptr) return {};
+  // Asking for a small file's size costs a fifth of its search. So many files even out by
+  // themselves.
+  if (named_files_ == 0 && files_.size() > kAtOnce * shared_context_->threads())
+    return std::vector(files_.size(), 2 * kOpeningBytes);
   std::vector<std::uint64_t> weights(files_.size());
   shared_context_->state().threads.parallel_for(
       ceil_div(files_.size(), kAtOnce), [&](std::size_t task) {

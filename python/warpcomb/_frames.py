@@ -25,7 +25,11 @@ class Column:
     def lay_out(self) -> tuple[bytes, NDArray[np.uint64], NDArray[np.int64] | None]:
         """Return the strings that are not null end to end, their offsets, and if any is, their rows."""
         letters, offsets, rows = self.core.lay_out()
-        return letters, np.frombuffer(offsets, np.uint64), None if rows is None else np.frombuffer(rows, np.int64)
+        return (
+            letters,
+            np.frombuffer(offsets, np.uint64),
+            None if rows is None else np.frombuffer(rows, np.int64),
+        )
 
     def flags(self, result: _core.ArrowResult) -> Any:
         return self.lists(result)
@@ -41,7 +45,9 @@ class Column:
         return values
 
 
-def _unpack(result: _core.ArrowResult, size: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
+def _unpack(
+    result: _core.ArrowResult, size: int
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_] | None]:
     """Return the booleans, and where they are null if any is."""
     validity, flags = (np.frombuffer(bits, np.uint8) for bits in result.bitmaps())
     values = np.unpackbits(flags, count=size, bitorder="little").view(bool)
@@ -60,7 +66,9 @@ class _NumpyColumn(Column):
 
     def flags(self, result: _core.ArrowResult) -> Any:
         values, nulls = _unpack(result, self.given.size)
-        return (values if nulls is None else np.ma.array(values, mask=nulls)).reshape(self.given.shape)
+        return (values if nulls is None else np.ma.array(values, mask=nulls)).reshape(
+            self.given.shape
+        )
 
     def strings(self, result: _core.ArrowResult) -> Any:
         dtype, items = self.given.dtype, result.to_list()
@@ -121,21 +129,30 @@ class _PandasColumn(Column):
 
     def flags(self, result: _core.ArrowResult) -> Any:
         values, nulls = _unpack(result, len(self.given))
-        return self._series(values if nulls is None else self._pandas.arrays.BooleanArray(values, nulls))
+        return self._series(
+            values if nulls is None else self._pandas.arrays.BooleanArray(values, nulls)
+        )
 
     def strings(self, result: _core.ArrowResult) -> Any:
         dtype = self.given.dtype
         if not self._is_arrow:
-            return self._series(_objects(result.to_list()), dtype if isinstance(dtype, self._pandas.StringDtype) else object)
+            return self._series(
+                _objects(result.to_list()),
+                dtype if isinstance(dtype, self._pandas.StringDtype) else object,
+            )
         array = sys.modules["pyarrow"].array(result)
         if isinstance(dtype, self._pandas.ArrowDtype):
-            return self._series(self._pandas.arrays.ArrowExtensionArray(_cast(array, dtype.pyarrow_dtype)))
+            return self._series(
+                self._pandas.arrays.ArrowExtensionArray(_cast(array, dtype.pyarrow_dtype))
+            )
         return self._series(dtype.__from_arrow__(array))
 
     def lists(self, result: _core.ArrowResult) -> Any:
         if not self._is_arrow:
             return self._series(_objects(result.to_list()))
-        return self._series(self._pandas.arrays.ArrowExtensionArray(sys.modules["pyarrow"].array(result)))
+        return self._series(
+            self._pandas.arrays.ArrowExtensionArray(sys.modules["pyarrow"].array(result))
+        )
 
     def numbers(self, values: NDArray[np.int64], rows: NDArray[np.int64]) -> Any:
         return self._pandas.Series(values, self.given.index[rows])
@@ -156,7 +173,13 @@ def as_column(text: Any) -> Column | None:
         return _PandasColumn(text)
     if not hasattr(text, "__arrow_c_stream__") and not hasattr(text, "__arrow_c_array__"):
         return None
-    return (_PolarsColumn if "polars" in libraries else _ArrowColumn if "pyarrow" in libraries else Column)(text)
+    return (
+        _PolarsColumn
+        if "polars" in libraries
+        else _ArrowColumn
+        if "pyarrow" in libraries
+        else Column
+    )(text)
 
 
 def strings_in(text: Any, offsets: Any) -> Column | None:
@@ -169,5 +192,3 @@ def strings_in(text: Any, offsets: Any) -> Column | None:
     if column and offsets is not None:
         raise ValueError("a list of records takes no offsets")
     return column
-
-

@@ -88,7 +88,9 @@ def _lay_out_column(column: Column, encode: Callable[[str], bytes]) -> tuple[Lai
     is_text = bool(column.core.is_text)
     may_have_surrogates = b"\xed" in letters
     if is_text and (may_have_surrogates if encode is encode_characters else not letters.isascii()):
-        records = [letters[a:b].decode(errors="surrogatepass") for a, b in pairwise(offsets.tolist())]
+        records = [
+            letters[a:b].decode(errors="surrogatepass") for a, b in pairwise(offsets.tolist())
+        ]
         return LaidOut(records, None, encode), rows
     return LaidOut.of_bytes(letters, offsets, is_text), rows
 

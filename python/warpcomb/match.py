@@ -130,7 +130,9 @@ class _FewMatches(Matches):
 
     def __iter__(self) -> Iterator[Match]:
         rows = _MATCH.iter_unpack(self.__dict__["_found"])
-        return iter([_new_row(Match, (0, at, at + length, pattern)) for _, at, length, pattern in rows])
+        return iter(
+            [_new_row(Match, (0, at, at + length, pattern)) for _, at, length, pattern in rows]
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Matches, (self.record, self.start, self.end, self.pattern, self.engine)
@@ -191,7 +193,9 @@ class Dictionary:
         """Return the number of matches of each pattern, without keeping the matches."""
         context = shared_context(device, threads)
         if column := strings_in(text, offsets):
-            patterns = _core.search_column(context, self._core, column.core).view(np.int64)[:, 2] >> 32
+            patterns = (
+                _core.search_column(context, self._core, column.core).view(np.int64)[:, 2] >> 32
+            )
             return np.bincount(patterns, minlength=len(self._patterns))
         counts = self._core.count(context, _TextIn(text, offsets, context).view)
         return in_kind_of(text, np.array(counts, np.int64))
@@ -207,7 +211,9 @@ class Dictionary:
             if found is not None:
                 return found
         context = shared_context(device, threads)
-        return _by_rows(column, lambda own: own.flags(_core.contains(context, self._core, own.core)))
+        return _by_rows(
+            column, lambda own: own.flags(_core.contains(context, self._core, own.core))
+        )
 
     def extract(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
         """Return the list of each row's matches, as the row spells them. See `contains`."""
@@ -218,7 +224,14 @@ class Dictionary:
 
         return _by_rows(column, extract)
 
-    def replace(self, column: Any, replacement: Patterns | Mapping[Any, Any], *, device: str = "auto", threads: int = 0) -> Any:
+    def replace(
+        self,
+        column: Any,
+        replacement: Patterns | Mapping[Any, Any],
+        *,
+        device: str = "auto",
+        threads: int = 0,
+    ) -> Any:
         """Return each row with its matches replaced. See `contains`.
 
         `replacement` is one string, a list with one for each pattern, or a dict by pattern.
@@ -229,7 +242,9 @@ class Dictionary:
             given = [replacement[pattern] for pattern in self._patterns]
         texts = list_patterns(given)
         if len(texts) != len(self._patterns) and not isinstance(given, _ONE_TEXT):
-            raise ValueError(f"give one replacement, or a list of {len(self._patterns)}, not of {len(texts)}")
+            raise ValueError(
+                f"give one replacement, or a list of {len(self._patterns)}, not of {len(texts)}"
+            )
 
         def replace(own: Column) -> Any:
             self._check_fit(own, texts)
@@ -259,7 +274,9 @@ def _by_rows(given: Any, answer: Callable[[Column], Any]) -> Any:
         return answer(Column([given]))[0]
     column = as_column(given)
     if column is None:
-        raise TypeError(f"pass a column of strings, a list or one string, not {type(given).__name__}")
+        raise TypeError(
+            f"pass a column of strings, a list or one string, not {type(given).__name__}"
+        )
     return answer(column)
 
 

@@ -30,6 +30,13 @@ inline double dense_step_nanoseconds(double megabytes, unsigned distinct_bytes) 
 }
 inline double compact_step_nanoseconds(double megabytes) { return 3 + 4 * std::sqrt(megabytes); }
 
+/// A filter is kept as a rival unless its scan alone costs so many times the best one's whole
+/// search.
+inline constexpr double kRivalCostRatio = 2.5;
+/// Once each rival has had a trial, one search of a task's text in so many begins with another.
+inline constexpr std::uint32_t kTasksPerTrial = 32;
+inline constexpr double kWinningShare = 0.9;  ///< Of the leader's time, that a rival must beat.
+
 /// More words crowd Teddy's eight buckets; sooner if the text has only four letters.
 inline constexpr unsigned kMaxNibbleWords = 48;
 inline constexpr unsigned kMaxNibbleWordsOfDna = 10;

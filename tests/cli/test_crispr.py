@@ -59,7 +59,10 @@ def test_guides_written_with_their_pam(cli):
 
 @pytest.mark.parametrize(("written", "pam"), [("NGG", "NAG"), ("NRG", "NAG"), ("NNGRRT", "NAG")])
 def test_another_pam_is_cut_off_too(cli, written, pam):
-    assert len(rows(cli, "-p", GUIDE + written, "--pam", pam, cli.file("g.fa", f">g\n{GUIDE}TAG\n"))) == 1
+    assert (
+        len(rows(cli, "-p", GUIDE + written, "--pam", pam, cli.file("g.fa", f">g\n{GUIDE}TAG\n")))
+        == 1
+    )
 
 
 def test_guides_of_one_gene_are_told_apart(cli):

@@ -11,16 +11,23 @@ import pytest
 def test_replace_leaves_no_part_of_a_secret(cli):
     cli.file("t.txt", "Ann Lee-Smith met ANN\r\nannex")
     cli.file("names", "Ann Lee\nLee-Smith\nann\n")
-    assert cli.out("match", "-f", "names", "-iw", "--replace", "[X]", "t.txt") == "[X] met [X]\r\nannex"
+    assert (
+        cli.out("match", "-f", "names", "-iw", "--replace", "[X]", "t.txt")
+        == "[X] met [X]\r\nannex"
+    )
     assert cli.out("match", "-e", "nobody", "--replace", "", stdin=b"a\0b") == "a\0b"
     assert cli.out("match", "-e", "b", "--replace=", stdin=b"abc") == "ac"
-    assert "no patterns" in cli.error("match", "-f", cli.file("none", "\n"), "--replace", "x", "t.txt")
+    assert "no patterns" in cli.error(
+        "match", "-f", cli.file("none", "\n"), "--replace", "x", "t.txt"
+    )
     assert "--replace" in cli.error("match", "-e", "a", "-c", "--replace", "x", "t.txt")
 
 
 def test_replace_answers_a_live_pipe():
     command = ["warpcomb", "match", "-e", "secret", "--replace", "*"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as live:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0
+    ) as live:
         live.stdin.write(b"a secret\nanother sec")
         assert live.stdout.readline() == b"a *\n"
         live.stdin.write(b"ret\n")
@@ -47,8 +54,16 @@ def test_line_numbers_and_jsonl(cli):
     ("feed", "column", "label"),
     [
         ('ip,family\n10.0.0.1,"Emotet, v2"\n,empty\n10.0.0.2,Qakbot\n', "ip", "family"),
-        ('####\n# Last updated\n#\n# "seen","IP","family"\n"2024", "10.0.0.1", "Emotet, v2"\n# END\n', "ip", "family"),
-        ("\ufeffMy feed\r\nfamily;ip\r\nEmotet, v2; 10.0.0.1 \r\nQakbot;10.0.0.2\r\nx;10.0.0.3\r\n", "ip", "1"),
+        (
+            '####\n# Last updated\n#\n# "seen","IP","family"\n"2024", "10.0.0.1", "Emotet, v2"\n# END\n',
+            "ip",
+            "family",
+        ),
+        (
+            "\ufeffMy feed\r\nfamily;ip\r\nEmotet, v2; 10.0.0.1 \r\nQakbot;10.0.0.2\r\nx;10.0.0.3\r\n",
+            "ip",
+            "1",
+        ),
         ("1\t10.0.0.1\tEmotet, v2\n", "2", "3"),
         ('ip,family\n10.0.0.1,"Emotet, v2"\n', "1", "2"),
     ],
@@ -56,7 +71,10 @@ def test_line_numbers_and_jsonl(cli):
 def test_patterns_and_labels_from_a_feed(cli, feed, column, label):
     search = ("match", "-f", cli.file("feed.csv", feed), "--column", column, "--label", label)
     text = b"ip 10.0.0.1 up"
-    assert cli.out(*search, stdin=text) == "file\tstart\tend\tpattern\ttext\tlabel\n-\t3\t11\t0\t10.0.0.1\tEmotet, v2\n"
+    assert (
+        cli.out(*search, stdin=text)
+        == "file\tstart\tend\tpattern\ttext\tlabel\n-\t3\t11\t0\t10.0.0.1\tEmotet, v2\n"
+    )
     assert cli.out(*search, "--replace", "<{label}>", stdin=text) == "ip <Emotet, v2> up"
 
 
@@ -69,18 +87,55 @@ def test_a_missing_column_is_named(cli):
 @pytest.fixture(scope="module")
 def tree(tmp_path_factory):
     folder, chance = tmp_path_factory.mktemp("tree"), random.Random(1)
-    lines = [f"{chance.choice(['ok'] * 30 + ['needle'])} {'x' * chance.randrange(200)}\n" for _ in range(5000)]
+    lines = [
+        f"{chance.choice(['ok'] * 30 + ['needle'])} {'x' * chance.randrange(200)}\n"
+        for _ in range(5000)
+    ]
     for i in range(300):
-        text = "".join(chance.choices(lines, k=100_000 if i == 150 else chance.randrange(400))).encode()
+        text = "".join(
+            chance.choices(lines, k=100_000 if i == 150 else chance.randrange(400))
+        ).encode()
         text = text + b"\0needle" if i % 70 == 10 else text
-        text = gzip.compress(text, 1)[: -9 if i % 100 == 0 else None] if i % 25 == 0 and i != 150 else text
+        text = (
+            gzip.compress(text, 1)[: -9 if i % 100 == 0 else None]
+            if i % 25 == 0 and i != 150
+            else text
+        )
         (folder / f"{i:03}").write_bytes(text)
     return folder
 
 
-@pytest.mark.parametrize("options", ["", "-nb", "-c", "-l", "-vc", "-nC1", "--counts", "--jsonl", "--json", "--line-numbers", "--replace=-"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        "",
+        "-nb",
+        "-c",
+        "-l",
+        "-vc",
+        "-nC1",
+        "--counts",
+        "--jsonl",
+        "--json",
+        "--line-numbers",
+        "--replace=-",
+    ],
+)
 def test_threads_keep_the_order_of_files_and_notes(cli, tree, options):
-    one, two = (cli.run("match", "-e", "needle", *options.split(), "--threads", count, "-r", str(tree)) for count in "12")
+    one, two = (
+        cli.run("match", "-e", "needle", *options.split(), "--threads", count, "-r", str(tree))
+        for count in "12"
+    )
     assert (two.returncode, two.stderr) == (one.returncode, one.stderr)
     assert two.stdout == one.stdout
     assert one.stdout.count(b"\n") > 1
+
+
+def test_a_folder_may_hold_the_redirected_output(cli):
+    cli.file("a.txt", "needle\n" * 50_000)
+    done = subprocess.run(
+        "warpcomb match -rn needle . > z.txt", shell=True, cwd=cli.folder, capture_output=True
+    )
+    assert done.stderr == b"warpcomb: ./z.txt: input file is also the output\n"
+    assert (cli.folder / "z.txt").read_text().count("\n") == 50_000
+    assert "also the input" in cli.error("match", "-r", "needle", ".", "--output", "z.txt")

@@ -45,8 +45,14 @@ def test_formats_and_circles(cli):
         (f"name,sequence\nv4-R,5'-{R}-3'\nv4-F,5'-{F}-3'\n", ["v4"]),
         (f">806R\n{R}\n>515F\n{F}\n", ["515F-806R"]),
         (f">a_F1\n{F}\n>a_R1\n{R}\n>a_F2\n{F[1:]}\n>a_R2\n{R[1:]}\n", ["a_1", "a_2"]),
-        (f"Gene,Direction,Sequence\na,Forward,{F}\na,Reverse,{R}\nb,Reverse,{R}\nb,Forward,{F}\n", ["a", "b"]),
-        (f"#SampleID\tReversePrimer\tBarcodeSequence\tLinkerPrimerSequence\n#note\ns\t{R}\tACGCTCGACA\t{F}\n", ["s"]),
+        (
+            f"Gene,Direction,Sequence\na,Forward,{F}\na,Reverse,{R}\nb,Reverse,{R}\nb,Forward,{F}\n",
+            ["a", "b"],
+        ),
+        (
+            f"#SampleID\tReversePrimer\tBarcodeSequence\tLinkerPrimerSequence\n#note\ns\t{R}\tACGCTCGACA\t{F}\n",
+            ["s"],
+        ),
         (f"{F} {R}\n", [f"{F}-{R}"]),
         (f"{F}\n{R}\n", [f"{F}-{R}"]),
         (

@@ -207,8 +207,14 @@ def test_a_barcodes_name_cannot_leave_the_folder(cli):
     [
         ("No,sample,barcode\n1,7,ATGCGGA\n2,1,ATGGATT\n", ["7", "1"]),
         ("Lane,Sample_ID,index\n1,7,ATGCGGA\n2,8,ATGGATT\n", ["7", "8"]),
-        ("well,sample,barcode\nA1,liver,ATGCGGA\nA2,liver,ATGGATT\nA3,gut,CAAAACT\n", ["liver", "gut"]),
-        ("#SampleID\tBarcodeSequence\tLinkerPrimerSequence\n#note\nA\tATGCGGA\tAACMGGATTAGATACCCKG\n", ["A"]),
+        (
+            "well,sample,barcode\nA1,liver,ATGCGGA\nA2,liver,ATGGATT\nA3,gut,CAAAACT\n",
+            ["liver", "gut"],
+        ),
+        (
+            "#SampleID\tBarcodeSequence\tLinkerPrimerSequence\n#note\nA\tATGCGGA\tAACMGGATTAGATACCCKG\n",
+            ["A"],
+        ),
     ],
 )
 def test_barcodes_are_named_by_their_samples(cli, sheet, names):

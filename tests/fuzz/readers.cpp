@@ -18,6 +18,7 @@
 #include "io/sequence/records.hpp"
 #include "io/stream/lines.hpp"
 #include "io/stream/members.hpp"
+#include "io/table/feed.hpp"
 #include "warpcomb/io/models.hpp"
 #include "warpcomb/io/oligos.hpp"
 
@@ -94,6 +95,14 @@ void read_oligos(const std::string& path, std::size_t choice) {
   const io::PrimerPairs pairs = io::read_primer_pairs(path);
   promise(!pairs.names.empty() && pairs.names.size() == pairs.primers.size(),
           "a name for each pair");
+}
+
+void read_feed(const std::string& path, std::size_t choice) {
+  io::Input input(path);
+  io::read_feed(input, {choice % 2 == 0 ? "ip" : "1", choice % 3 == 0 ? "2" : ""},
+                [choice](std::string_view /*pattern*/, std::string_view label) {
+                  promise(choice % 3 == 0 || label.empty(), "labels are asked for");
+                });
 }
 
 /// Compression, archives and encodings. It goes on after a fault, as the searches do.
@@ -200,6 +209,7 @@ const std::map<std::string, Reader>& readers() {
                                                       {"sheet", read_sheet},
                                                       {"reads", read_reads},
                                                       {"oligos", read_oligos},
+                                                      {"feed", read_feed},
                                                       {"packed", read_packed},
                                                       {"table", read_table},
                                                       {"npy", read_npy},

@@ -76,6 +76,38 @@ TEST_P(Generated, RandomCasesEqualTheReference) {
   }
 }
 
+// The text is long enough for every rival filter to have its trial.
+TEST_P(Generated, AddressesAndDomainsEqualTheAutomatons) {
+  for (std::size_t seed = 0; seed < 24; ++seed) {
+    Random random(seed);
+    const std::string_view letters = seed % 2 == 0 ? "0129" : "abcdeFGH";
+    const std::size_t longest = random.pick({3U, 9U, 50U});
+    const auto name = [&] {
+      std::string parts = random.letters(1 + random.below(longest), letters);
+      for (std::size_t i = seed % 2 == 0 ? 3 : 1 + random.below(2); i > 0; --i)
+        parts += "." + random.letters(2 + random.below(2), letters);
+      return parts;
+    };
+    Case given{std::vector<std::string>(random.pick({1U, 20U, 2000U})),
+               {""},
+               {.ignore_case = seed % 3 == 0}};
+    std::ranges::generate(given.patterns, name);
+    for (std::string& text = given.records[0]; text.size() < 1'200'000;) {
+      text += random.below(2) == 0 ? name() : given.patterns[random.below(given.patterns.size())];
+      text[text.size() - 1 - random.below(3)] ^= random.below(4) == 0 ? 0x20 : 0;
+      text += random.letters(random.below(random.pick({2U, 2000U})), "xyz  xyz.");
+    }
+    const std::vector<Match> found = search(given);
+    given.options.method = Method::automaton;
+    Context cpu({.device = {Device::Kind::cpu}});
+    ASSERT_TRUE(same_lists(
+        found,
+        Dictionary(given.patterns, given.options).search(cpu, {Bytes::of(given.records[0])})))
+        << "seed " << seed;
+    EXPECT_GT(found.size(), 300U);
+  }
+}
+
 TEST_P(Generated, RunsOfOneLetterAgainstNestedPatterns) {
   constexpr std::uint32_t kLongest = 50;
   constexpr std::uint64_t kSize = 50'000;  // More matches than the GPU hands over at once.

@@ -93,12 +93,16 @@ def test_approx(files, k, options, size):
 
 
 @pytest.mark.parametrize("name", ["wrapped.fa", "unwrapped.fa", "reads.fq", "plain.txt"])
-def test_usual_files_are_read_in_pieces_and_once(files, name):
-    with distributed.get_task_stream() as stream:
-        spread.approx(PRIMERS[0], files[0].with_name(name), 1, partition_size=300)
-    searches = [task["status"] for task in stream.data if "_search" in task["key"]]
-    assert len(searches) > 5
-    assert set(searches) == {"OK"}
+def test_usual_files_are_read_in_pieces_and_once(files, name, monkeypatch):
+    rounds, run = [], spread._approx.run_in_groups
+    monkeypatch.setattr(
+        spread._approx,
+        "run_in_groups",
+        lambda calls, size: rounds.append(calls) or run(calls, size),
+    )
+    spread.approx(PRIMERS[0], files[0].with_name(name), 1, partition_size=300)
+    ((pieces,),) = rounds
+    assert len(pieces) > 5
 
 
 def test_a_plateau_that_began_with_a_rise_is_no_minimum(tmp_path):
@@ -125,7 +129,50 @@ def test_errors_are_those_of_one_process(tmp_path):
     with pytest.raises(ValueError, match="empty"):
         spread.match(["a", ""], path)
     with pytest.raises(ValueError, match="regular files"):
-        spread.approx("ACG", tmp_path, 1)
+        spread.approx("ACG", "/dev/null", 1)
+
+
+def test_folders_and_globs_of_small_files_take_few_tasks(tmp_path, client):
+    for i in range(600):
+        (tmp_path / str(i % 3)).mkdir(exist_ok=True)
+        (tmp_path / f"{i % 3}/{i}.log").write_text("ab" * (i % 5))
+    (tmp_path / "0/[x].txt").write_text("ab")
+    with distributed.get_task_stream(client) as tasks:
+        found = spread.match("ab", tmp_path)
+    assert len(tasks.data) < 20
+    assert (len(found), len(found[f"{tmp_path}/1/4.log"])) == (601, 4)
+    assert spread.match_counts(["ab", "ba"], f"{tmp_path}/**/*.log").tolist() == [1200, 720]
+    assert len(spread.match("ab", tmp_path / "0/[x].txt")) == 1
+    assert [len(hits) for hits in spread.approx("abab", f"{tmp_path}/?/[34].log", 0).values()] == [
+        2,
+        3,
+    ]
+
+
+def test_a_bad_file_is_named_and_costs_no_other(tmp_path):
+    (tmp_path / "a.txt").write_text("ab")
+    (tmp_path / "b.gz").write_bytes(gzip.compress(b"ab" * 1000)[:-5])
+    (tmp_path / "c.txt").write_text("abab")
+    paths = [*sorted(tmp_path.iterdir()), tmp_path / "absent"]
+    for search in (spread.match, spread.approx):
+        with pytest.raises(ValueError, match=r"b\.gz") as raised:
+            search("ab", paths)
+        assert [found and len(found) for found in raised.value.results] == [1, None, 2, None]
+        assert list(raised.value.faults) == [str(paths[1]), str(paths[3])]
+    with pytest.warns(RuntimeWarning, match=r"b\.gz"):
+        assert spread.match_counts("ab", tmp_path, errors="warn").tolist() == [3]
+
+
+def test_a_series_of_strings():
+    frames, pandas = pytest.importorskip("dask.dataframe"), pytest.importorskip("pandas")
+    local = pandas.Series(["née hers", "x", None, "ushers"], list("abcd"), "string", "text")
+    series, words = frames.from_pandas(local, 2), ["he", "she", "hers"]
+    assert spread.contains(words, series).compute().tolist() == [True, False, pandas.NA, True]
+    assert spread.replace(words, series, "#").compute().tolist() == ["née #", "x", pandas.NA, "u#"]
+    assert spread.extract(words, series, kind="leftmost-longest").compute()["d"] == ["she"]
+    assert spread.match_counts(words, series).tolist() == [2, 1, 2]
+    found = spread.match(["hers"], series).compute()
+    assert list(found.itertuples(name=None)) == [("a", 4, 8, 0), ("d", 2, 6, 0)]
 
 
 @pytest.mark.parametrize("kind", ["overlapping", "leftmost-first", "leftmost-longest"])

@@ -75,7 +75,11 @@ def test_columns_of_strings_pass_over_their_nulls(dtype):
 def test_numpy_and_arrow_strings():
     import pyarrow as pa
 
-    for column in (NAMES, pa.chunked_array([NAMES[:1], NAMES[1:]]), np.array([x or "" for x in NAMES])):
+    for column in (
+        NAMES,
+        pa.chunked_array([NAMES[:1], NAMES[1:]]),
+        np.array([x or "" for x in NAMES]),
+    ):
         assert approx.search(pa.array(["iller"]), column, 0).record.tolist() == [2]
 
 

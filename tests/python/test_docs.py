@@ -39,7 +39,8 @@ def test_shell_examples(block, tmp_path):
 
 
 @pytest.mark.parametrize("block", blocks("pycon"))
-def test_python_examples(block):
+def test_python_examples(block, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     if "distributed" in block:
         pytest.importorskip("distributed")
     example = doctest.DocTestParser().get_doctest(block, {}, "example", None, 0)

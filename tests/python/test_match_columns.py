@@ -10,7 +10,6 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import regex
-
 from warpcomb.match import Dictionary
 
 WORDS = ["he", "she", "hers", "né"]
@@ -25,7 +24,14 @@ KINDS = {
     "numpy strings": lambda: np.array(ROWS, np.dtypes.StringDType(na_object=None)),
     **{
         f"pandas {dtype}": lambda dtype=dtype: pd.Series(ROWS, INDEX, dtype, "text")
-        for dtype in (object, "str", "string[python]", "string[pyarrow]", "category", pd.ArrowDtype(pa.string()))
+        for dtype in (
+            object,
+            "str",
+            "string[python]",
+            "string[pyarrow]",
+            "category",
+            pd.ArrowDtype(pa.string()),
+        )
     },
     **{
         f"arrow {kind}": lambda kind=kind: pa.array(["she", *ROWS, "he"], kind)[1:-1]
@@ -62,7 +68,9 @@ def test_every_kind_of_column(kind):
         attribute = "type" if library(column) == "pyarrow" else "dtype"
         assert getattr(answers[2], attribute) == getattr(column, attribute)
     found = words.search(column)
-    assert [ROWS[m.record][m.start : m.end] for m in found] == [x for own in FOUND for x in own or []]
+    assert [ROWS[m.record][m.start : m.end] for m in found] == [
+        x for own in FOUND for x in own or []
+    ]
     assert found[1] == (0, 4, 6, 0)
     assert library(found.start) == ("numpy" if kind == "list" else library(column))
     assert words.count(column).tolist() == [4, 1, 2, 1]
@@ -86,13 +94,29 @@ def test_bytes_under_a_null_are_no_match():
     assert Dictionary(WORDS).replace(column, "").to_pylist() == [None, "x"]
 
 
-@pytest.mark.parametrize("column", [[], [None], pa.array([None]), pl.Series([], dtype=pl.String), pd.Series([], dtype="str")])
+@pytest.mark.parametrize(
+    "column",
+    [[], [None], pa.array([None]), pl.Series([], dtype=pl.String), pd.Series([], dtype="str")],
+)
 def test_columns_without_strings(column):
     words = Dictionary(WORDS)
-    assert {len(x) for x in (words.contains(column), words.extract(column), words.replace(column, ""))} == {len(column)}
+    assert {
+        len(x) for x in (words.contains(column), words.extract(column), words.replace(column, ""))
+    } == {len(column)}
 
 
-@pytest.mark.parametrize("column", [[1], ["a", b"b"], pa.array([1]), pl.DataFrame({"a": ["he"]}), pd.DataFrame({"a": ["he"]}), pd.Series([1.5]), 7])
+@pytest.mark.parametrize(
+    "column",
+    [
+        [1],
+        ["a", b"b"],
+        pa.array([1]),
+        pl.DataFrame({"a": ["he"]}),
+        pd.DataFrame({"a": ["he"]}),
+        pd.Series([1.5]),
+        7,
+    ],
+)
 def test_other_things_are_refused(column):
     with pytest.raises(TypeError):
         Dictionary(WORDS).contains(column)
@@ -100,7 +124,11 @@ def test_other_things_are_refused(column):
 
 def test_one_string_and_the_forms_of_a_replacement():
     words = Dictionary(WORDS)
-    assert (words.contains("ushers"), words.contains(b"x"), words.extract("née")) == (True, False, ["né"])
+    assert (words.contains("ushers"), words.contains(b"x"), words.extract("née")) == (
+        True,
+        False,
+        ["né"],
+    )
     assert words.replace("hers\ud800", {word: word.upper() for word in WORDS}) == "HERS\ud800"
     assert words.replace(np.array([["he"], ["x"]]), "long").tolist() == [["long"], ["x"]]
     with pytest.raises(ValueError, match="a list of 4"):
@@ -109,7 +137,9 @@ def test_one_string_and_the_forms_of_a_replacement():
 
 def random_rows(letters, count):
     chance = random.Random(1)
-    words = sorted({"".join(chance.choices(letters.strip(), k=chance.randint(2, 4))) for _ in range(30)})
+    words = sorted(
+        {"".join(chance.choices(letters.strip(), k=chance.randint(2, 4))) for _ in range(30)}
+    )
     chance.shuffle(words)
     rows = ["".join(chance.choices(letters, k=chance.randrange(60))) for _ in range(count)]
     return words, [row if len(row) != 7 else None for row in rows]
@@ -123,8 +153,12 @@ def test_ascii_answers_are_polars(threads, ignore_case):
     ours = Dictionary(words, kind="leftmost-first", ignore_case=ignore_case)
     same = {"ascii_case_insensitive": ignore_case}
     assert ours.contains(column, threads=threads).equals(column.str.contains_any(words, **same))
-    assert ours.extract(column, threads=threads).equals(column.str.extract_many(words, leftmost=True, **same))
-    assert ours.replace(column, texts, threads=threads).equals(column.str.replace_many(words, texts, leftmost=True, **same))
+    assert ours.extract(column, threads=threads).equals(
+        column.str.extract_many(words, leftmost=True, **same)
+    )
+    assert ours.replace(column, texts, threads=threads).equals(
+        column.str.replace_many(words, texts, leftmost=True, **same)
+    )
 
 
 @pytest.mark.parametrize("whole_words", [False, True])
@@ -135,7 +169,9 @@ def test_other_scripts_answer_as_regex_does(whole_words):
     ours = Dictionary(words, kind="leftmost-longest", ignore_case=True, whole_words=whole_words)
     column = pa.array(rows)
     assert ours.replace(column, "#").to_pylist() == [row and peer.sub("#", row) for row in rows]
-    wanted = [(i, *found.span()) for i, row in enumerate(rows) for found in peer.finditer(row or "")]
+    wanted = [
+        (i, *found.span()) for i, row in enumerate(rows) for found in peer.finditer(row or "")
+    ]
     assert len(wanted) > 100
     assert [found[:3] for found in ours.search(column)] == wanted
 
@@ -148,8 +184,16 @@ def test_one_short_text_gives_the_matches_of_a_list(kind, options):
     for row in filter(None, rows):
         assert list(ours.search(row)) == list(ours.search([row]))
     few = ours.search(" ".join(words).encode())
-    for same in (pickle.loads(pickle.dumps(few)), replace(few), ours.search([" ".join(words).encode()])):
-        assert (list(same), repr(same), same.end.tolist()) == (list(few), repr(few), few.end.tolist())
+    for same in (
+        pickle.loads(pickle.dumps(few)),
+        replace(few),
+        ours.search([" ".join(words).encode()]),
+    ):
+        assert (list(same), repr(same), same.end.tolist()) == (
+            list(few),
+            repr(few),
+            few.end.tolist(),
+        )
 
 
 def test_polars_needs_no_pyarrow():

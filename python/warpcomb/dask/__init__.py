@@ -13,6 +13,7 @@ from ._approx import approx
 from ._cluster import KernelFuzzyCMeans
 from ._match import match, match_counts
 from ._risk import risk
+from ._series import contains, extract, replace
 from ._svd import PCA, svd
 from ._turbo import turbo_decode, turbo_simulate
 
@@ -20,8 +21,11 @@ __all__ = [
     "PCA",
     "KernelFuzzyCMeans",
     "approx",
+    "contains",
+    "extract",
     "match",
     "match_counts",
+    "replace",
     "risk",
     "svd",
     "turbo_decode",

@@ -3,16 +3,18 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple, Unpack, overload
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
+from dask.utils import parse_bytes
 
 from .. import _core
 from .._context import shared_context
 from .._hits import NUMERIC_COLUMNS, Hits, join_hits, make_hits
 from .._texts import Patterns, encode_patterns, list_patterns
 from ..approx import InputFormat, Options, Searcher, _core_options, search_file
-from ._files import PARTITION_SIZE, Boundary, File, Path, cut, describe, is_one
+from ._files import PARTITION_SIZE, Boundary, File, FileSet, Path, cut
+from ._tasks import Call, Errors, check_errors, conclude, first_fault, run_in_groups
 from ._workers import Placement, gather, place, round_robin, submit
 
 
@@ -44,7 +46,7 @@ def _find_boundary(probe: Searcher | None, file: File, at: int, reach: int) -> B
     return None if len(boundary.before) in hits.end else boundary
 
 
-def _search_whole(file: File, where: Placement, **settings: Any) -> Hits:
+def _search_whole(_shared: None, file: File, where: Placement, **settings: Any) -> Hits:
     reading = {key: getattr(file, key) for key in ("input_format", "encoding", "raw")}
     path = os.fsdecode(file.path)
     hits = search_file(path=path, **reading, **where.here(), **settings)
@@ -110,13 +112,7 @@ def _keep_best(found: list[Hits], options: _core.ApproxOptions) -> list[Hits]:
     return list(map(_keep, found, np.split(is_kept, np.cumsum([len(hits) for hits in found]))))
 
 
-@overload
-def approx(patterns: Patterns, paths: Path, k: int | None = None, **settings: Any) -> Hits: ...
-@overload
 def approx(
-    patterns: Patterns, paths: Iterable[Path], k: int | None = None, **settings: Any
-) -> list[Hits]: ...
-def approx(  # type: ignore[misc]
     patterns: Patterns,
     paths: Path | Iterable[Path],
     k: int | None = None,
@@ -127,16 +123,20 @@ def approx(  # type: ignore[misc]
     partition_size: float | str = PARTITION_SIZE,
     device: str = "auto",
     threads: int = 1,
+    errors: Errors = "raise",
     **options: Unpack[Options],
-) -> Hits | list[Hits]:
+) -> Any:
     """Return what `warpcomb.approx.search_file` does, for a file or for each in a list.
 
     Workers read about `partition_size` bytes each. "best-overall" compares all the files.
+    Folders, globs and `errors` are as for `match`.
     """
     if options.get("whole") or options.get("top") is not None:
         raise ValueError("whole records are compared by warpcomb.approx.search_file, not by Dask")
     encoded = encode_patterns(list_patterns(patterns))
-    where, files = place(device, threads), describe(paths, input_format, encoding, raw)
+    check_errors(errors)
+    where, file_set = place(device, threads), FileSet(paths, input_format, encoding, raw)
+    files = file_set.files
     settled = _core_options(k, options, None)
     longest = max(map(len, encoded), default=0)
     reach = longest + (longest if k is None else min(k, longest))
@@ -154,28 +154,28 @@ def approx(  # type: ignore[misc]
     def seek(file: File, at: int) -> Any:
         return offer(_find_boundary, probes[str(file.defaults)], file=file, at=at, reach=reach)
 
-    def start(file: File, begin: Boundary, end: Boundary) -> Any:
+    def call(file: File, begin: Boundary, end: Boundary) -> Call:
+        weight, common = file.weight(begin.offset, end.offset), {"file": file, "where": where}
         if not file.size:
-            return offer(_search_whole, file=file, where=where, patterns=encoded, k=k, **options)
-        return offer(
-            _search, searchers[str(file.defaults)], file=file, begin=begin, end=end, where=where
+            return Call(
+                _search_whole, None, {**common, "patterns": encoded, "k": k, **options}, weight
+            )
+        return Call(
+            _search, searchers[str(file.defaults)], {**common, "begin": begin, "end": end}, weight
         )
 
-    def finish(file: File, futures: list[Any]) -> Hits:
-        if not file.size:
-            return join_hits(gather(futures))
-        try:
-            return _join(file, gather(futures))
-        except ValueError:
-            if len(futures) == 1:
-                raise
-        # A boundary was false; or the file has a fault, whose line only a whole reading knows.
-        return finish(file, [start(file, Boundary(0), Boundary(file.size))])
+    def finish(file: File, outcomes: list[Any]) -> Any:
+        if first_fault(outcomes) and len(outcomes) > 1:
+            # A boundary was false; or the file has a fault, whose line only a whole reading knows.
+            (outcomes,) = run_in_groups([[call(file, Boundary(0), Boundary(file.size))]], 1)
+        return first_fault(outcomes) or (
+            _join(file, outcomes) if file.size else join_hits(outcomes)
+        )
 
     pieces = zip(files, cut(files, partition_size, seek), strict=True)
-    started = [(file, [start(file, *piece) for piece in own]) for file, own in pieces]
-    found = [finish(*each) for each in started]
+    calls = [[call(file, *piece) for piece in own] for file, own in pieces]
+    found = list(map(finish, files, run_in_groups(calls, parse_bytes(partition_size))))
     if settled.reports_best():
-        found = _keep_best(found, settled)
-
-    return found[0] if is_one(paths) else found
+        best = iter(_keep_best([one for one in found if isinstance(one, Hits)], settled))
+        found = [next(best) if isinstance(one, Hits) else one for one in found]
+    return conclude(*file_set.shape(found), errors)

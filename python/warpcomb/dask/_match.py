@@ -2,15 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
+from dask.utils import parse_bytes
 from numpy.typing import NDArray
 
 from .._texts import Patterns, encode_patterns, list_patterns
 from ..match import Dictionary, Matches, Stream
-from ._files import LONGEST_CHARACTER, PARTITION_SIZE, Boundary, File, Path, cut, describe, is_one
-from ._workers import Placement, gather, place, round_robin, submit
+from ._files import LONGEST_CHARACTER, PARTITION_SIZE, Boundary, File, FileSet, cut
+from ._series import count_series, is_series, match_series
+from ._tasks import Call, Errors, check_errors, conclude, first_fault, run_in_groups
+from ._workers import Placement, place, round_robin, submit
 
 _BLOCK = 8 << 20
 _BOUNDARY_REACH = 4096
@@ -59,14 +62,15 @@ def _list(dictionary: Dictionary, **piece: Any) -> Matches:
     return _join(_scan(dictionary, **piece))
 
 
-def _count(dictionary: Dictionary, **piece: Any) -> NDArray[np.int64]:
+def _count(dictionary: Dictionary, **piece: Any) -> tuple[NDArray[np.intp], NDArray[np.int64]]:
+    """Return the patterns that occur, and how often."""
     counts = np.zeros(len(dictionary._patterns), np.int64)
     for found in _scan(dictionary, **piece):
-        counts += np.bincount(found.pattern, minlength=len(counts))
-    return counts
+        np.add.at(counts, found.pattern, 1)
+    return np.flatnonzero(counts), counts[counts != 0]
 
 
-def _start(
+def _run(
     work: Callable[..., Any],
     patterns: list[bytes],
     paths: Any,
@@ -77,46 +81,63 @@ def _start(
     device: str = "auto",
     threads: int = 1,
     **options: Any,
-) -> list[list[Any]]:
-    """Return the tasks of each file."""
-    where, files = place(device, threads), describe(paths, "bytes", encoding, raw)
+) -> tuple[FileSet, list[list[Any]]]:
+    """Return the files, and the outcomes of each one's pieces."""
+    where, found = place(device, threads), FileSet(paths, "bytes", encoding, raw)
     dictionary, probe = submit(Dictionary, patterns=patterns, **options), None
     if options.get("kind", "overlapping") != "overlapping":
         every = {**options, "kind": "overlapping", "whole_words": False}
         probe = submit(Dictionary, patterns=patterns, **every)
     offer = round_robin()
-    pieces = cut(files, partition_size, lambda f, at: offer(_find_boundary, probe, file=f, at=at))
-    return [
-        [offer(work, dictionary, file=file, begin=a, end=b, where=where) for a, b in own]
-        for file, own in zip(files, pieces, strict=True)
+    pieces = cut(
+        found.files, partition_size, lambda f, at: offer(_find_boundary, probe, file=f, at=at)
+    )
+    calls = [
+        [
+            Call(
+                work,
+                dictionary,
+                {"file": file, "begin": a, "end": b, "where": where},
+                file.weight(a.offset, b.offset),
+            )
+            for a, b in own
+        ]
+        for file, own in zip(found.files, pieces, strict=True)
     ]
+    return found, run_in_groups(calls, parse_bytes(partition_size))
 
 
-@overload
-def match(patterns: Patterns, paths: Path, **settings: Any) -> Matches: ...
-@overload
-def match(patterns: Patterns, paths: Iterable[Path], **settings: Any) -> list[Matches]: ...
-def match(
-    patterns: Patterns, paths: Path | Iterable[Path], **settings: Any
-) -> Matches | list[Matches]:
-    """Return the matches in a file, or in each in a list. It is decoded as by the command.
+def match(patterns: Patterns, paths: Any, *, errors: Errors = "raise", **settings: Any) -> Any:
+    """Return the matches in files, which are decoded as by the command; or in a Dask Series.
 
-    Each member of an archive is a record. `settings` are the options of
-    `warpcomb.match.Dictionary`, `encoding`, `raw`, `device`, `threads`, and `partition_size`, which
-    is about how many bytes a task reads.
+    A path gives its `Matches`, and a list a list of those. With a folder or a glob the result is a
+    dict by the files' names. Each member of an archive is a record. A Series gives a lazy data frame
+    of `start`, `end` and `pattern`, with its rows' index.
+
+    `settings` are the options of `warpcomb.match.Dictionary`; and for files `encoding`, `raw`,
+    `device`, `threads`, and `partition_size`, which is about how many bytes a task reads. A file
+    that cannot be read has None for its result. Its error is raised once the others are done, with
+    the attributes `results` and `faults`; `errors="warn"` only warns.
     """
-    tasks = _start(_list, encode_patterns(list_patterns(patterns)), paths, **settings)
-    found = [_join(gather(own)) for own in tasks]
-    return found[0] if is_one(paths) else found
+    check_errors(errors)
+    if is_series(paths):
+        return match_series(patterns, paths, **settings)
+    found, outcomes = _run(_list, encode_patterns(list_patterns(patterns)), paths, **settings)
+    return conclude(*found.shape([first_fault(own) or _join(own) for own in outcomes]), errors)
 
 
 def match_counts(
-    patterns: Patterns, paths: Path | Iterable[Path], **settings: Any
+    patterns: Patterns, paths: Any, *, errors: Errors = "raise", **settings: Any
 ) -> NDArray[np.int64]:
-    """Return the number of matches of each pattern in all the files. The settings are `match`'s."""
+    """Return the number of matches of each pattern in all the files, or in a Series. See `match`."""
+    check_errors(errors)
+    if is_series(paths):
+        return count_series(patterns, paths, **settings)
     encoded = encode_patterns(list_patterns(patterns))
+    found, outcomes = _run(_count, encoded, paths, **settings)
     counts = np.zeros(len(encoded), np.int64)
-    for own in _start(_count, encoded, paths, **settings):
-        while own:
-            counts += own.pop().result()
+    for own in outcomes:
+        for numbers, more in [] if first_fault(own) else own:
+            counts[numbers] += more
+    conclude(counts, found.shape(list(map(first_fault, outcomes)))[1], errors)
     return counts

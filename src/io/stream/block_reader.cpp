@@ -66,7 +66,8 @@ std::size_t BlockReader::wait_for(std::size_t least) {
   constexpr std::size_t kPipeBytes = 1 << 20;
   if (!is_live_) return SIZE_MAX;
   if (const std::size_t size = std::max(least, kPipeBytes); block_.size() < size) {
-    std::vector<char> larger(size);
+    ByteBuffer larger;
+    larger.resize(size);
     unread_ = {larger.data(), unread_.copy(larger.data(), size)};
     block_ = std::move(larger);
   }

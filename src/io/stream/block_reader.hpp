@@ -7,7 +7,8 @@
 #include <functional>
 #include <memory>
 #include <string_view>
-#include <vector>
+
+#include "core/memory/byte_buffer.hpp"
 
 namespace warpcomb::io {
 
@@ -29,7 +30,9 @@ class BlockReader {
   BlockReader() = default;
   /// If `is_live`, a block is whatever has arrived.
   BlockReader(std::unique_ptr<Source> source, bool is_live, std::size_t block_bytes = kBlockBytes)
-      : source_(std::move(source)), is_live_(is_live), block_(block_bytes) {}
+      : source_(std::move(source)), is_live_(is_live) {
+    block_.resize(block_bytes);
+  }
 
   /// The unread bytes of the current block, or the next block; empty at the end. Unless it is live,
   /// every block but the last is full, so the first shows the start of the file.
@@ -76,13 +79,14 @@ class BlockReader {
 
   std::unique_ptr<Source> source_;
   bool is_live_ = false;
-  std::vector<char> block_;
+  ByteBuffer block_;
   std::string_view unread_;
   bool has_ended_ = false;
   std::exception_ptr fault_;
   std::function<void()> on_pause_;
   bool is_paused_ = false;
-  std::chrono::steady_clock::time_point last_pause_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::time_point last_pause_ =
+      is_live_ ? std::chrono::steady_clock::now() : std::chrono::steady_clock::time_point();
 };
 
 }  // namespace warpcomb::io

@@ -1,12 +1,11 @@
 // The walk through a folder's files.
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "warpcomb/error.hpp"
+#include "io/stream/input.hpp"
 
 namespace warpcomb::io {
 
@@ -23,8 +22,6 @@ struct Listing {
 /// empty `folder` is the current one, and adds nothing to the names.
 void list_files(const std::string& folder, const Listing& listing, std::vector<std::string>& files);
 
-/// A file's device and inode; zeros if it has none.
-using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
 FileIdentity identify(const std::string& path);
 
 }  // namespace warpcomb::io

@@ -52,6 +52,7 @@ class Input::File final : public Source {
 
   [[nodiscard]] bool is_regular() const { return S_ISREG(status_.st_mode); }
 
+  [[nodiscard]] FileIdentity identity() const { return {status_.st_dev, status_.st_ino}; }
   [[nodiscard]] std::uint64_t size() const { return status_.st_size; }
 
   /// Clearing a whole block would cost a small file more than reading it does.
@@ -62,17 +63,21 @@ class Input::File final : public Source {
   }
 
   std::size_t read(char* to, std::size_t size) override {
-    for (;;) {
+    while (left_ != 0) {
       if (const ssize_t got = ::read(descriptor_, to, std::min<std::uint64_t>(size, left_));
           got >= 0) {
         left_ -= static_cast<std::size_t>(got);
         position_ += static_cast<std::size_t>(got);
+        // That spares a small file the read that finds its end.
+        if (is_regular() && std::cmp_less(got, size) && start_ + position_ == this->size())
+          left_ = 0;
         return static_cast<std::size_t>(got);
       }
       if (errno != EINTR) throw_errno("cannot read " + name_);
       if (interrupted_ != nullptr && interrupted_())
         throw Error("interrupted", Error::Kind::interrupted);
     }
+    return 0;
   }
 
   [[nodiscard]] std::uint64_t position() const { return position_; }
@@ -118,7 +123,7 @@ class Input::File final : public Source {
 Input::Input(const std::string& path, ReadOptions options)
     : path_(path), name_(path == "-" ? "standard input" : path), options_(std::move(options)) {
   auto file = std::make_unique<File>(path_, name_, options_.interrupted);
-  if (file->is_regular()) file_ = file.get();
+  if (file->is_regular()) identity_ = (file_ = file.get())->identity();
   options_.is_live &= !file->is_regular();
   const std::size_t block_bytes = file->block_bytes();
   BlockReader::operator=({std::move(file), options_.is_live, block_bytes});

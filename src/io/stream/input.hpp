@@ -19,6 +19,9 @@
 
 namespace warpcomb::io {
 
+/// A file's device and inode; zeros if it has none.
+using FileIdentity = std::pair<std::uint64_t, std::uint64_t>;
+
 struct ReadOptions {
   std::string encoding{};  ///< Of text without a byte-order mark. By default it is left as it is.
   bool is_text = true;     ///< Otherwise no mark is heeded.
@@ -48,6 +51,8 @@ class Input : public BlockReader {
   [[nodiscard]] Content content() const { return signature_.content; }
   /// Whether the bytes are those of the regular file at path().
   [[nodiscard]] bool is_plain_file() const { return file_ != nullptr && path_ != "-"; }
+  /// That of the regular file that it opened, even if it is decoded.
+  [[nodiscard]] FileIdentity identity() const { return identity_; }
   /// Its size, if it is a regular file that is not decoded, as standard input may be.
   [[nodiscard]] std::optional<std::uint64_t> size() const;
   /// If standard input is such a file, leaves all but its first `bytes` for the next program.
@@ -89,6 +94,7 @@ class Input : public BlockReader {
   std::string name_;
   ReadOptions options_;
   File* file_ = nullptr;  // The reader's source, if it is a regular file.
+  FileIdentity identity_;
   Signature signature_;
 };
 

@@ -54,7 +54,7 @@ constexpr auto kSignatures = std::to_array<Signature>({
 
 Signature find_signature(std::string_view start) {
   for (const Signature& signature : kSignatures) {
-    if (start.size() <= signature.offset ||
+    if (start.size() <= signature.offset || start[signature.offset] != signature.bytes[0] ||
         !start.substr(signature.offset).starts_with(signature.bytes))
       continue;
     if (signature.content == bzip2 && !start.starts_with("BZh")) continue;

@@ -22,9 +22,8 @@ class CpuEngine final : public OnHost<Engine> {
   void match(const Batch& batch, Range starts, LeftmostSelector& selector) override;
 
   [[nodiscard]] std::string describe() const override {
-    return (has_filtered_
-                ? dictionary_.prefilter->choice.filter->name() + std::string(" + hashed trie")
-                : dictionary_.automaton->name()) +
+    return (has_filtered_ ? dictionary_.prefilter->leader().name() + std::string(" + hashed trie")
+                          : dictionary_.automaton->name()) +
            (" on " + std::string(name()));
   }
 
@@ -107,11 +106,13 @@ std::unique_ptr<Engine> cpu_engine(Context::State& context, const Dictionary::St
 
 std::shared_ptr<const Prefilter> make_prefilter(const Patterns& patterns, Vocabulary& vocabulary) {
   auto prefilter = std::make_shared<const Prefilter>(patterns, vocabulary);
-  return prefilter->choice.filter ? prefilter : nullptr;
+  return prefilter->choice.filters.empty() ? nullptr : prefilter;
 }
 
 std::size_t memory_bytes_of(const Prefilter& prefilter) {
-  return prefilter.choice.filter->memory_bytes() + prefilter.trie.memory_bytes();
+  std::size_t bytes = prefilter.trie.memory_bytes();
+  for (const auto& filter : prefilter.choice.filters) bytes += filter->memory_bytes();
+  return bytes;
 }
 
 Estimate estimate_search(const Dictionary::State& dictionary, std::uint64_t bytes) {

@@ -26,12 +26,13 @@ class Filter {
                            std::uint32_t* candidates) const = 0;
 };
 
-/// Writes first + i for each bit i of `mask`, four at a time, to spare mispredicted loop exits.
+/// Writes first + i for each bit i of `mask`, several at a time, to spare mispredicted loop exits.
+template <int kAtOnce = 4>
 [[gnu::always_inline]] inline std::uint32_t* write_candidates(std::uint64_t mask, std::size_t first,
                                                               std::uint32_t* to) {
   std::uint32_t* const end = to + std::popcount(mask);
   do {
-    for (int i = 0; i < 4; ++i, mask &= mask - 1) {
+    for (int i = 0; i < kAtOnce; ++i, mask &= mask - 1) {
       const int bit = __builtin_ctzll(mask | std::uint64_t{1} << 63);
       *to++ = static_cast<std::uint32_t>(first) + static_cast<std::uint32_t>(bit);
     }
@@ -43,7 +44,16 @@ inline constexpr std::size_t kLongestGram = 16;
 inline constexpr std::size_t kLongestStride = 32;
 inline constexpr unsigned kMaxQuadBits = 19;  ///< Of an index into the table of quads.
 
-std::unique_ptr<Filter> make_nibble_filter(const Patterns& patterns, const Vocabulary& vocabulary);
+inline constexpr std::size_t kNibbleBytes = 5;
+inline constexpr std::size_t kMaxNibbleSkip = 64;
+
+/// It tests the bytes from `skip` on. If that is not 0, every pattern must have all of them.
+std::unique_ptr<Filter> make_nibble_filter(const Patterns& patterns, const Vocabulary& vocabulary,
+                                           std::size_t skip);
+/// All the patterns must be one word.
+std::unique_ptr<Filter> make_pair_filter(const Patterns& patterns);
+/// Null unless all the patterns share a mark of punctuation.
+std::unique_ptr<Filter> make_anchor_filter(const Patterns& patterns);
 /// The stride is 1, or 2 if every pattern has four bytes or more.
 std::unique_ptr<Filter> make_quad_filter(const Patterns& patterns, const Vocabulary& vocabulary,
                                          std::size_t stride);
@@ -52,7 +62,8 @@ std::unique_ptr<Filter> make_gram_filter(const Patterns& patterns, std::size_t g
                                          std::size_t stride);
 
 struct FilterChoice {
-  std::unique_ptr<Filter> filter;  ///< Null if the automaton is quicker on any text.
+  /// The likeliest to be quickest, and its rivals. None if the automaton is quicker on any text.
+  std::vector<std::unique_ptr<Filter>> filters;
   /// With more lookups than this in the hashed trie, the automaton is quicker.
   double fair_lookups_per_byte = 0;
   bool skims = false;  ///< Whether the filter is several times as quick as a dense automaton.

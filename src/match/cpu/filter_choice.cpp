@@ -1,4 +1,4 @@
-// Picks the filter that should cost least, on a text that is made of grams like the patterns'.
+// Ranks the filters by what they should cost, on a text that is made of grams like the patterns'.
 #include "match/cpu/filter.hpp"
 
 #include <algorithm>
@@ -47,7 +47,7 @@ class Chance {
 
 struct Option {
   enum { nibbles, quads, grams } kind;
-  std::size_t gram;
+  std::size_t gram;  // For nibbles, the bytes that are skipped.
   std::size_t stride;
   double scanning;  // For each byte,
   double passing;   // and for the candidates that it lets through.
@@ -87,19 +87,38 @@ bool seems_dense(const Patterns& patterns) { return patterns.bytes() <= kMaxDens
 FilterChoice choose_filter(const Patterns& patterns, const Vocabulary& vocabulary) {
   const Chance chance(patterns);
   const auto words = static_cast<double>(vocabulary.words.size());
-  Option best = quad_option(patterns, chance, words);
-  if (words <= (chance.letters() < 5 ? kMaxNibbleWordsOfDna : kMaxNibbleWords))
-    best = {Option::nibbles, 0, 1, kNibbleNanoseconds, 0};
-  for (std::size_t gram = 1; gram <= std::min(kLongestGram, patterns.shortest); ++gram) {
-    const Option option = gram_option(patterns, chance, words, gram);
-    if (option.cost() < best.cost()) best = option;
+  std::vector<Option> options{quad_option(patterns, chance, words),
+                              gram_option(patterns, chance, words, 1)};
+  for (std::size_t gram = 2; gram <= std::min(kLongestGram, patterns.shortest); ++gram)
+    options[1] =
+        std::ranges::min(options[1], gram_option(patterns, chance, words, gram), {}, &Option::cost);
+  if (words <= (chance.letters() < 5 ? kMaxNibbleWordsOfDna : kMaxNibbleWords)) {
+    // Patterns may begin as much of the text does, as addresses and times do, and yet end apart.
+    const std::size_t last =
+        std::min(minus_or_zero(patterns.shortest, kNibbleBytes), kMaxNibbleSkip);
+    options.push_back({Option::nibbles, 0, 1, kNibbleNanoseconds, 0});
+    if (last > 1) options.push_back({Option::nibbles, last, 1, kNibbleNanoseconds, 0});
   }
-  const double saving = walking_cost(patterns) - best.scanning;
-  if (saving <= 0) return {};
-  return {best.kind == Option::nibbles ? make_nibble_filter(patterns, vocabulary)
-          : best.kind == Option::quads ? make_quad_filter(patterns, vocabulary, best.stride)
-                                       : make_gram_filter(patterns, best.gram, best.stride),
-          saving / kLookupNanoseconds, best.scanning <= kNibbleNanoseconds};
+  std::ranges::stable_sort(options, {}, &Option::cost);
+  const Option best = options[0];
+  FilterChoice choice;
+  const double walking = walking_cost(patterns);
+  for (const Option& option : options) {
+    if (option.scanning >= std::min(walking, kRivalCostRatio * best.cost())) continue;
+    choice.filters.push_back(
+        option.kind == Option::nibbles ? make_nibble_filter(patterns, vocabulary, option.gram)
+        : option.kind == Option::quads ? make_quad_filter(patterns, vocabulary, option.stride)
+                                       : make_gram_filter(patterns, option.gram, option.stride));
+  }
+  if (vocabulary.words.size() == 1) choice.filters.push_back(make_pair_filter(patterns));
+  if (auto anchors = make_anchor_filter(patterns))
+    choice.filters.insert(
+        best.cost() <= kNibbleNanoseconds ? choice.filters.end() : choice.filters.begin(),
+        std::move(anchors));
+  choice.fair_lookups_per_byte =
+      std::max(walking - best.scanning, kNibbleNanoseconds) / kLookupNanoseconds;
+  choice.skims = best.scanning <= kNibbleNanoseconds;
+  return choice;
 }
 
 }  // namespace warpcomb::match

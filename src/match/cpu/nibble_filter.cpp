@@ -19,9 +19,11 @@
 namespace warpcomb::match {
 
 struct NibbleTables {
-  static constexpr std::size_t kLowOnly = 5;  // Bytes looked at by their low nibble alone,
-  static constexpr std::size_t kBoth = 4;     // or by both.
+  static constexpr std::size_t kLowOnly =
+      kNibbleBytes;                        // Bytes looked at by their low nibble alone,
+  static constexpr std::size_t kBoth = 4;  // or by both.
 
+  std::size_t skip = 0;
   bool both_nibbles = false;
   alignas(16) std::uint8_t low[kLowOnly][16]{};
   alignas(16) std::uint8_t high[kLowOnly][16]{};
@@ -47,18 +49,32 @@ using D = hn::CappedTag<std::uint8_t, 64>;
 using V = hn::Vec<D>;
 constexpr std::size_t kBytes = hn::MaxLanes(D{});
 
+/// The buckets that allow each position's nibbles 0 to kLast. `next` is 16 bytes after `first`:
+/// shifts of those cost less than more loads, which would each straddle two cache lines.
+template <int kLast>
+HWY_INLINE V allowing(const V* tables, V first, V next) {
+  if constexpr (kLast == 0) {
+    return hn::TableLookupBytes(tables[0], first);
+  } else {
+    const V nibbles = hn::CombineShiftRightBytes<kLast>(D{}, next, first);
+    return hn::And(allowing<kLast - 1>(tables, first, next),
+                   hn::TableLookupBytes(tables[kLast], nibbles));
+  }
+}
+
 /// A bit for each of the 64 positions from `at` that some bucket allows.
 template <std::size_t Bytes, bool Both>
 HWY_INLINE std::uint64_t passing(const V (&low)[Bytes], const V (&high)[Bytes],
                                  const std::uint8_t* at) {
   std::uint64_t refused = 0;
   for (std::size_t part = 0; part < 64; part += kBytes) {
-    V buckets = hn::Set(D{}, 0xFF);
-    for (std::size_t i = 0; i < Bytes; ++i) {
-      const V bytes = hn::LoadU(D{}, at + part + i);
-      buckets = hn::And(buckets, hn::TableLookupBytes(low[i], hn::And(bytes, hn::Set(D{}, 0x0F))));
-      if (Both) buckets = hn::And(buckets, hn::TableLookupBytes(high[i], hn::ShiftRight<4>(bytes)));
-    }
+    const V first = hn::LoadU(D{}, at + part);
+    const V next = hn::LoadU(D{}, at + part + 16);
+    const V nibble = hn::Set(D{}, 0x0F);
+    V buckets = allowing<Bytes - 1>(low, hn::And(first, nibble), hn::And(next, nibble));
+    if (Both)
+      buckets = hn::And(
+          buckets, allowing<Bytes - 1>(high, hn::ShiftRight<4>(first), hn::ShiftRight<4>(next)));
     std::uint8_t bits[8] = {};
     hn::StoreMaskBits(D{}, hn::Eq(buckets, hn::Zero(D{})), bits);
     std::uint64_t word = 0;
@@ -98,6 +114,7 @@ std::size_t scan(const NibbleTables& tables, const std::uint8_t* text, std::size
 
 std::size_t find_nibbles(const NibbleTables& tables, const std::uint8_t* text, std::size_t size,
                          std::uint32_t* candidates) {
+  text += tables.skip;
   return tables.both_nibbles ? scan<NibbleTables::kBoth, true>(tables, text, size, candidates)
                              : scan<NibbleTables::kLowOnly, false>(tables, text, size, candidates);
 }
@@ -118,13 +135,14 @@ constexpr std::size_t kBuckets = 8;
 
 class NibbleFilter final : public Filter {
  public:
-  NibbleFilter(const Patterns& patterns, const Vocabulary& vocabulary) {
+  NibbleFilter(const Patterns& patterns, const Vocabulary& vocabulary, std::size_t skip)
+      : tables_{skip} {
     // A short pattern allows any byte past its end, so the short ones get buckets to themselves
     // first. Sorted neighbours share, since they often begin alike.
     std::vector<std::string_view> heads;
     heads.reserve(vocabulary.words.size());
     for (const Vocabulary::Member& word : vocabulary.words)
-      heads.push_back(patterns[word.pattern].substr(0, NibbleTables::kLowOnly));
+      heads.push_back(patterns[word.pattern].substr(skip, NibbleTables::kLowOnly));
     std::ranges::sort(heads, {},
                       [](std::string_view head) { return std::pair(head.size(), head); });
     tables_.both_nibbles = heads[0].size() < 4 || heads.size() > kMaxPatternsByLowNibble;
@@ -149,13 +167,16 @@ class NibbleFilter final : public Filter {
  private:
   void add(std::string_view head, std::uint8_t bucket, bool ignore_case) {
     for (std::size_t i = 0; i < NibbleTables::kLowOnly; ++i) {
-      for (unsigned byte = 0; byte < 256; ++byte) {
-        if (i < head.size() && fold_case(byte, ignore_case) !=
-                                   fold_case(static_cast<std::uint8_t>(head[i]), ignore_case))
-          continue;
+      const auto allow = [&](unsigned byte) {
         tables_.low[i][byte % 16] |= bucket;
         tables_.high[i][byte / 16] |= bucket;
-      }
+      };
+      for (unsigned nibble = 0; i >= head.size() && nibble < 16; ++nibble) allow(0x11 * nibble);
+      if (i >= head.size()) continue;
+      const auto byte = static_cast<std::uint8_t>(head[i]);
+      allow(byte);
+      if (fold_case(byte ^ kLowerCaseBit, ignore_case) == fold_case(byte, ignore_case))
+        allow(byte ^ kLowerCaseBit);
     }
   }
 
@@ -164,8 +185,9 @@ class NibbleFilter final : public Filter {
 
 }  // namespace
 
-std::unique_ptr<Filter> make_nibble_filter(const Patterns& patterns, const Vocabulary& vocabulary) {
-  return std::make_unique<NibbleFilter>(patterns, vocabulary);
+std::unique_ptr<Filter> make_nibble_filter(const Patterns& patterns, const Vocabulary& vocabulary,
+                                           std::size_t skip) {
+  return std::make_unique<NibbleFilter>(patterns, vocabulary, skip);
 }
 
 }  // namespace warpcomb::match

@@ -7,11 +7,13 @@ namespace warpcomb::match {
 void search_alone(const Dictionary::State& dictionary, std::string_view text,
                   std::vector<Match>& matches) {
   struct Scratch {
+    explicit Scratch(const Dictionary::State& first) : finder(first) {}
+
     StartFinder finder;
-    std::vector<Start> starts{};
+    std::vector<Start> starts;
   };
   thread_local std::unique_ptr<Scratch> kept;
-  if (!kept) kept = std::make_unique<Scratch>(StartFinder(dictionary));
+  if (!kept) kept = std::make_unique<Scratch>(dictionary);
   auto& [finder, starts] = *kept;
   finder.restart(dictionary);
   starts.clear();

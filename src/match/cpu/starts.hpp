@@ -1,6 +1,8 @@
 // The first stage on the CPU: the longest word at each position that has one.
 #pragma once
 
+#include <atomic>
+
 #include "match/compiled.hpp"
 #include "match/cpu/filter.hpp"
 #include "match/cpu/hashed_trie.hpp"
@@ -12,8 +14,16 @@ struct Prefilter {
   Prefilter(const Patterns& patterns, Vocabulary& vocabulary)
       : trie(patterns, vocabulary), choice(choose_filter(patterns, vocabulary)) {}
 
+  [[nodiscard]] const Filter& leader() const {
+    return *choice.filters[leading.load(std::memory_order_relaxed)];
+  }
+
   HashedTrie trie;
   FilterChoice choice;
+  /// Which filter is quickest depends on the text, so searches time them against each other now and
+  /// then. Threads may race for these: only time is at stake.
+  mutable std::atomic<std::uint32_t> leading = 0;
+  alignas(64) mutable std::atomic<std::uint32_t> tasks = 0;  ///< Since the leader changed.
 };
 
 struct WalkScratch {
@@ -45,8 +55,12 @@ class StartFinder {
  private:
   static constexpr std::uint64_t kBlockBytes = std::uint64_t{1} << 14;
 
-  /// False, with nothing appended, if the automaton would be quicker.
-  bool try_filter(const Batch& batch, Range block, std::vector<Start>& starts);
+  /// Searches the start of `range` with a rival and with the leader, and moves it on.
+  void hold_trial(const Batch& batch, Range& range, std::vector<Start>& starts);
+  /// False, with nothing appended, if the automaton would be quicker. `may_owe` lets it take longer
+  /// than that, while it costs less than building the automaton.
+  bool try_filter(const Filter& filter, bool may_owe, const Batch& batch, Range block,
+                  std::vector<Start>& starts);
 
   const Dictionary::State* dictionary_;
   std::uint64_t to_walk_ = 0;  // Before the filter's next try.
