@@ -40,7 +40,8 @@ JOBS = {
         f"reads -a {ADAPTER} -o out/ours.fq reads.fq",
         {
             "cutadapt": f"{CUTADAPT} -a {ADAPTER} -o out/peer.fq reads.fq",
-            "fastp": f"fastp -w 1 -QLG --dont_eval_duplication -a {ADAPTER} -i reads.fq -o out/peer.fq",
+            "fastp": f"fastp -w 1 -QLG --dont_eval_duplication -a {ADAPTER} "
+            "-i reads.fq -o out/peer.fq",
         },
     ),
     "the same, gzipped in and out": (

@@ -26,10 +26,8 @@ DOMAIN = rb"\b(?:[a-z0-9-]+\.)+(?:com|net|org|edu)\b"
 
 def compare(job: str, calls: Calls, runs: int, unit: str = "ms", scale: float = 1e3) -> None:
     (_, ours), (peer, theirs) = cpu_seconds_in_turns(calls, runs).items()
-    print(
-        f"| {job} | {scale * ours:.3g} {unit} | {peer} {scale * theirs:.3g} | {theirs / ours:.2f} |",
-        flush=True,
-    )
+    times = f"{scale * ours:.4g} {unit} | {peer} {scale * theirs:.4g}"
+    print(f"| {job} | {times} | {theirs / ours:.2f} |", flush=True)
 
 
 def time_columns(what: str, rows: list[str], words: list[str], runs: int) -> None:
@@ -66,7 +64,9 @@ def time_single_strings(rows: list[str], words: list[str], runs: int) -> None:
 
 def time_commands(logs: bytes, folder: Path, scale: int, runs: int) -> None:
     chance, lines = random.Random(1), logs.splitlines(keepends=True)
-    (folder / "large").write_bytes(logs * max(1, 900_000_000 // scale // len(logs)))
+    with (folder / "large").open("wb", buffering=0) as large:  # In small writes, as a log grows.
+        for _ in range(max(1, 900_000_000 // scale // len(logs))):
+            large.writelines(logs[at : at + (128 << 10)] for at in range(0, len(logs), 128 << 10))
     for i in range(20_000 // scale):
         (folder / f"small/{i // 100}").mkdir(parents=True, exist_ok=True)
         first = chance.randrange(len(lines))

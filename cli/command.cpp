@@ -5,15 +5,17 @@
 #include <algorithm>
 
 #include "io/settings.hpp"
+#include "io/text.hpp"
 
 namespace warpcomb::cli {
 namespace {
 
 template <class Options>
 void add_settings(Parser& parser, std::span<const io::Setting<Options>> settings, Options& options,
-                  const std::string& group) {
+                  const std::string& group, std::string_view only = {}) {
   parser.begin_group(group);
   for (const io::Setting<Options>& setting : settings) {
+    if (!only.empty() && !io::is_among(setting.name, only)) continue;
     const std::string name = "--" + std::string(setting.name);
     const std::string help(setting.help);
     const auto set = [&options, &setting](const std::string& text) { setting.set(options, text); };
@@ -43,6 +45,10 @@ Context CommonOptions::make_context() const {
 
 void add_layout_options(Parser& parser, io::LayoutOptions& options) {
   add_settings(parser, io::layout_settings(), options, "Layout of a table");
+}
+
+void add_feed_options(Parser& parser, io::LayoutOptions& options) {
+  add_settings(parser, io::layout_settings(), options, "A table of patterns", "header sep quotes");
 }
 
 void add_graph_options(Parser& parser, io::GraphOptions& options) {

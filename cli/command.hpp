@@ -49,6 +49,8 @@ struct CommonOptions {
 /// The options of the readers. The second adds neither those of the layout, nor --id.
 void add_layout_options(Parser& parser, io::LayoutOptions& options);
 void add_graph_options(Parser& parser, io::GraphOptions& options);
+/// The few of the layout that a table of patterns may need.
+void add_feed_options(Parser& parser, io::LayoutOptions& options);
 
 /// The pieces of `text`, without the spaces around them.
 std::vector<std::string_view> split(std::string_view text, char separator);

@@ -1,6 +1,7 @@
 // The start and the end of the process: its streams, its signals and its exit status.
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -88,6 +89,10 @@ int run(int argc, char** argv) {
   }
   std::signal(SIGPIPE, stop_cleanly);  // Even if the parent ignores it, as Python does.
   std::signal(SIGXFSZ, SIG_IGN);       // A write past the limit then fails, as on a full disk.
+  // Each block's matches take megabytes for a moment. By default glibc would hand those back to the
+  // system every time, and then fault them in again.
+  mallopt(M_MMAP_THRESHOLD, 8 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
   Parser app("warpcomb", "Exact algorithms on CPU vectors and GPU warps.",
              fmt::format("warpcomb {}", version()));
   add_subcommands(app, argc > 1 ? argv[1] : "");

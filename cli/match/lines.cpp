@@ -1,5 +1,6 @@
 // The matches of GNU grep -F.
 #include <algorithm>
+#include <cstring>
 
 #include "cli/match/match.hpp"
 #include "core/text/unicode.hpp"
@@ -27,6 +28,8 @@ class ExactFinder final : public LineFinder {
                        context.state().device().kind == Device::Kind::cuda) {}
 
   void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) override {
+    if (is_dense_) return mark_lines_with_word(lines, take);
+    std::size_t count = 0;
     lines_ = lines;
     begins_file_ = begins_file;
     next_line_ = 0;
@@ -36,6 +39,7 @@ class ExactFinder final : public LineFinder {
         mark_empty_matches(range.begin);
         if (!grep_.line_regexp || is_whole_line(range)) found_.push_back(range);
       }
+      count += matches.size();
       take(found_);
       found_.clear();
     };
@@ -49,9 +53,32 @@ class ExactFinder final : public LineFinder {
     take_some(few_);
     mark_empty_matches(lines.size() - 1);
     take_some({});
+    is_dense_ = may_skip_ && count > lines.size() / kDenseBytes;
   }
 
  private:
+  /// With fewer bytes between its matches, one word is quicker to seek line by line.
+  static constexpr std::size_t kDenseBytes = 48;
+
+  /// Takes only each line's first match, as grep does.
+  void mark_lines_with_word(std::string_view lines, const Take& take) {
+    constexpr std::size_t kAtOnce = 512;
+    const std::string& word = patterns_.bytes[0];
+    std::size_t count = 0;
+    for (std::size_t at = 0; at < lines.size(); at = lines.find(grep_.line_end, at) + 1, ++count) {
+      const void* first = memmem(&lines[at], lines.size() - at, word.data(), word.size());
+      if (first == nullptr) break;
+      at = static_cast<const char*>(first) - lines.data();
+      found_.push_back({at, at});
+      if (found_.size() < kAtOnce) continue;
+      take(found_);
+      found_.clear();
+    }
+    take(found_);
+    found_.clear();
+    is_dense_ = count > lines.size() / (16 * kDenseBytes);
+  }
+
   // A list's lines have lost their marks, so a text's lines need not match those.
   [[nodiscard]] bool is_whole_line(Range match) const {
     const bool after_mark = patterns_.has_file && begins_file_ && match.begin == 3 &&
@@ -82,6 +109,12 @@ class ExactFinder final : public LineFinder {
   const GrepOptions& grep_;
   const match::Dictionary* dictionary_;
   bool needs_context_;  // For its device, or its record of the run.
+  bool may_skip_ = !needs_context_ && patterns_.bytes.size() == 1 && !patterns_.has_empty &&
+                   options_.method == match::Method::automatic && !options_.ignore_case &&
+                   !options_.whole_words && !grep_.line_regexp &&
+                   (!grep_.prints_lines() ||
+                    (!grep_.only_matching && (grep_.colour.empty() || grep_.colour == "never")));
+  bool is_dense_ = false;
   std::vector<match::Match> few_;
   std::string_view lines_;
   bool begins_file_ = false;

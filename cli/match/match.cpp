@@ -8,7 +8,8 @@ void check_combinations(const MatchArguments& a, bool wants_table) {
   if (a.grep.lines && (wants_table || a.replacement))
     throw Error(
         "--lines and grep's options go with none of --counts, --sequences, --json, --jsonl, "
-        "--line-numbers, --replace and --kind");
+        "--line-numbers, --replace and --kind; here -o and -n are grep's, unlike --output and "
+        "--line-numbers");
   if (a.replacement && (a.counts || a.sequences || a.common.json || a.jsonl || a.line_numbers))
     throw Error("--replace writes the text itself, and goes with no option of a table");
   if (a.line_numbers && (a.counts || a.sequences))
@@ -25,6 +26,8 @@ void settle(MatchArguments& a) {
       a.counts || a.sequences || a.common.json || a.jsonl || a.line_numbers || !a.kind.empty();
   check_combinations(a, wants_table);
   if (!a.feed.pattern.empty()) a.feed.label = std::exchange(a.files.label, {}).value_or("");
+  if (a.replacement && a.feed.label.empty() && io::contains(*a.replacement, "{label}"))
+    throw Error("{label} needs a table of patterns, with --column and --label");
   const bool looks_like_grep = a.files.are_greps || a.files.label || !a.grep.colour.empty();
   a.grep.lines |= !wants_table && !a.replacement && looks_like_grep;
   a.take_pattern();
@@ -124,6 +127,7 @@ void add_match(Parser& app) {
                     "With --sequences: auto (default), dna, protein, or literal,\nin which IUPAC "
                     "codes match only themselves");
   a.common.add_to(parser, "automaton or reference", ShortNames::taken);
+  add_feed_options(parser, a.feed.layout);
   a.grep.add_to(parser, ShortNames::free);
   a.files.add_to(parser,
                  "Without -e or -f, the pattern. Then any files, also compressed ones\nand "

@@ -6,6 +6,7 @@
 
 #include "cli/match/match.hpp"
 #include "core/messages.hpp"
+#include "core/text/unicode.hpp"
 #include "io/sequence/layout.hpp"
 #include "io/sequence/patterns.hpp"
 #include "io/sequence/primer_sheet.hpp"
@@ -37,6 +38,13 @@ std::string from_hex(std::string_view text) {
   return bytes;
 }
 
+bool looks_like_table(io::Input& input) {
+  const std::string name = io::to_lower(input.path());
+  const std::string_view start = input.peek();
+  return (name.ends_with(".csv") && io::contains_any(start, ",;")) ||
+         (name.ends_with(".tsv") && io::contains(start, '\t'));
+}
+
 class Gatherer {
  public:
   explicit Gatherer(const MatchArguments& arguments) : a_(arguments) {}
@@ -65,8 +73,11 @@ class Gatherer {
         io::trim(input.peek()).find('\r') != std::string_view::npos) {
       throw Error(input.name() + ": " + io::kCrAlone);
     }
+    if (a_.replacement && looks_like_table(input))
+      input.fail("it is a table: name the column of patterns with --column");
     for (io::Lines lines(input); !lines.at_end();) {
-      const std::string_view line = lines.read();
+      // A stray blank in the list would leave its secret in the text.
+      const std::string_view line = a_.replacement ? io::trim(lines.read()) : lines.read();
       try {
         list.has_empty_line |= !add(line);
       } catch (const Error& error) {
@@ -100,6 +111,11 @@ class Gatherer {
     const std::uint64_t number = next_number_++;
     if (bytes.empty()) return false;
     if (!a_.hex) a_.files.check_encoding(bytes);
+    if (a_.replacement && !a_.hex && !a_.files.reading.is_raw &&
+        (!is_utf8(bytes) || io::contains(bytes, '\0')))
+      throw Error("pattern " + quote(text) +
+                  " is not UTF-8 text, and would be left in any that is: "
+                  "name its encoding with --pattern-encoding, or match its bytes with --raw");
     if ((a_.grep.lines || a_.line_numbers) && bytes.find(a_.grep.line_end) != bytes.npos) {
       throw Error(
           fmt::format("pattern {} holds a line break, {}, so no line can match it: leave out "

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/messages.hpp"
+#include "io/text.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -21,9 +22,10 @@ std::string in_full(const Parser& parser, const std::string& argument) {
   const std::string name = argument.substr(0, argument.find('='));
   if (!name.starts_with("--") || parser.takes_value(name).has_value()) return argument;
   std::vector<std::string> found = parser.complete(name.substr(2));
-  // These have no shortened forms, so that grep's --line-number and --color keep theirs.
-  std::erase_if(found,
-                [](const std::string& own) { return own == "line-numbers" || own == "column"; });
+  // These have no shortened forms, so that grep's options keep theirs.
+  std::erase_if(found, [](const std::string& own) {
+    return io::is_among(own, "line-numbers column quotes header");
+  });
   return found.size() == 1 ? "--" + found[0] + argument.substr(name.size()) : argument;
 }
 

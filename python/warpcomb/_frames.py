@@ -23,7 +23,7 @@ class Column:
         return tuple(self.given) if isinstance(self.given, list) else self.given
 
     def lay_out(self) -> tuple[bytes, NDArray[np.uint64], NDArray[np.int64] | None]:
-        """Return the strings that are not null end to end, their offsets, and if any is, their rows."""
+        """Return the strings end to end, their offsets, and if nulls were left out, their rows."""
         letters, offsets, rows = self.core.lay_out()
         return (
             letters,
@@ -111,11 +111,12 @@ class _PolarsColumn(Column):
 
 
 class _PandasColumn(Column):
-    """A Series, an Index or an array. The answer is a Series, with the index of the first."""
+    """A Series; or an Index or an array, whose answer is an array, so that nothing aligns it."""
 
     def __init__(self, given: Any) -> None:
         self._pandas = sys.modules["pandas"]
-        series = given if isinstance(given, self._pandas.Series) else self._pandas.Series(given)
+        self._has_index = isinstance(given, self._pandas.Series)
+        series = given if self._has_index else self._pandas.Series(given)
         self._is_arrow = getattr(series.dtype, "storage", "").startswith("pyarrow")
         super().__init__(series)
 
@@ -125,7 +126,8 @@ class _PandasColumn(Column):
         return tuple(self.given.to_numpy(object).tolist())
 
     def _series(self, values: Any, dtype: Any = None) -> Any:
-        return self._pandas.Series(values, self.given.index, dtype, self.given.name, copy=False)
+        series = self._pandas.Series(values, self.given.index, dtype, self.given.name, copy=False)
+        return series if self._has_index else series.array
 
     def flags(self, result: _core.ArrowResult) -> Any:
         values, nulls = _unpack(result, len(self.given))
@@ -148,14 +150,15 @@ class _PandasColumn(Column):
         return self._series(dtype.__from_arrow__(array))
 
     def lists(self, result: _core.ArrowResult) -> Any:
-        if not self._is_arrow:
+        # Much of pandas cannot handle Arrow's lists, so only users of Arrow's types get them.
+        if not isinstance(self.given.dtype, self._pandas.ArrowDtype):
             return self._series(_objects(result.to_list()))
         return self._series(
             self._pandas.arrays.ArrowExtensionArray(sys.modules["pyarrow"].array(result))
         )
 
     def numbers(self, values: NDArray[np.int64], rows: NDArray[np.int64]) -> Any:
-        return self._pandas.Series(values, self.given.index[rows])
+        return self._pandas.Series(values, self.given.index[rows]) if self._has_index else values
 
 
 def as_column(text: Any) -> Column | None:

@@ -56,13 +56,16 @@ class Hits(Columns[Hit]):
 class _FewHits(Hits):
     """The hits in a short text, held as rows. A column is made when it is asked for."""
 
+    __slots__ = ("_found",)
+    _found: Any
+
     def __new__(cls, *columns: Any, **named: Any) -> Any:
         return Hits(*columns, **named)  # For dataclasses.replace.
 
     def __getattr__(self, name: str) -> Any:
         if name not in Hits.__dataclass_fields__:
             raise AttributeError(f"'Hits' object has no attribute {name!r}")
-        rows, engine = self.__dict__["_found"]
+        rows, engine = self._found
         column: Any = engine if name == "engine" else []
         if name == "reverse":
             column = np.array([row[2] == "-" for row in rows], bool)
@@ -74,24 +77,25 @@ class _FewHits(Hits):
         return column
 
     def __len__(self) -> int:
-        return len(self.__dict__["_found"][0])
+        return len(self._found[0])
 
     def __iter__(self) -> Iterator[Hit]:
-        return map(Hit._make, self.__dict__["_found"][0])
+        return map(Hit._make, self._found[0])
 
     def _row(self, index: int) -> Hit:
-        return Hit._make(self.__dict__["_found"][0][index])
+        return Hit._make(self._found[0][index])
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Hits, tuple(getattr(self, one.name) for one in fields(Hits))
 
 
 _FewHits.__name__ = "Hits"
+_set_found = vars(_FewHits)["_found"].__set__  # Past the frozen class's own __setattr__.
 
 
 def few_hits(found: tuple[list[tuple[Any, ...]], str]) -> Hits:
     hits = object.__new__(_FewHits)
-    hits.__dict__["_found"] = found
+    _set_found(hits, found)
     return hits
 
 

@@ -105,8 +105,8 @@ def _named_pairs(pairs: Pairs) -> list[tuple[str, str, str]]:
     rows: list[Any] = list(pairs)
     if isinstance(pairs, Mapping):
         rows = [(name, *primers) for name, primers in pairs.items()]
-    elif hasattr(pairs, "itertuples"):
-        rows = list(pairs.itertuples(index=False))
+    elif table_rows := getattr(pairs, "itertuples", None):
+        rows = list(table_rows(index=False))
     elif rows and all(isinstance(row, str | bytes) for row in rows):
         rows = [rows]
     named = []

@@ -1,5 +1,6 @@
 """Lays a caller's text out as bytes and record offsets."""
 
+import io
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,10 +26,19 @@ def list_patterns(patterns: Patterns) -> list[str | bytes]:
         raise TypeError("results number the patterns, so pass them as a list, not a dict or set")
     if isinstance(patterns, str | bytes):
         return [patterns]
-    listed: list[str | bytes] = getattr(patterns, "to_pylist", lambda: list(patterns))()
-    for pattern in listed:
+    if hasattr(type(patterns), "columns"):
+        raise TypeError("pass a table's column of patterns, not the table")
+    given: Any = patterns
+    listed: list[Any] = given.to_pylist() if hasattr(given, "to_pylist") else list(given)
+    if isinstance(patterns, io.IOBase):  # Its lines, as the command reads a list.
+        listed = [
+            x for line in listed if (x := line.rstrip("\r\n" if isinstance(line, str) else b"\r\n"))
+        ]
+    for number, pattern in enumerate(listed):
         if not isinstance(pattern, str | bytes):
-            raise TypeError(f"a pattern must be str or bytes, not {type(pattern).__name__}")
+            raise TypeError(
+                f"a pattern must be str or bytes, not {type(pattern).__name__} (item {number})"
+            )
     return listed
 
 

@@ -115,21 +115,24 @@ def _columns(words: Any, engine: str) -> Matches:
 class _FewMatches(Matches):
     """The matches in one short text, still as the extension gave them until a column is read."""
 
+    __slots__ = ("_found",)
+    _found: Any
+
     def __new__(cls, *columns: Any, **named: Any) -> Any:
         return Matches(*columns, **named)  # For dataclasses.replace.
 
     def __getattr__(self, name: str) -> Any:
         if name not in Matches.__dataclass_fields__:
             raise AttributeError(f"'Matches' object has no attribute {name!r}")
-        words = np.frombuffer(bytearray(self.__dict__["_found"]), np.int64).reshape(-1, 3)
+        words = np.frombuffer(bytearray(self._found), np.int64).reshape(-1, 3)
         self.__dict__.update(vars(_columns(words, "one short text on cpu")))
         return self.__dict__[name]
 
     def __len__(self) -> int:
-        return len(self.__dict__["_found"]) // _MATCH.size
+        return len(self._found) // _MATCH.size
 
     def __iter__(self) -> Iterator[Match]:
-        rows = _MATCH.iter_unpack(self.__dict__["_found"])
+        rows = _MATCH.iter_unpack(self._found)
         return iter(
             [_new_row(Match, (0, at, at + length, pattern)) for _, at, length, pattern in rows]
         )
@@ -139,6 +142,7 @@ class _FewMatches(Matches):
 
 
 _FewMatches.__name__ = "Matches"
+_set_found = vars(_FewMatches)["_found"].__set__  # Past the frozen class's own __setattr__.
 _MATCH = struct.Struct("QQII")
 _new_object, _new_row = object.__new__, tuple.__new__
 _ONE_TEXT = (str, bytes)
@@ -170,7 +174,7 @@ class Dictionary:
             found = _core.search_short(self._core, text)
             if found is not None:
                 few = _new_object(_FewMatches)
-                few.__dict__["_found"] = found
+                _set_found(few, found)
                 return few
         context = shared_context(device, threads)
         if column := strings_in(text, offsets):
@@ -203,16 +207,19 @@ class Dictionary:
     def contains(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
         """Return whether each row has a match.
 
-        `column` is of pandas, Polars, PyArrow or NumPy, or a list; or it is one str or bytes. The
+        `column` is of pandas, Polars, PyArrow or NumPy, or a list; or a Polars expression; or one
+        str or bytes, which is never the name of a column. The
         answer is of the same kind, with its index and its nulls.
         """
         if type(column) in _ONE_TEXT and device == "auto" and threads == 0:
             found = _core.contains_short(self._core, column)
             if found is not None:
                 return found
-        context = shared_context(device, threads)
         return _by_rows(
-            column, lambda own: own.flags(_core.contains(context, self._core, own.core))
+            column,
+            lambda own: own.flags(
+                _core.contains(shared_context(device, threads), self._core, own.core)
+            ),
         )
 
     def extract(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
@@ -238,8 +245,12 @@ class Dictionary:
         Matches that overlap are replaced as one, and the longest at their start chooses.
         """
         given: Any = replacement
-        if isinstance(replacement, Mapping):
-            given = [replacement[pattern] for pattern in self._patterns]
+        # A pandas Series that is labelled by strings is a dict too.
+        if hasattr(given, "items") and all(isinstance(key, _ONE_TEXT) for key, _ in given.items()):
+            by_pattern = dict(given.items())
+            if lacking := [pattern for pattern in self._patterns if pattern not in by_pattern]:
+                raise ValueError(f"there is no replacement for the pattern {lacking[0]!r}")
+            given = [by_pattern[pattern] for pattern in self._patterns]
         texts = list_patterns(given)
         if len(texts) != len(self._patterns) and not isinstance(given, _ONE_TEXT):
             raise ValueError(
@@ -272,6 +283,9 @@ def _are_text(strings: Iterable[str | bytes]) -> bool:
 def _by_rows(given: Any, answer: Callable[[Column], Any]) -> Any:
     if isinstance(given, _ONE_TEXT):
         return answer(Column([given]))[0]
+    if hasattr(type(given), "map_batches"):
+        # Polars may call from any of its threads, and learns the answer's type from a first call.
+        return given.map_batches(partial(_by_rows, answer=answer), is_elementwise=True)
     column = as_column(given)
     if column is None:
         raise TypeError(

@@ -55,17 +55,19 @@ def test_line_numbers_and_jsonl(cli):
     [
         ('ip,family\n10.0.0.1,"Emotet, v2"\n,empty\n10.0.0.2,Qakbot\n', "ip", "family"),
         (
-            '####\n# Last updated\n#\n# "seen","IP","family"\n"2024", "10.0.0.1", "Emotet, v2"\n# END\n',
+            '####\n# Last updated\n#\n# "seen","IP","family"\n'
+            '"2024", "10.0.0.1", "Emotet, v2"\n# END\n',
             "ip",
             "family",
         ),
         (
-            "\ufeffMy feed\r\nfamily;ip\r\nEmotet, v2; 10.0.0.1 \r\nQakbot;10.0.0.2\r\nx;10.0.0.3\r\n",
+            "\ufeffMy feed\r\nfamily;ip\r\nEmotet, v2; 10.0.0.1 \r\n"
+            "Qakbot;10.0.0.2\r\nx;10.0.0.3\r\n",
             "ip",
             "1",
         ),
         ("1\t10.0.0.1\tEmotet, v2\n", "2", "3"),
-        ('ip,family\n10.0.0.1,"Emotet, v2"\n', "1", "2"),
+        ('ip,family\n"10.0.0.1\n","Emotet, v2"\n', "ip", "2"),
     ],
 )
 def test_patterns_and_labels_from_a_feed(cli, feed, column, label):
@@ -76,6 +78,48 @@ def test_patterns_and_labels_from_a_feed(cli, feed, column, label):
         == "file\tstart\tend\tpattern\ttext\tlabel\n-\t3\t11\t0\t10.0.0.1\tEmotet, v2\n"
     )
     assert cli.out(*search, "--replace", "<{label}>", stdin=text) == "ip <Emotet, v2> up"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "cause"),
+    [
+        ("n", b"Ann,admin\nbob@x.org,user\n", "--column 1", "--header"),
+        ("n", b"ip,sha256\n1.1.1.1,ff\n", "--column 1", "--header"),
+        ("n", b"name\nLee, Ann\nBob\n", "--column name", "in quotes"),
+        ("n.csv", b"name,kind\nAnn,person\n", "", "--column"),
+        ("n", b"Jos\xe9\n", "", "--pattern-encoding"),
+        ("n", "Ann".encode("utf-16le"), "", "--pattern-encoding"),
+    ],
+)
+def test_a_list_that_would_leak_is_refused(cli, name, content, options, cause):
+    assert cause in cli.error(
+        "match", "-f", cli.file(name, content), *options.split(), "--replace", "X"
+    )
+
+
+def test_replace_takes_lists_as_they_are_typed(cli):
+    assert cli.out("match", "-f", cli.file("n", " Ann \n"), "--replace", "X", stdin=b"=Ann") == "=X"
+    table = (
+        "match",
+        "-f",
+        cli.file("n", "Ann,admin\nBob,bob@x.org\n"),
+        "--column",
+        "1",
+        "--replace",
+        "X",
+    )
+    assert cli.out(*table, stdin=b"Ann Bob") == "X X"
+    assert cli.out(*table, "--header", "yes", stdin=b"Ann Bob") == "Ann X"
+    cli.out(*table, "--output", "o.gz", stdin=b"Ann\n" * 200_000)
+    assert gzip.decompress((cli.folder / "o.gz").read_bytes()) == b"X\n" * 200_000
+
+
+@pytest.mark.parametrize("options", ["-c", "-n", "-vnb", "-nA1", "-ob"])
+def test_a_word_in_nearly_every_line(cli, options):
+    lines = random.Random(1).choices(["eeee e", "tee", "", " of"], k=400_000)
+    cli.file("t.txt", "\n".join([*lines, *["xx"] * 400_000, *lines]))
+    wanted = subprocess.check_output(["grep", options, "e", "t.txt"], cwd=cli.folder)
+    assert cli.run("match", options, "e", "t.txt").stdout == wanted
 
 
 def test_a_missing_column_is_named(cli):

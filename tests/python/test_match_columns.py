@@ -202,3 +202,30 @@ def test_polars_needs_no_pyarrow():
         "print(warpcomb.match.Dictionary(['b']).replace(polars.Series(['abc']), '-')[0])"
     )
     assert subprocess.check_output([sys.executable, "-c", script]) == b"a-c\n"
+
+
+def test_pandas_arrays_are_not_aligned_and_lists_survive_parquet(tmp_path):
+    frame, words = pd.DataFrame({"t": ["b", "he a"]}, index=[1, 0]), Dictionary(WORDS)
+    assert frame.assign(c=words.replace(frame.t.values, "X")).c.tolist() == ["b", "X a"]
+    assert frame[words.contains(pd.Index(frame.t))].t.tolist() == ["he a"]
+    frame.assign(e=words.extract(frame.t)).to_parquet(tmp_path / "e.parquet")
+    assert list(map(list, pd.read_parquet(tmp_path / "e.parquet").e)) == [[], ["he"]]
+
+
+def test_polars_expressions():
+    words, text = Dictionary(WORDS), pl.col("text")
+    query = pl.LazyFrame({"text": ROWS}).filter(words.contains(text))
+    found = query.select(words.replace(text, list("0123")), found=words.extract(text)).collect()
+    assert found.rows() == [(REPLACED[i], FOUND[i]) for i in (0, 3, 5)]
+
+
+def test_patterns_and_replacements_from_pandas_and_files(tmp_path):
+    (tmp_path / "names").write_text("Ann\n\nBob\n")
+    with open(tmp_path / "names") as lines:
+        names = Dictionary(lines)
+    assert names.replace("Ann Bob", pd.Series({"Bob": "2", "Ann": "1"})) == "1 2"
+    assert names.replace("Ann Bob", pd.Series(["1", "2"])) == "1 2"
+    with pytest.raises(ValueError, match="'Bob'"):
+        names.replace("Ann", {"Ann": "1"})
+    with pytest.raises(TypeError, match="not the table"):
+        Dictionary(pd.DataFrame({"name": ["Ann"]}))

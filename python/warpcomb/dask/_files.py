@@ -75,7 +75,7 @@ def _describe(name: str, path: bytes, input_format: str, encoding: str, raw: boo
 
 
 def _under(name: str, path: str) -> Iterator[tuple[str, str]]:
-    """The regular files in a folder, by name. Links within it are not followed, as in the command."""
+    """Yield the regular files in a folder, by name. As in the command, no link is followed."""
     try:
         entries = sorted(os.scandir(path), key=lambda entry: entry.name)
     except OSError:
@@ -124,7 +124,7 @@ class FileSet:
         self.files = [one for one in self._described if isinstance(one, File)]
 
     def shape(self, outcomes: list[Any]) -> tuple[Any, dict[str, Fault]]:
-        """Take one for each of `files`. Return the caller's result, with None for each fault; and those."""
+        """Return the caller's result and the faults, given an outcome for each of `files`."""
         given = iter(outcomes)
         every = [next(given) if isinstance(one, File) else one for one in self._described]
         faults = {

@@ -111,8 +111,8 @@ def match(patterns: Patterns, paths: Any, *, errors: Errors = "raise", **setting
     """Return the matches in files, which are decoded as by the command; or in a Dask Series.
 
     A path gives its `Matches`, and a list a list of those. With a folder or a glob the result is a
-    dict by the files' names. Each member of an archive is a record. A Series gives a lazy data frame
-    of `start`, `end` and `pattern`, with its rows' index.
+    dict by the files' names. Each member of an archive is a record. A Series gives a lazy data
+    frame of `start`, `end` and `pattern`, with its rows' index.
 
     `settings` are the options of `warpcomb.match.Dictionary`; and for files `encoding`, `raw`,
     `device`, `threads`, and `partition_size`, which is about how many bytes a task reads. A file
@@ -129,7 +129,7 @@ def match(patterns: Patterns, paths: Any, *, errors: Errors = "raise", **setting
 def match_counts(
     patterns: Patterns, paths: Any, *, errors: Errors = "raise", **settings: Any
 ) -> NDArray[np.int64]:
-    """Return the number of matches of each pattern in all the files, or in a Series. See `match`."""
+    """Return the number of matches of each pattern in the files, or in a Series. See `match`."""
     check_errors(errors)
     if is_series(paths):
         return count_series(patterns, paths, **settings)

@@ -20,7 +20,7 @@ def _prepare(patterns: Patterns, series: Any, options: Options) -> tuple[Diction
     """Return a dictionary to find the answer's type with, and one that each worker builds once."""
     if not is_series(series) or series.ndim != 1:
         raise TypeError("pass a Dask Series of strings")
-    listed = list_patterns(patterns)
+    listed: list[Any] = list_patterns(patterns)
     return Dictionary(listed, **options), dask.delayed(partial(Dictionary, listed, **options))()
 
 

@@ -50,22 +50,23 @@ void Panel::set_bound(std::size_t member, std::uint32_t bound) {
 
 Closest find_closest(const Letters& letters, const Query& query, std::span<const std::uint8_t> text,
                      Extent extent) {
-  std::array<Deltas, 1> one{Deltas{kAllRows, 0}};
-  std::vector<Deltas> several(query.words() == 1 ? 0 : query.words(), one[0]);
-  const std::span<Deltas> column = several.empty() ? one : std::span<Deltas>(several);
-  std::uint32_t distance = query.size();
-  Closest closest{distance, 0};
-  for (std::uint32_t end = 1; end <= text.size(); ++end) {
-    const std::uint64_t* matches =
-        &query.match_bits[letters.codes()[text[end - 1]] * column.size()];
-    Deltas step{extent == Extent::substring ? 0U : 1U, 0};
-    for (std::size_t i = 0; i < column.size(); ++i)
-      step = advance(column[i], matches[i], step)
-                 .row(i + 1 == column.size() ? (query.size() - 1) % 64 : 63);
-    distance += step.value();
-    if (distance <= closest.distance || extent == Extent::whole) closest = {distance, end};
-  }
-  return closest;
+  const auto sweep = [&](auto column) {
+    const unsigned last_row = (query.size() - 1) % 64;
+    std::uint32_t distance = query.size();
+    Closest closest{distance, 0};
+    for (std::uint32_t end = 1; end <= text.size(); ++end) {
+      const std::uint64_t* matches =
+          &query.match_bits[letters.codes()[text[end - 1]] * column.size()];
+      Deltas step{extent == Extent::substring ? 0U : 1U, 0};
+      for (std::size_t i = 0; i < column.size(); ++i)
+        step = advance(column[i], matches[i], step).row(i + 1 == column.size() ? last_row : 63);
+      distance += step.value();
+      if (distance <= closest.distance || extent == Extent::whole) closest = {distance, end};
+    }
+    return closest;
+  };
+  constexpr Deltas kFirst{kAllRows, 0};
+  return query.words() == 1 ? sweep(std::array{kFirst}) : sweep(std::vector(query.words(), kFirst));
 }
 
 }  // namespace warpcomb::approx

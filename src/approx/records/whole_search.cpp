@@ -72,7 +72,8 @@ WholeSearch::WholeSearch(Context::State& context, const Queries& queries, HitSin
     groups_.back().members.push_back(query);
   }
   for (Group& group : groups_) {
-    if (fits(group.members[0]) && !queries.options.hamming &&
+    // One or two patterns are quicker in plain words, whose operations wait less.
+    if (group.members.size() > 2 && fits(group.members[0]) && !queries.options.hamming &&
         queries.options.method == Method::automatic)
       group.panel.emplace(queries, group.members, Extent::whole);
   }

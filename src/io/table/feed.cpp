@@ -19,30 +19,41 @@ std::size_t place_in(const Row& header, std::string_view name) {
   return found == header.cells.end() ? npos : found - header.cells.begin();
 }
 
-/// Words above addresses, hashes or dates.
-bool looks_like_header(const Row& first, const Row& second) {
-  const auto has_data = [](const Row& row) {
-    return std::ranges::any_of(
-        row.cells, [](const std::string& cell) { return contains_any(cell, "0123456789.@"); });
-  };
-  return !has_data(first) && has_data(second);
+/// A usual name of such a column, or a word above addresses, hashes or dates.
+bool looks_like_header(std::string_view first, std::string_view second) {
+  constexpr std::string_view kOfData = "0123456789.@";
+  return is_among(simplify(first),
+                  "name names word words keyword term pattern value indicator ioc ip domain url "
+                  "hash md5 sha1 sha256") ||
+         (!contains_any(first, kOfData) && contains_any(second, kOfData));
+}
+
+/// A quoted cell may end in a line break, where someone pasted one.
+std::string_view cell_at(const Row& row, std::size_t column) {
+  constexpr std::string_view kSpace = " \t\r\n";
+  const std::string_view cell =
+      column < row.cells.size() ? trim_start(row.cells[column], kSpace) : "";
+  return cell.substr(0, cell.find_last_not_of(kSpace) + 1);
 }
 
 class FeedReader {
  public:
   FeedReader(Input& input, const FeedColumns& columns)
-      : cells_(input, given_, layout_, {.separators = ",\t;|"}) {
+      : cells_(input, columns.layout, layout_, {.separators = ",\t;|"}) {
     // Titles may come before the header.
     constexpr std::size_t kMaxEarlyRows = 30;
     for (Row row; early_.size() < kMaxEarlyRows && cells_.read(row);) early_.push_back(row);
     const std::string& name = is_number(columns.pattern) ? columns.label : columns.pattern;
-    if (!is_number(name)) {
-      take_header(name);
-    } else if (early_.size() > 1 && looks_like_header(early_[0], early_[1])) {
-      early_.pop_front();
-    }
+    if (!is_number(name)) take_header(name);
     pattern_ = find(columns.pattern);
     label_ = columns.label.empty() ? npos : find(columns.label);
+    if (!is_number(name) || early_.empty()) return;
+    const std::optional<bool> has_header = columns.layout.has_header;
+    if (!has_header && looks_like_header(cell_at(early_[0], pattern_),
+                                         cell_at(early_[early_.size() > 1 ? 1 : 0], pattern_)))
+      cells_.fail(early_[0], "{} may be a header or a pattern: say --header yes or no",
+                  quote(cell_at(early_[0], pattern_)));
+    if (has_header == true) early_.pop_front();
   }
 
   void read(const std::function<void(std::string_view, std::string_view)>& take) {
@@ -50,9 +61,11 @@ class FeedReader {
       if (pattern_ >= row.cells.size())
         cells_.fail(row, "the row has {} cells, and so no column {}", row.cells.size(),
                     pattern_ + 1);
+      if (pattern_ + 1 == header_.cells.size() && !cell_at(row, pattern_ + 1).empty())
+        cells_.fail(row, "the row has more cells than the header: put a pattern with {} in quotes",
+                    quote(std::string(1, cells_.separator())));
       try {
-        take(row.cells[pattern_],
-             label_ < row.cells.size() ? std::string_view(row.cells[label_]) : "");
+        take(cell_at(row, pattern_), cell_at(row, label_));
       } catch (const Error& error) {
         cells_.fail(row, "{}", error.what());
       }
@@ -89,7 +102,6 @@ class FeedReader {
                                           : fmt::format("{}", fmt::join(names, ", "))));
   }
 
-  const LayoutOptions given_{};
   TableLayout layout_;
   Cells cells_;
   std::deque<Row> early_;

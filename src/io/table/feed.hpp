@@ -5,6 +5,7 @@
 #include <string>
 
 #include "io/stream/input.hpp"
+#include "warpcomb/io/tables.hpp"
 
 namespace warpcomb::io {
 
@@ -12,6 +13,7 @@ namespace warpcomb::io {
 struct FeedColumns {
   std::string pattern;
   std::string label;
+  LayoutOptions layout{};
 };
 
 /// Calls take(pattern, label) for each row. The header may be the comment above the first, and

@@ -2,7 +2,6 @@
 #include "match/columns/chunk.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 #include <utility>
 
@@ -14,13 +13,6 @@ namespace {
 
 /// A row costs about as much as so many bytes of it.
 constexpr std::size_t kBytesPerRow = 8;
-
-template <class T>
-T read_as(const void* array, std::size_t i) {
-  T value;
-  std::memcpy(&value, static_cast<const char*>(array) + i * sizeof value, sizeof value);
-  return value;
-}
 
 }  // namespace
 
@@ -50,39 +42,9 @@ Column::Chunk::Chunk(const ArrowSchema& schema, const ArrowArray& array)
   data_ = array.buffers + 2;
 }
 
-std::uint64_t Column::Chunk::number(std::size_t row) const {
-  row += skipped_;
-  return width_ == 8   ? read_as<std::uint64_t>(entries_, row)
-         : width_ == 4 ? read_as<std::uint32_t>(entries_, row)
-         : width_ == 2 ? read_as<std::uint16_t>(entries_, row)
-                       : read_as<std::uint8_t>(entries_, row);
-}
-
-// A view is a length, and then the string itself, or its first bytes, its buffer and its offset.
-std::string_view Column::Chunk::view(std::size_t row) const {
-  constexpr std::uint32_t kLongestInline = 12;
-  const char* own = static_cast<const char*>(entries_) + 16 * (skipped_ + row);
-  const auto length = read_as<std::uint32_t>(own, 0);
-  if (length <= kLongestInline) return {own + 4, length};
-  return {static_cast<const char*>(data_[read_as<std::uint32_t>(own, 2)]) +
-              read_as<std::uint32_t>(own, 3),
-          length};
-}
-
-std::string_view Column::Chunk::operator[](std::size_t row) const {
-  const std::size_t bit = skipped_ + row;
-  if (layout_ == Layout::nulls ||
-      (validity_ != nullptr && (validity_[bit / 8] >> bit % 8 & 1) == 0))
-    return {};
-  if (layout_ == Layout::views) return view(row);
-  if (layout_ == Layout::pointers) return read_as<std::string_view>(entries_, row);
-  const std::uint64_t first = number(row);
-  if (layout_ == Layout::indices) {
-    if (first >= dictionary_->size) throw Error("an index of the column is outside its dictionary");
-    return (*dictionary_)[first];
-  }
-  const std::uint64_t length = number(row + 1) - first;
-  return {length == 0 ? "" : static_cast<const char*>(data_[0]) + first, length};
+std::string_view Column::Chunk::look_up(std::uint64_t index) const {
+  if (index >= dictionary_->size) throw Error("an index of the column is outside its dictionary");
+  return (*dictionary_)[index];
 }
 
 std::size_t Column::Chunk::row_after(std::size_t first, std::size_t bytes) const {
