@@ -78,7 +78,7 @@ inline std::string_view plain_view_of(nb::handle text) {
 
 /// By default a byte that is not UTF-8 becomes a lone surrogate, as in the name of a file.
 inline nb::object str_of(std::string_view text, const char* errors = "surrogateescape") {
-  PyObject* made = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), errors);
+  PyObject* made = PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), errors);
   if (made == nullptr) throw nb::python_error();
   return nb::steal(made);
 }

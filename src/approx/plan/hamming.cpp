@@ -14,7 +14,7 @@ namespace {
 double binomial_tail(double letters, std::uint32_t bound, double agreeing) {
   double log_term = letters * std::log(agreeing);
   double sum = std::exp(log_term);
-  for (double i = 0; i < std::min<double>(bound, letters); ++i) {
+  for (std::uint32_t i = 0; i < bound && i < letters; ++i) {
     log_term += std::log((letters - i) / (i + 1) * (1 - agreeing) / agreeing);
     sum += std::exp(log_term);
   }

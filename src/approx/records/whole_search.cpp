@@ -86,10 +86,12 @@ WholeSearch::WholeSearch(Context::State& context, const Queries& queries, HitSin
 void WholeSearch::update_bounds() {
   for (Group& group : groups_) {
     group.bound = 0;
+    Panel* panel = group.panel ? &*group.panel : nullptr;
     for (std::size_t i = 0; i < group.members.size(); ++i) {
-      const std::uint32_t bound = bounds_[queries_.list[group.members[i]].pattern];
-      group.bound = std::max(group.bound, bound == kSkip ? 0 : bound);
-      if (group.panel) group.panel->set_bound(i, bound == kSkip ? 0 : bound);
+      std::uint32_t bound = bounds_[queries_.list[group.members[i]].pattern];
+      if (bound == kSkip) bound = 0;
+      group.bound = std::max(group.bound, bound);
+      if (panel != nullptr) panel->set_bound(i, bound);
     }
   }
 }
@@ -210,7 +212,8 @@ void WholeSearch::keep_if_near(const Batch& batch, const Pair& pair) {
   std::ranges::push_heap(heap, {}, kNearness);
   if (!top) bound = pair.distance;
   if (top && heap.size() == *top) bound = heap[0].hit.distance - 1;  // From 0, that is kSkip.
-  if ((held_ += heap.size()) > kMaxHeldHits)
+  held_ += heap.size();
+  if (held_ > kMaxHeldHits)
     throw Error(
         fmt::format("more than {} records are among the nearest: ask for fewer", kMaxHeldHits));
 }

@@ -61,8 +61,9 @@ class AmpliconStream final : public BatchedStream {
         scan_(context.state(), primer_patterns(pairs, options), primer_options(options)),
         sink_(std::move(sink)),
         slack_(options.circular && options.indels ? 4 * options.max_distance : 0) {
-    batches_.emplace(BatchStream::Sizes{overlap(), context.threads(), buffer_size},
-                     std::bind_front(&AmpliconStream::scan, this));
+    batches_ =
+        std::make_unique<BatchStream>(BatchStream::Sizes{overlap(), context.threads(), buffer_size},
+                                      std::bind_front(&AmpliconStream::scan, this));
   }
 
   void begin_record(std::string_view label) override {

@@ -91,7 +91,8 @@ bool SiteScan::step_by_flanks(const Batch& batch, Range anchors, std::vector<Fou
     std::vector<Candidate> candidates;
     flank_first_->find({batch.letters.data, batch.letters.size},
                        {first, std::min(anchors.end, first + kHammingPartLetters)}, candidates);
-    if ((count += candidates.size()) <= kSiteCapacity) align(batch, candidates, parts[i]);
+    count += candidates.size();
+    if (count <= kSiteCapacity) align(batch, candidates, parts[i]);
   });
   if (count > kSiteCapacity) return false;
   move_parts(parts, found);

@@ -54,7 +54,7 @@ class BatchedStream : public RecordStream {
   void finish() override { batches_->finish(); }
 
  protected:
-  std::optional<BatchStream> batches_;
+  std::unique_ptr<BatchStream> batches_;
 };
 
 }  // namespace warpcomb::approx

@@ -9,8 +9,9 @@ class SiteStream final : public BatchedStream {
   SiteStream(Context& context, std::span<const SitePattern> patterns, const SiteOptions& options,
              SiteSink sink, std::size_t buffer_size)
       : scan_(context.state(), patterns, options), sink_(std::move(sink)) {
-    batches_.emplace(BatchStream::Sizes{scan_.overlap(), context.threads(), buffer_size},
-                     std::bind_front(&SiteStream::scan, this));
+    batches_ = std::make_unique<BatchStream>(
+        BatchStream::Sizes{scan_.overlap(), context.threads(), buffer_size},
+        std::bind_front(&SiteStream::scan, this));
   }
 
  private:

@@ -29,11 +29,17 @@ class ReadChunks::Cursor {
 
   [[nodiscard]] bool is_at(char mark) const { return rest.starts_with(mark); }
 
+  /// The bytes passed since `earlier` was the rest.
+  [[nodiscard]] std::string_view since(std::string_view earlier) const {
+    earlier.remove_suffix(rest.size());
+    return earlier;
+  }
+
   /// Gives a line without the blanks at its end. Returns false if no whole one is left.
   bool next(std::string_view& line) {
     const std::size_t size = rest.starts_with("+\n") ? 1 : rest.find('\n');
     if (size == npos) return false;
-    line = {rest.data(), size};
+    line = rest.substr(0, size);
     rest.remove_prefix(size + 1);
     while (!line.empty() && is_blank(line.back())) line.remove_suffix(1);
     ++lines;
@@ -102,21 +108,21 @@ bool ReadChunks::take_fastq(Cursor& cursor, std::string_view header, ReadChunk& 
   if (header[0] != '@')
     throw Error(place(name(), cursor.lines) + "a FASTQ record must start with '@', not " +
                 quote(header));
-  const char* first_letter = cursor.rest.data();
+  const std::string_view from_letters = cursor.rest;
   std::size_t letters = 0;
   std::size_t lines = 0;
   std::string_view line;
   for (; !cursor.is_at('+') && !cursor.is_at('@') && cursor.next(line);
        lines += line.empty() ? 0 : 1)
     letters += line.size();
-  const std::string_view sequence(first_letter, cursor.rest.data());
+  const std::string_view sequence = cursor.since(from_letters);
   if (cursor.is_at('@') || !cursor.next(line)) {
     if (!has_ended_ && !cursor.is_at('@')) return false;
     fail(cursor, header,
          contains(header, '\r') ? std::string("is in a file whose ") + kCrAlone
                                 : "has no '+' line after its sequence");
   }
-  const char* first_quality = cursor.rest.data();
+  const std::string_view from_qualities = cursor.rest;
   std::size_t count = 0;
   for (bool may_go_on = true; count < letters && may_go_on; may_go_on = lines > 1) {
     if (cursor.next(line)) {
@@ -132,8 +138,8 @@ bool ReadChunks::take_fastq(Cursor& cursor, std::string_view header, ReadChunk& 
   const bool is_one_line = lines <= 1 && !sequence.starts_with('\n') && !sequence.starts_with('\r');
   chunk.headers.push_back(header.substr(1));
   chunk.letters.push_back(is_one_line ? sequence.substr(0, letters) : close_up(sequence));
-  chunk.qualities.push_back(is_one_line ? std::string_view(first_quality, count)
-                                        : close_up({first_quality, cursor.rest.data()}));
+  chunk.qualities.push_back(is_one_line ? from_qualities.substr(0, count)
+                                        : close_up(cursor.since(from_qualities)));
   if (chunk.letters.back().size() != chunk.qualities.back().size())
     fail(cursor, header, "has blanks within its lines");
   return true;
@@ -144,7 +150,7 @@ bool ReadChunks::take_fasta(Cursor& cursor, std::string_view header, ReadChunk& 
     throw Error(place(name(), cursor.lines) + "a FASTA record must start with '>', not " +
                 quote(header));
   if (contains(header, '\r')) throw Error(place(name(), cursor.lines) + kCrAlone);
-  const char* first_letter = cursor.rest.data();
+  const std::string_view from_letters = cursor.rest;
   const auto ends_record = [&] {
     return cursor.is_at('>') || cursor.is_at(';') || cursor.is_at(kByteOrderMark[0]);
   };
@@ -154,7 +160,7 @@ bool ReadChunks::take_fasta(Cursor& cursor, std::string_view header, ReadChunk& 
   }
   if (!ends_record() && !has_ended_) return false;
   chunk.headers.push_back(header.substr(1));
-  chunk.letters.push_back(close_up({first_letter, cursor.rest.data()}));
+  chunk.letters.push_back(close_up(cursor.since(from_letters)));
   return true;
 }
 

@@ -128,11 +128,13 @@ void pair_variants(const std::string& stem, const std::array<Variants, 3>& sides
   for (const auto& [left, forward] : sides[kForward]) {
     for (const auto& [right, reverse] : sides[kReverse]) {
       if (are_numbered && left != right) continue;
-      add_pair(pairs,
-               stem + (!are_numbered  ? label(kForward, left) + label(kReverse, right)
-                       : left.empty() ? ""
-                                      : "_" + left),
-               *forward, *reverse);
+      std::string name = stem;
+      if (!are_numbered) {
+        name.append(label(kForward, left)).append(label(kReverse, right));
+      } else if (!left.empty()) {
+        name.append("_").append(left);
+      }
+      add_pair(pairs, std::move(name), *forward, *reverse);
     }
   }
 }

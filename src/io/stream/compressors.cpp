@@ -20,8 +20,8 @@ std::string room_for(std::string_view bytes) {
   return std::string(bytes.size() + bytes.size() / 64 + 1024, '\0');
 }
 
-std::uint8_t* unsigned_bytes(const char* bytes) {
-  return reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes));
+std::uint8_t* unsigned_bytes(std::string_view bytes) {
+  return reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()));
 }
 
 /// With room enough, the libraries fail only for want of memory.
@@ -44,9 +44,9 @@ std::string write_gzip(std::string_view bytes) {
   stream.level_buf = work->level;
   stream.level_buf_size = sizeof work->level;
   stream.gzip_flag = IGZIP_GZIP;
-  stream.next_in = unsigned_bytes(bytes.data());
+  stream.next_in = unsigned_bytes(bytes);
   stream.avail_in = static_cast<std::uint32_t>(bytes.size());
-  stream.next_out = unsigned_bytes(packed.data());
+  stream.next_out = unsigned_bytes(packed);
   stream.avail_out = static_cast<std::uint32_t>(packed.size());
   const int status = isal_deflate_stateless(&stream);
   return cut_to(std::move(packed), stream.total_out, status == COMP_OK);
@@ -63,8 +63,8 @@ std::string write_xz(std::string_view bytes) {
   std::string packed = room_for(bytes);
   std::size_t size = 0;
   const lzma_ret status =
-      lzma_easy_buffer_encode(1, LZMA_CHECK_CRC64, nullptr, unsigned_bytes(bytes.data()),
-                              bytes.size(), unsigned_bytes(packed.data()), &size, packed.size());
+      lzma_easy_buffer_encode(1, LZMA_CHECK_CRC64, nullptr, unsigned_bytes(bytes), bytes.size(),
+                              unsigned_bytes(packed), &size, packed.size());
   return cut_to(std::move(packed), size, status == LZMA_OK);
 }
 
