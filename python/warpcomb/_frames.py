@@ -176,13 +176,9 @@ def as_column(text: Any) -> Column | None:
         return _PandasColumn(text)
     if not hasattr(text, "__arrow_c_stream__") and not hasattr(text, "__arrow_c_array__"):
         return None
-    return (
-        _PolarsColumn
-        if "polars" in libraries
-        else _ArrowColumn
-        if "pyarrow" in libraries
-        else Column
-    )(text)
+    if "polars" in libraries:
+        return _PolarsColumn(text)
+    return _ArrowColumn(text) if "pyarrow" in libraries else Column(text)
 
 
 def strings_in(text: Any, offsets: Any) -> Column | None:

@@ -11,7 +11,7 @@ from . import _core
 from ._arrays import host_bytes
 from ._context import shared_context
 from ._frames import as_column
-from ._sequences import Path, Sequences, is_path, named_oligos
+from ._sequences import Path, Sequences, is_path, named_items, named_oligos
 
 Adapters = str | Iterable[str]
 
@@ -42,8 +42,9 @@ class Assignments(NamedTuple):
     end: NDArray[np.int32]
 
 
-def _list_paths(paths: Path | Iterable[Path]) -> list[bytes]:
-    return list(map(os.fsencode, [paths] if isinstance(paths, str | os.PathLike) else paths))
+def _encode_each(given: Path | Iterable[Path]) -> list[bytes]:
+    """Take one path or adapter, or several."""
+    return list(map(os.fsencode, [given] if isinstance(given, str | os.PathLike) else given))
 
 
 def reads(
@@ -68,23 +69,25 @@ def reads(
     `adapter`, `front`, `adapter2` and `front2` are its -a, -g, -A and -G. `barcodes` is a path, or
     a dict of sequences by name. Returns the summary.
     """
-    sources, targets = _list_paths(inputs), _list_paths(outputs)
+    sources, targets = _encode_each(inputs), _encode_each(outputs)
     if len(sources) != len(targets):
         raise ValueError("each file of reads needs one output")
     adapters = [
         (kind // 2, kind % 2 == 1, notation)
         for kind, given in enumerate((adapter, front, adapter2, front2))
-        for notation in _list_paths(given)
+        for notation in _encode_each(given)
     ]
     named = [] if barcodes is None else named_oligos(barcodes)
     if barcodes is not None and not named:
         raise ValueError("there are no barcodes")
+    items = [] if barcodes is None else named_items(barcodes)
+    sheets = [value for name, value in items if name is None and is_path(value)]
     rows = _core.process_reads(
         shared_context("cpu", threads),
         list(zip(sources, targets, strict=True)),
         adapters,
         [(os.fsencode(name), letters.encode()) for name, letters in named],
-        _list_paths(barcodes) if is_path(barcodes) else [],  # type: ignore[arg-type]
+        _encode_each(sheets),
         within=within,
         error_rate=error_rate,
         min_overlap=min_overlap,

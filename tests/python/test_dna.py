@@ -102,3 +102,13 @@ def test_one_short_text_gives_the_hits_of_a_list(text):
         for name, column in (vars(many) | {"engine": few.engine}).items():
             assert np.array_equal(getattr(hits, name), column)
             assert getattr(getattr(hits, name), "dtype", None) == getattr(column, "dtype", None)
+
+
+@pytest.mark.parametrize("wrap", [lambda path: path, lambda path: [path]])
+def test_reads_never_overwrite_a_sheet_of_barcodes(tmp_path, wrap):
+    sheet, pool = tmp_path / "liver.fa", tmp_path / "pool.fa"
+    sheet.write_text(">liver\nAACCGGTT\n")
+    pool.write_text(">a\nAACCGGTTCCCC\n")
+    with pytest.raises(ValueError, match="input"):
+        approx.reads(pool, tmp_path / "{name}.fa", barcodes=wrap(sheet))
+    assert sheet.read_text() == ">liver\nAACCGGTT\n"
