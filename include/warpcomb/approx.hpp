@@ -113,6 +113,7 @@ class Searcher {
   [[nodiscard]] std::vector<Hit> search(Context& context, const ResidentText& text) const;
   /// In bounded memory, however many hits there are.
   void search(Context& context, const Text& text, const HitSink& sink) const;
+  void search(Context& context, const ResidentText& text, const HitSink& sink) const;
 
   struct State;
 

@@ -2,10 +2,9 @@
 #include "warpcomb/approx.hpp"
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "bindings.hpp"
+#include "hits.hpp"
 #include "io/sequence/records.hpp"
 #include "warpcomb/io/texts.hpp"
 
@@ -14,49 +13,13 @@ namespace {
 
 using approx::Hit;
 
-struct Found {
-  void add(const Hit& hit, std::string_view label) {
-    hits.push_back(hit);
-    labels.emplace_back(label);
-  }
-
-  std::vector<Hit> hits;
-  std::vector<std::string> labels;  // One for each hit of a stream.
-
-  /// (six rows of numbers, CIGARs, labels, texts). There are no texts if all are empty.
-  [[nodiscard]] nb::tuple to_python() const {
-    constexpr std::size_t kRows = 6;
-    std::vector<std::int64_t> numbers(kRows * hits.size() + 1);
-    nb::list cigars;
-    for (std::size_t i = 0; i < hits.size(); ++i) {
-      const Hit& hit = hits[i];
-      const std::array<std::uint64_t, kRows> values{hit.pattern, hit.record, hit.reverse,
-                                                    hit.start,   hit.end,    hit.distance};
-      for (std::size_t row = 0; row < kRows; ++row) {
-        numbers[row * hits.size() + i] = static_cast<std::int64_t>(values[row]);
-      }
-      cigars.append(nb::str(hit.cigar.data(), hit.cigar.size()));
-    }
-    nb::list names;
-    for (const std::string& label : labels) names.append(bytes_of(label));
-    nb::list texts;
-    if (!std::ranges::all_of(hits, &std::string::empty, &Hit::text)) {
-      for (const Hit& hit : hits) texts.append(bytes_of(hit.text));
-    }
-    std::int64_t* data = numbers.data();
-    const nb::capsule owner = owning(std::move(numbers));
-    return nb::make_tuple(nb::ndarray<nb::numpy, std::int64_t>(data, {kRows, hits.size()}, owner),
-                          cigars, names, texts);
-  }
-};
-
 template <class Searched>
 nb::tuple search(const approx::Searcher& searcher, Context& context, const Searched& text) {
-  Found found;
-  {
-    const nb::gil_scoped_release released;
-    found.hits = searcher.search(context, text);
-  }
+  FoundHits found;
+  without_gil([&] {
+    searcher.search(context, text,
+                    [&found](const Hit& hit, std::string_view /*label*/) { found.add(hit); });
+  });
   return found.to_python();
 }
 
@@ -83,8 +46,9 @@ nb::object search_short(const approx::Searcher& searcher, Context& context, nb::
 class CollectingStream final : public io::RecordSink {
  public:
   CollectingStream(Context& context, const approx::Searcher& searcher)
-      : stream_(context, searcher,
-                [this](const Hit& hit, std::string_view label) { found_.add(hit, label); }) {}
+      : stream_(context, searcher, [this](const Hit& hit, std::string_view label) {
+          found_.add_labelled(hit, label);
+        }) {}
 
   void begin_record(std::string_view name, std::uint64_t /*line*/) override {
     stream_.begin_record(name);
@@ -104,14 +68,14 @@ class CollectingStream final : public io::RecordSink {
   nb::tuple take() { return std::exchange(found_, {}).to_python(); }
 
  private:
-  Found found_;
+  FoundHits found_;
   std::uint64_t records_ = 0;
   std::uint64_t letters_ = 0;
   std::string name_;
   approx::Stream stream_;
 };
 
-/// The places of the hits that approx::keep_best keeps. Their rows are as Found has them.
+/// The places of the hits that approx::keep_best keeps. Their rows are as FoundHits has them.
 nb::bytes find_best(const nb::ndarray<const std::int64_t, nb::shape<6, -1>, nb::device::cpu>& rows,
                     const io::ApproxFileOptions& given) {
   std::vector<Hit> hits;
@@ -173,10 +137,10 @@ void bind_searcher(nb::module_& module) {
                 const io::ApproxFileOptions& options, const io::TextOptions& reading) {
                const std::vector<std::string> letters = strings_of(patterns);
                const std::string name = path_of(path);
-               Found found;
+               FoundHits found;
                without_gil([&] {
                  io::search_file(context, letters, name, options,
-                                 std::bind_front(&Found::add, &found), reading);
+                                 std::bind_front(&FoundHits::add_labelled, &found), reading);
                });
                return found.to_python();
              });

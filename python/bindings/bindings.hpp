@@ -61,6 +61,13 @@ inline Text text_of(const Letters& letters, const Offsets& offsets) {
   return {{letters.data(), letters.size(), device_of(letters)}, {offsets.data(), offsets.size()}};
 }
 
+/// A resident text, or arrays that this keeps alive.
+struct AnyText {
+  Text text;
+  Letters letters;
+  Offsets offsets;
+};
+
 inline std::string_view view_of(const Letters& letters) {
   return {reinterpret_cast<const char*>(letters.data()), letters.size()};
 }

@@ -1,7 +1,9 @@
 // Off-targets, amplicons and reads, for warpcomb.approx.
-#include <array>
+#include <deque>
+#include <utility>
 
-#include "bindings.hpp"
+#include "arrow.hpp"
+#include "match/columns/chunk.hpp"
 #include "warpcomb/approx/barcodes.hpp"
 #include "warpcomb/approx/crispr.hpp"
 #include "warpcomb/io/reads.hpp"
@@ -13,13 +15,14 @@ namespace {
 using Strings = std::vector<std::string>;
 using Named = std::vector<std::pair<nb::bytes, nb::bytes>>;
 
-/// Files, or else records with their names. The caller's list keeps the letters alive.
+/// Files, records with their names, or a resident text. The caller's tuple keeps them alive.
 class Genome {
  public:
-  Genome(Context& context, const std::vector<nb::bytes>& paths, const Named& records)
-      : context_(context) {
-    for (const nb::bytes& path : paths) paths_.push_back(path_of(path));
-    for (const auto& [name, letters] : records)
+  using Given = std::tuple<std::vector<nb::bytes>, Named, const ResidentText*>;
+
+  Genome(Context& context, const Given& given) : context_(context), resident_(std::get<2>(given)) {
+    for (const nb::bytes& path : std::get<0>(given)) paths_.push_back(path_of(path));
+    for (const auto& [name, letters] : std::get<1>(given))
       records_.emplace_back(view_of(name), view_of(letters));
   }
 
@@ -30,11 +33,18 @@ class Genome {
       stream.begin_record(name);
       stream.append(letters);
     }
+    if (resident_ != nullptr) stream.add(resident_->text());
     stream.finish();
+  }
+
+  /// A resident text's records are named by their numbers.
+  [[nodiscard]] std::string name(std::uint64_t record, std::string_view label) const {
+    return resident_ == nullptr ? std::string(label) : std::to_string(record);
   }
 
  private:
   Context& context_;
+  const ResidentText* resident_;
   Strings paths_;
   std::vector<std::pair<std::string_view, std::string_view>> records_;
 };
@@ -60,43 +70,52 @@ void read_pcr_options(const Keywords& keywords, approx::PcrOptions& options) {
   keywords.read("method", options.method, approx::parse_method);
 }
 
+/// The rows are of `type`, a named tuple, and begin with the guides' `names`.
 nb::list find_off_targets(Context& context, const Strings& guides,
-                          const approx::CrisprOptions& options, const std::vector<nb::bytes>& paths,
-                          const Named& records) {
-  const Genome genome(context, paths, records);
-  std::vector<std::pair<approx::Site, std::string>> found;
-  const auto keep = [&found](const approx::Site& site, std::string_view name) {
-    found.emplace_back(site, name);
+                          const approx::CrisprOptions& options, const Genome::Given& given,
+                          const nb::list& names, nb::handle type) {
+  const Genome genome(context, given);
+  std::deque<approx::Site> found;
+  Strings records;  // Of each run of sites in one.
+  const auto keep = [&](const approx::Site& site, std::string_view label) {
+    if (found.empty() || found.back().record != site.record)
+      records.push_back(genome.name(site.record, label));
+    found.push_back(site);
   };
   without_gil([&] { genome(*approx::stream_off_targets(context, guides, options, keep)); });
+  const nb::object make = nb::handle(reinterpret_cast<PyObject*>(&PyTuple_Type)).attr("__new__");
   nb::list rows;
-  for (const auto& [site, name] : found) {
-    rows.append(nb::make_tuple(site.pattern, str_of(name), site.reverse ? "-" : "+", site.start,
-                               site.end, site.edits.mismatches, site.edits.deletions,
-                               site.edits.insertions, str_of(site.text), site.cigar));
+  nb::object record;
+  for (std::size_t run = 0, number = SIZE_MAX; !found.empty(); found.pop_front()) {
+    const approx::Site& site = found.front();
+    if (std::exchange(number, site.record) != site.record) record = str_of(records[run++]);
+    const nb::object row =
+        make(type, nb::make_tuple(names[site.pattern], record, site.reverse ? "-" : "+", site.start,
+                                  site.end, site.edits.mismatches, site.edits.deletions,
+                                  site.edits.insertions, str_of(site.text), site.cigar));
+    PyObject_GC_UnTrack(row.ptr());  // It is in no cycle, and each collection would visit them all.
+    rows.append(row);
   }
   return rows;
 }
 
 approx::OffTargetCounts count_off_targets(Context& context, const Strings& guides,
                                           const approx::CrisprOptions& options,
-                                          const std::vector<nb::bytes>& paths,
-                                          const Named& records) {
-  const Genome genome(context, paths, records);
+                                          const Genome::Given& given) {
+  const Genome genome(context, given);
   return without_gil([&] { return approx::count_off_targets(context, guides, options, genome); });
 }
 
 nb::list find_amplicons(Context& context,
                         const std::vector<std::pair<std::string, std::string>>& primers,
-                        const approx::PcrOptions& options, const std::vector<nb::bytes>& paths,
-                        const Named& records) {
-  const Genome genome(context, paths, records);
+                        const approx::PcrOptions& options, const Genome::Given& given) {
+  const Genome genome(context, given);
   std::vector<approx::PrimerPair> pairs;
   pairs.reserve(primers.size());
   for (const auto& [forward, reverse] : primers) pairs.push_back({forward, reverse});
   std::vector<std::pair<approx::Amplicon, std::string>> found;
-  const auto keep = [&found](const approx::Amplicon& one, std::string_view name) {
-    found.emplace_back(one, name);
+  const auto keep = [&](const approx::Amplicon& one, std::string_view label) {
+    found.emplace_back(one, genome.name(one.record, label));
   };
   without_gil([&] { genome(*approx::stream_amplicons(context, pairs, options, keep)); });
   nb::list rows;
@@ -139,18 +158,43 @@ nb::list process_reads(Context& context, const Named& mates,
   return rows;
 }
 
-/// Five 32-bit numbers for each read, as an Assignment has them.
-nb::bytes assign_barcodes(const Strings& barcodes, const Letters& letters, const Offsets& offsets,
-                          const nb::kwargs& given) {
-  approx::BarcodeOptions options;
-  const Keywords keywords{given};
-  keywords.read("within", options.within);
-  keywords.read("error_rate", options.error_rate);
-  std::vector<std::string_view> reads;
-  for (std::size_t i = 1; i < offsets.size(); ++i)
-    reads.push_back(view_of(letters).substr(offsets(i - 1), offsets(i) - offsets(i - 1)));
-  return bytes_of(
-      without_gil([&] { return approx::Demultiplexer(barcodes, options).assign(reads); }));
+/// The array has five 32-bit numbers for each read, as an Assignment has.
+std::span<approx::Assignment> assignments_in(const Out& table) {
+  return {static_cast<approx::Assignment*>(table.data()), table.shape(0)};
+}
+
+void assign_column(Context& context, const approx::Demultiplexer& sorter,
+                   const BorrowedColumn& reads, const Out& table) {
+  constexpr std::size_t kBytesAtOnce = std::size_t{256} << 20;
+  if (reads.column.size() != table.shape(0)) throw Error("the column's length has changed");
+  match::Column::Chunk::Scratch scratch;
+  for (const match::Column::Chunk& chunk : reads.column.chunks()) {
+    const std::span own = assignments_in(table).subspan(chunk.first_row, chunk.size);
+    for (Range rows; rows.end < chunk.size;) {
+      rows = {rows.end, chunk.row_after(rows.end, kBytesAtOnce)};
+      sorter.assign(context, chunk.text(rows, scratch), own.subspan(rows.begin, rows.size()));
+    }
+    for (std::size_t row = 0; chunk.may_have_nulls && row < chunk.size; ++row) {
+      if (chunk[row].data() == nullptr) own[row] = {};
+    }
+  }
+}
+
+void bind_barcodes(nb::module_& module) {
+  nb::class_<approx::Demultiplexer>(module, "Demultiplexer")
+      .def("__init__",
+           [](approx::Demultiplexer* self, const Strings& barcodes, const nb::kwargs& given) {
+             approx::BarcodeOptions options;
+             const Keywords keywords{given};
+             keywords.read("within", options.within);
+             keywords.read("error_rate", options.error_rate);
+             new (self) approx::Demultiplexer(barcodes, options);
+           });
+  def_without_gil(module, "assign_column", assign_column);
+  def_without_gil(
+      module, "assign_text",
+      [](Context& context, const approx::Demultiplexer& sorter, const AnyText& reads,
+         const Out& table) { sorter.assign(context, reads.text, assignments_in(table)); });
 }
 
 }  // namespace
@@ -162,7 +206,7 @@ void bind_dna(nb::module_& module) {
   module.def("count_off_targets", count_off_targets);
   module.def("find_amplicons", find_amplicons);
   module.def("process_reads", process_reads);
-  module.def("assign_barcodes", assign_barcodes);
+  bind_barcodes(module);
   module.def("read_oligos", [](const nb::bytes& path, bool are_guides) {
     nb::list rows;
     for (const auto& [name, letters] :

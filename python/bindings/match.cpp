@@ -36,13 +36,6 @@ class MatchStream {
   match::Stream stream_;
 };
 
-/// A resident text, or arrays that this keeps alive.
-struct AnyText {
-  Text text;
-  Letters letters;
-  Offsets offsets;
-};
-
 /// (the matches, whether each is reverse, and the name of each record that has any)
 nb::tuple search_file(Context& context, const std::vector<nb::bytes>& patterns,
                       const nb::bytes& path, const io::MatchFileOptions& options,

@@ -60,6 +60,7 @@ class ApproxSearcher:
     def search_resident(self, context: Context, text: ResidentText, /) -> _Found: ...
 
 _Named = list[tuple[bytes, bytes]]
+_Genome = tuple[list[bytes], _Named, ResidentText | None]
 
 class CrisprOptions(_Options): ...
 class PcrOptions(_Options): ...
@@ -68,25 +69,16 @@ def find_off_targets(
     context: Context,
     guides: list[str],
     options: CrisprOptions,
-    paths: list[bytes],
-    records: _Named,
+    genome: _Genome,
+    names: list[str],
+    row_type: type,
     /,
-) -> list[tuple[Any, ...]]: ...
+) -> list[Any]: ...
 def count_off_targets(
-    context: Context,
-    guides: list[str],
-    options: CrisprOptions,
-    paths: list[bytes],
-    records: _Named,
-    /,
+    context: Context, guides: list[str], options: CrisprOptions, genome: _Genome, /
 ) -> list[list[int]]: ...
 def find_amplicons(
-    context: Context,
-    pairs: list[tuple[str, str]],
-    options: PcrOptions,
-    paths: list[bytes],
-    records: _Named,
-    /,
+    context: Context, pairs: list[tuple[str, str]], options: PcrOptions, genome: _Genome, /
 ) -> list[tuple[Any, ...]]: ...
 def process_reads(
     context: Context,
@@ -97,9 +89,16 @@ def process_reads(
     /,
     **options: Any,
 ) -> list[list[Any]]: ...
-def assign_barcodes(
-    barcodes: list[str], letters: Any, offsets: NDArray[np.uint64], /, **options: Any
-) -> bytes: ...
+
+class Demultiplexer:
+    def __init__(self, barcodes: list[str], /, **options: Any) -> None: ...
+
+def assign_column(
+    context: Context, sorter: Demultiplexer, reads: BorrowedColumn, table: NDArray[np.int32], /
+) -> None: ...
+def assign_text(
+    context: Context, sorter: Demultiplexer, reads: TextView, table: NDArray[np.int32], /
+) -> None: ...
 def read_oligos(path: bytes, are_guides: bool, /) -> list[tuple[str, str]]: ...
 def read_primer_pairs(path: bytes, /) -> list[tuple[str, str, str]]: ...
 

@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import host_bytes
 from ._context import shared_context
-from ._frames import as_column
+from ._frames import strings_in
+from ._resident import ResidentText
 from ._sequences import Path, Sequences, is_path, named_items, named_oligos
+from ._text_view import TextIn
 
 Adapters = str | Iterable[str]
 
@@ -99,18 +100,30 @@ def reads(
 
 
 def assign(
-    barcodes: Sequences, reads: Any, *, error_rate: float = 0.1, within: int | None = None
+    barcodes: Sequences,
+    reads: Any,
+    offsets: Any = None,
+    *,
+    error_rate: float = 0.1,
+    within: int | None = None,
+    device: str = "auto",
+    threads: int = 0,
 ) -> Assignments:
-    """Find the best barcode of each read in a list or a column, by the rules of `reads`."""
-    column = as_column(reads)
-    if column is None:
-        raise TypeError("the reads must be a list or a column of strings")
-    letters, offsets, rows = column.lay_out()
+    """Find the best barcode of each read, by the rules of `reads`.
+
+    The reads are a list or a column of strings; or a uint8 array of any library, which `offsets`
+    cuts into reads; or a `ResidentText`. The answers are NumPy's.
+    """
+    context = shared_context(device, threads)
     sequences = [barcode for _, barcode in named_oligos(barcodes)]
-    found = _core.assign_barcodes(
-        sequences, host_bytes(letters), offsets, error_rate=error_rate, within=within
-    )
-    table = np.zeros((len(reads), 5), np.int32)
-    table[:, 0] = -1
-    table[slice(None) if rows is None else rows] = np.frombuffer(found, np.int32).reshape(-1, 5)
-    return Assignments(*np.ascontiguousarray(table.T))
+    sorter = _core.Demultiplexer(sequences, error_rate=error_rate, within=within)
+    if column := strings_in(reads, offsets):
+        table = np.empty((len(reads), len(Assignments._fields)), np.int32)
+        _core.assign_column(context, sorter, column.core, table)
+    else:
+        if offsets is None and not isinstance(reads, list | tuple | ResidentText):
+            raise TypeError("the reads must be a list, a column of strings, or a text with offsets")
+        text = TextIn(reads, offsets, context)
+        table = np.empty((text.records, len(Assignments._fields)), np.int32)
+        _core.assign_text(context, sorter, text.view, table)
+    return Assignments(*table.T)

@@ -6,13 +6,16 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from . import _core
+from ._resident import ResidentText
 
 Path = str | os.PathLike[str]
 Sequences = Path | bytes | Mapping[str, Any] | Iterable[Any]
+Genome = Sequences | ResidentText
 
 _CODES = re.compile(r"[ACGTURYSWKMBDHVNIX\s*-]*", re.IGNORECASE)
+_BASES = re.compile(r"[ACGTUN]*|[ACGTUNacgtun]{6,}")
 _LONGEST_PATH = 4096
-_SHORTEST_IN_LOWER_CASE = 6  # "data" and "dna" are IUPAC codes too.
+_SHORTEST_WITH_CODES = 16  # "DATA", "sgrnas" and "standards" are IUPAC codes too.
 
 
 def is_path(value: Any) -> bool:
@@ -21,7 +24,7 @@ def is_path(value: Any) -> bool:
         return isinstance(value, os.PathLike)
     if len(value) > _LONGEST_PATH:
         return False
-    is_dna = _CODES.fullmatch(value) and (value.isupper() or len(value) >= _SHORTEST_IN_LOWER_CASE)
+    is_dna = (_BASES if len(value) < _SHORTEST_WITH_CODES else _CODES).fullmatch(value)
     return not is_dna or os.path.exists(value)
 
 
@@ -64,11 +67,15 @@ def named_oligos(given: Sequences, *, are_guides: bool = False) -> list[tuple[st
     return oligos
 
 
-def split_genome(genome: Sequences) -> tuple[list[bytes], list[tuple[bytes, bytes]]]:
-    """Return the paths, or else the records. One without a name is named by its number."""
+def split_genome(
+    genome: Genome,
+) -> tuple[list[bytes], list[tuple[bytes, bytes]], _core.ResidentText | None]:
+    """Return the paths, the records, or the text. A record without a name has its number."""
+    if isinstance(genome, ResidentText):
+        return [], [], genome._core
     items = named_items(genome)
     if all(name is None and is_path(value) for name, value in items):
-        return [os.fsencode(path) for _, path in items], []
+        return [os.fsencode(path) for _, path in items], [], None
     records = []
     for number, (name, value) in enumerate(items):
         label = str(number) if name is None else name
@@ -78,4 +85,4 @@ def split_genome(genome: Sequences) -> tuple[list[bytes], list[tuple[bytes, byte
                 f"record {label} has {other[:1].decode('latin-1')!r}, which is no base"
             )
         records.append((label.encode(errors="surrogateescape"), letters))
-    return [], records
+    return [], records, None

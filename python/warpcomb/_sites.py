@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, overload
 
 from . import _core
 from ._context import shared_context
-from ._sequences import Path, Sequences, letters_of, named_oligos, split_genome
+from ._sequences import Genome, Path, Sequences, letters_of, named_oligos, split_genome
 
 Method = Literal["auto", "reference", "wscan"]
 Pairs = Path | tuple[str, str] | Iterable[tuple[str, ...]] | Mapping[str, tuple[str, str]]
@@ -53,15 +53,15 @@ class Amplicon(NamedTuple):
 
 @overload
 def crispr(
-    guides: Sequences, genome: Sequences, *, summary: Literal[False] = False, **options: Any
+    guides: Sequences, genome: Genome, *, summary: Literal[False] = False, **options: Any
 ) -> list[Site]: ...
 @overload
 def crispr(
-    guides: Sequences, genome: Sequences, *, summary: Literal[True], **options: Any
+    guides: Sequences, genome: Genome, *, summary: Literal[True], **options: Any
 ) -> list[SiteCounts]: ...
 def crispr(  # type: ignore[misc]
     guides: Sequences,
-    genome: Sequences,
+    genome: Genome,
     *,
     pam: str | Iterable[str] = "NGG",
     pam_side: Literal[3, 5, "3", "5"] | None = None,
@@ -77,7 +77,7 @@ def crispr(  # type: ignore[misc]
     """Find each guide's sites beside an exact PAM, as `warpcomb crispr` does.
 
     `guides` and `genome` are each a path, a sequence, a list of either, or a dict of named
-    sequences. `pandas.DataFrame` takes the result as it is.
+    sequences. `genome` may be a `ResidentText` too. `pandas.DataFrame` takes the result as it is.
     """
     if guides_have_pam not in _ANSWERS:
         raise ValueError(f"guides_have_pam must be True, False or None, not {guides_have_pam!r}")
@@ -92,11 +92,11 @@ def crispr(  # type: ignore[misc]
         method=method,
     )
     letters = [guide for _, guide in named]
-    arguments = (shared_context(device, threads), letters, options, *split_genome(genome))
+    arguments = (shared_context(device, threads), letters, options, split_genome(genome))
     if summary:
         counts = zip(named, _core.count_off_targets(*arguments), strict=True)
         return [SiteCounts(name, sum(own), own) for (name, _), own in counts]
-    return [Site(named[guide][0], *rest) for guide, *rest in _core.find_off_targets(*arguments)]
+    return _core.find_off_targets(*arguments, [name for name, _ in named], Site)
 
 
 def _named_pairs(pairs: Pairs) -> list[tuple[str, str, str]]:
@@ -120,7 +120,7 @@ def _named_pairs(pairs: Pairs) -> list[tuple[str, str, str]]:
 
 def pcr(
     pairs: Pairs,
-    genome: Sequences,
+    genome: Genome,
     k: int = 2,
     *,
     indels: bool = False,
@@ -149,5 +149,5 @@ def pcr(
     )
     primers = [(forward, reverse) for _, forward, reverse in named]
     context = shared_context(device, threads)
-    found = _core.find_amplicons(context, primers, options, *split_genome(genome))
+    found = _core.find_amplicons(context, primers, options, split_genome(genome))
     return [Amplicon(named[pair][0], *rest) for pair, *rest in found]

@@ -12,13 +12,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import adopt, borrow_bytes, host_bytes, in_kind_of, on_gpu_like, selected
+from ._arrays import adopt, host_bytes, in_kind_of, on_gpu_like, selected
 from ._columns import Columns
 from ._context import new_context, shared_context
 from ._frames import Column, as_column, strings_in
-from ._resident import ResidentText
+from ._text_view import TextIn
 from ._texts import (
-    LaidOut,
     Patterns,
     continuations_in,
     encode_patterns,
@@ -182,7 +181,7 @@ class Dictionary:
             plain = _columns(words, context.engine())
             numbers = (column.numbers(getattr(plain, name), plain.record) for name in Match._fields)
             return replace(plain, **dict(zip(Match._fields, numbers, strict=True)))
-        text_in = _TextIn(text, offsets, context)
+        text_in = TextIn(text, offsets, context)
         if on_gpu_like(text):
             exported = self._core.search_on_gpu(context, text_in.view)
             nothing = np.empty((0, 3), np.int64)
@@ -201,7 +200,7 @@ class Dictionary:
                 _core.search_column(context, self._core, column.core).view(np.int64)[:, 2] >> 32
             )
             return np.bincount(patterns, minlength=len(self._patterns))
-        counts = self._core.count(context, _TextIn(text, offsets, context).view)
+        counts = self._core.count(context, TextIn(text, offsets, context).view)
         return in_kind_of(text, np.array(counts, np.int64))
 
     def contains(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
@@ -292,24 +291,6 @@ def _by_rows(given: Any, answer: Callable[[Column], Any]) -> Any:
             f"pass a column of strings, a list or one string, not {type(given).__name__}"
         )
     return answer(column)
-
-
-class _TextIn:
-    """A caller's text as the extension takes it, and the way back to its characters."""
-
-    def __init__(self, text: Any, offsets: Any, context: _core.Context) -> None:
-        self._laid_out: LaidOut | None = None
-        if isinstance(text, ResidentText):
-            if offsets is not None:
-                raise ValueError("a ResidentText takes its offsets when it is made")
-            self.view = _core.TextView(text._core)
-            return
-        self._laid_out = LaidOut(text, offsets, encode_utf8)
-        letters = borrow_bytes(self._laid_out.letters, context)
-        self.view = _core.TextView(letters, self._laid_out.offsets)
-
-    def restore(self, matches: Matches) -> Matches:
-        return self._laid_out.restore(matches) if self._laid_out else matches
 
 
 class Stream:

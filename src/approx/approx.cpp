@@ -13,6 +13,12 @@ void search_whole(Context& context, const Searcher::State& searcher, const Batch
   search.finish();
 }
 
+bool is_short_on_cpu(Context& context, const Searcher::State& searcher, const Text& text) {
+  const Device::Kind kind = context.state().device().kind;
+  return kind != Device::Kind::cuda && kind != Device::Kind::vulkan &&
+         is_short(searcher.queries, text);
+}
+
 HitSink appending_to(std::vector<Hit>& hits) {
   return [&hits](const Hit& hit, std::string_view /*label*/) { hits.push_back(hit); };
 }
@@ -23,16 +29,16 @@ Searcher::Searcher(std::span<const std::string> patterns, const Options& options
     : state_(std::make_shared<State>(patterns, options)) {}
 
 void Searcher::search(Context& context, const Text& text, const HitSink& sink) const {
-  search_whole(context, *state_, WholeBatch(text), sink);
+  if (!is_short_on_cpu(context, *state_, text))
+    return search_whole(context, *state_, WholeBatch(text), sink);
+  for (const Hit& hit : search(context, text)) sink(hit, {});
 }
 
 std::vector<Hit> Searcher::search(Context& context, const Text& text) const {
-  if (Context::State& state = context.state(); state.device().kind != Device::Kind::cuda &&
-                                               state.device().kind != Device::Kind::vulkan &&
-                                               is_short(state_->queries, text)) {
-    Run run(state, text.letters.size);
+  if (is_short_on_cpu(context, *state_, text)) {
+    Run run(context.state(), text.letters.size);
     run.set_engine("Myers bit-vectors on cpu");
-    return search_short(state.threads, state_->queries, text.letters);
+    return search_short(context.state().threads, state_->queries, text.letters);
   }
   std::vector<Hit> hits;
   search(context, text, appending_to(hits));
@@ -40,11 +46,15 @@ std::vector<Hit> Searcher::search(Context& context, const Text& text) const {
 }
 
 std::vector<Hit> Searcher::search(Context& context, const ResidentText& text) const {
+  std::vector<Hit> hits;
+  search(context, text, appending_to(hits));
+  return hits;
+}
+
+void Searcher::search(Context& context, const ResidentText& text, const HitSink& sink) const {
   WholeBatch batch(text.text());
   batch.derived = &text.derived();
-  std::vector<Hit> hits;
-  search_whole(context, *state_, batch, appending_to(hits));
-  return hits;
+  search_whole(context, *state_, batch, sink);
 }
 
 class Stream::State {

@@ -1,15 +1,36 @@
 // What a device supplies to the search: the filter, and the letters that its windows need. The
-// rest runs on the host for every engine, which is why they agree bit for bit.
+// host does the rest, unless a GPU finishes the hits itself, by the same rules.
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "approx/common/aligned.hpp"
 #include "approx/hits/excerpts.hpp"
+#include "approx/hits/selection.hpp"
 #include "approx/plan/plan.hpp"
 #include "core/memory/workspace.hpp"
 
 namespace warpcomb::approx {
+
+struct Assignment;
+struct BarcodeSet;
+struct Probes;
+
+// A GPU finishes the hits of queries that fit one word, within these limits.
+inline constexpr std::uint32_t kMaxFinishedEdits = 15;
+inline constexpr unsigned kFinishedQueryBits = 20;
+inline constexpr unsigned kFinishedPositionBits = 36;
+
+/// Lets a GPU verify, select and align the hits of a step, where that is quicker.
+struct Finisher {
+  Minima* minima = nullptr;  ///< Null under Report::all.
+  std::uint64_t origin = 0;  ///< The batch's position in the whole text.
+  AlignedSink sink;
+  bool has_delivered = false;  ///< For the sink to set.
+  double load = 0;             ///< The share of a step's capacity that the GPU needed.
+};
 
 class Engine : public Workspace {
  public:
@@ -28,6 +49,19 @@ class CudaEngine : public Engine {
   /// Copies the stretches of a text in the GPU's memory to the host, until the next such call.
   virtual const std::uint8_t* gather(Bytes letters,
                                      std::span<const Excerpts::Stretch> stretches) = 0;
+
+  /// Lets filter() deliver the hits, in which case it leaves no windows. Its bounds must be the
+  /// queries' own.
+  virtual void finish_with(Finisher& finisher) = 0;
+
+  /// Delivers the sites that start in `starts`, and returns the number of candidates. Returns
+  /// nothing if there are too many, which there never are for one start.
+  virtual std::optional<std::size_t> find_sites(const Probes& probes, const PatternSweep& sweep,
+                                                const Batch& batch, Range starts,
+                                                const AlignedSink& sink) = 0;
+
+  /// Each record is a read. `to` is in host memory.
+  virtual void assign_barcodes(const BarcodeSet& barcodes, const Batch& reads, Assignment* to) = 0;
 };
 
 std::unique_ptr<Engine> cpu_engine(Context::State& context, Threads& threads);

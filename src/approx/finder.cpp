@@ -64,12 +64,16 @@ void EndFinder::note_cpu_step(Run& run, const Step& step) {
 }
 
 std::optional<FoundEnds> EndFinder::find(Run& run, const Batch& batch, Step& step,
-                                         const Speller& speller) {
+                                         const Speller& speller, Finisher* finisher) {
   const auto started = Clock::now();
-  return run.dispatch(job_for(batch, step), [&](int device) {
+  Job job = job_for(batch, step);
+  job.can_retry = [finisher] { return finisher == nullptr || !finisher->has_delivered; };
+  return run.dispatch(job, [&](int device) {
     on_gpu_ = device != Bytes::kHost;
+    std::unique_ptr<CudaEngine> gpu = on_gpu_ ? cuda_engine(context_, device) : nullptr;
+    if (gpu && finisher != nullptr) gpu->finish_with(*finisher);
     const std::unique_ptr<Engine> engine =
-        on_gpu_ ? cuda_engine(context_, device) : cpu_engine(context_, context_.threads);
+        gpu ? std::move(gpu) : cpu_engine(context_, context_.threads);
     if (on_gpu_) shorten_for_gpu(step);
     std::optional<FoundEnds> found =
         find_ends(context_.threads, *engine, *step.plans, batch, step.range, speller);

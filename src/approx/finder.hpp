@@ -12,8 +12,9 @@ class EndFinder {
   /// Throws if the method cannot run on the context's device.
   EndFinder(Context::State& context, Method method);
 
-  /// As find_ends. It may shorten the step.
-  std::optional<FoundEnds> find(Run& run, const Batch& batch, Step& step, const Speller& speller);
+  /// As find_ends. It may shorten the step. Hits that go to the finisher are not among the ends.
+  std::optional<FoundEnds> find(Run& run, const Batch& batch, Step& step, const Speller& speller,
+                                Finisher* finisher = nullptr);
 
   /// For a step that the caller takes itself, if it is the CPU's.
   bool stays_on_cpu(Run& run, const Batch& batch, const Step& step);

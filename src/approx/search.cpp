@@ -7,11 +7,24 @@
 #include "approx/tuning.hpp"
 
 namespace warpcomb::approx {
+namespace {
+
+bool suits_finisher(const Queries& queries) {
+  const auto fits = [&queries](const Query& query) {
+    const std::uint32_t bound = queries.bounds[&query - queries.list.data()];
+    return query.words() == 1 && bound < query.size() && bound <= kMaxFinishedEdits;
+  };
+  return queries.options.method == Method::automatic && !queries.keeps_best() &&
+         queries.list.size() <= 1U << kFinishedQueryBits && std::ranges::all_of(queries.list, fits);
+}
+
+}  // namespace
 
 Search::Search(Context::State& context, const Searcher::State& searcher, HitSink sink)
     : context_(context),
       queries_(searcher.queries),
       plans_(searcher.plans),
+      gpu_may_finish_(suits_finisher(queries_)),
       ordered_sink_(std::move(sink)),
       sink_(std::ref(ordered_sink_)),
       leaders_(queries_.keeps_best() ? std::make_unique<Leaders>(queries_) : nullptr),
@@ -127,9 +140,17 @@ void Search::finish() {
 }
 
 bool Search::take_step(Run& run, const Batch& batch, Step& step, std::uint64_t origin) {
-  std::optional<FoundEnds> found = finder_.find(run, batch, step, speller_);
+  Finisher finisher{minima_.get(), origin, [&](const AlignedRun& hits) {
+                      finisher.has_delivered = true;
+                      deliver_aligned(batch, step.range, hits);
+                    }};
+  const bool may_finish =
+      gpu_may_finish_ && !speller_ && step.range.end < std::uint64_t{1} << kFinishedPositionBits;
+  std::optional<FoundEnds> found =
+      finder_.find(run, batch, step, speller_, may_finish ? &finisher : nullptr);
   if (!found) return false;
-  stepper_.note_success(step, found->ends.size());
+  stepper_.note_success(step,
+                        finisher.load + static_cast<double>(found->ends.size()) / kStepCapacity);
   if (minima_) minima_->select(found->ends, origin);
   if (leaders_) {
     leaders_->select(found->ends);
@@ -138,6 +159,27 @@ bool Search::take_step(Run& run, const Batch& batch, Step& step, std::uint64_t o
     deliver(context_.threads, queries_, batch, found->letters, found->ends, sink_);
   }
   return true;
+}
+
+// They come in order. Only near a step's edges can those of another step come between them.
+void Search::deliver_aligned(const Batch& batch, Range ends, const AlignedRun& run) {
+  context_.threads.poll();
+  Hit hit;
+  for (std::size_t i = 0; i < run.count; ++i) {
+    const Aligned& own = run[i];
+    hit.record = batch.first_record + own.record;
+    hit.start = batch.within_record(own.record, own.start);
+    hit.end = hit.start + own.length;
+    hit.pattern = queries_.list[own.query].pattern;
+    hit.reverse = queries_.list[own.query].reverse;
+    hit.distance = own.distance;
+    hit.cigar = own.cigar();
+    if (queries_.options.keep_text) hit.text = own.text();
+    const std::uint64_t end = own.start + own.length;
+    const bool is_inside = end >= ends.begin && end + kMaxFinishedEdits < ends.end;
+    if (order_ && is_inside) order_->release();
+    (is_inside ? ordered_sink_ : sink_)(hit, batch.label(own.record));
+  }
 }
 
 // Any number of empty records can share a position, so there the step is divided by record.

@@ -36,6 +36,7 @@ class Search {
                        std::uint64_t origin);
   void scan_by_steps(Run& run, const Batch& batch, std::uint64_t origin);
   bool take_step(Run& run, const Batch& batch, Step& step, std::uint64_t origin);
+  void deliver_aligned(const Batch& batch, Range ends, const AlignedRun& run);
   void take_single_end(Run& run, const Batch& batch, Step& step, std::uint64_t origin);
   void release_settled(const Batch& batch, std::uint64_t origin);
   void probe(Run& run, const Batch& batch, std::uint32_t letters_per_edit);
@@ -43,6 +44,7 @@ class Search {
   Context::State& context_;
   const Queries& queries_;
   const Plans& plans_;
+  bool gpu_may_finish_;
   HitSink ordered_sink_;  // The caller's.
   HitSink sink_;          // The same, or order_ before it.
   Speller speller_;       // Of the batch being scanned.

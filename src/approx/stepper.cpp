@@ -60,8 +60,8 @@ void Stepper::note_overflow(const Step& step) {
   longest_ = std::max<std::uint64_t>(step.range.size() / 8, 1);
 }
 
-void Stepper::note_success(const Step& step, std::size_t ends) {
-  if (ends < kStepCapacity / 4 && step.range.size() == longest_) longest_ *= 2;
+void Stepper::note_success(const Step& step, double load) {
+  if (load < 0.25 && step.range.size() == longest_) longest_ *= 2;
 }
 
 }  // namespace warpcomb::approx

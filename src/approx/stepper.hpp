@@ -24,7 +24,8 @@ class Stepper {
   Step next(const Batch& batch, std::uint64_t begin, std::uint64_t origin);
 
   void note_overflow(const Step& step);
-  void note_success(const Step& step, std::size_t ends);
+  /// `load` is the share of a step's capacity that it needed.
+  void note_success(const Step& step, double load);
 
  private:
   Step within_best(Range range, std::uint64_t record, std::uint64_t searched);

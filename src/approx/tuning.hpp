@@ -95,6 +95,18 @@ inline constexpr std::uint64_t kHammingPartLetters = 1
 inline constexpr double kFlankWordNanoseconds = 4;         ///< To find a flank and pack its word.
 inline constexpr double kSlicedStateNanoseconds = 0.0008;  ///< For each word, row and state.
 
+// A PatternSweep, on a whole H100.
+inline constexpr double kSweptAnchorNanoseconds = 0.003;  ///< To test and queue one.
+inline constexpr double kSweptRowNanoseconds = 1.4e-4;  ///< For each anchor, group, row and state.
+/// With more, the last 32 letters of a longer query let too much pass.
+inline constexpr std::uint32_t kMaxMismatchesOfSweptSuffix = 9;
+
+/// The host verifies and aligns fewer windows sooner than the GPU's kernels can be launched.
+inline constexpr std::size_t kMinFinishedWindows = 256;
+inline constexpr double kHostWindowNanoseconds = 300;  ///< To take one to its hit, on one thread.
+/// For each barcode and letter of a read's end, in the CPU's vectors.
+inline constexpr double kPanelLetterNanoseconds = 0.15;
+
 /// The prefilter skips longer windows, and bounds within which random text matches 64 rows.
 inline constexpr std::uint64_t kMaxPrefilterEnds = 96;
 inline constexpr std::uint32_t kMaxPrefilterEdits = 24;
@@ -123,6 +135,7 @@ inline constexpr std::uint64_t kVerifyTaskEnds = 1 << 15;   ///< A longer window
 inline constexpr std::uint64_t kVerifyTaskWords = 1 << 13;  ///< About 15 microseconds.
 inline constexpr std::size_t kWholeTaskPairs = 1 << 13;     ///< Of a pattern and a record.
 inline constexpr std::size_t kSiteTaskCandidates = 256;
+inline constexpr std::size_t kBarcodeTaskReads = 1 << 14;
 inline constexpr std::size_t kAlignTaskLetters = 1 << 12;
 /// Rows that share one slicing of the text: enough to hide its cost, few enough to stay in cache.
 inline constexpr std::size_t kMaxSharedRows = 2048;
@@ -132,6 +145,11 @@ inline constexpr std::size_t kSiteCapacity = 1 << 18;  ///< Candidates.
 inline constexpr std::size_t kLettersAlignedAtOnce = 1 << 22;
 inline constexpr std::size_t kMaxHitsAtOnce = 1 << 15;
 inline constexpr std::uint64_t kMaxFetchedLetters = 1 << 26;  ///< From a text on the GPU.
+// The same where the GPU verifies and aligns. Together they stay within the memory that it keeps.
+inline constexpr std::size_t kGpuWindowCapacity = 1 << 22;
+inline constexpr std::size_t kGpuEndCapacity = 1 << 24;
+inline constexpr std::size_t kGpuStepReads = 1 << 21;
+inline constexpr std::size_t kAlignedRunBytes = 4 << 20;
 // Small pieces overlap their upload with the kernels; long patterns need more to fill the GPU.
 inline constexpr std::uint64_t kMinPieceBytes = 32 << 20;
 inline constexpr std::uint64_t kMaxPieceBytes = 512 << 20;

@@ -147,6 +147,26 @@ std::vector<Hit> whole_hits(const Case& given) {
   return all;
 }
 
+class Barcodes : public EngineTest {};
+
+TEST_P(Barcodes, AreAlikeOnEveryDevice) {
+  for (std::size_t seed = 0; seed < 60; ++seed) {
+    Random random(seed);
+    std::vector<std::string> barcodes(random.pick({1U, 5U, 33U, 70U}));
+    for (std::string& barcode : barcodes)
+      barcode = random.letters(3 + seed + random.below(3), seed % 4 == 0 ? "ACGTACGTR" : "ACGT");
+    const std::vector<std::string> reads = reads_around(random, barcodes);
+    BarcodeOptions options{random.pick({0.1, 0.2, 1.})};
+    if (random.below(2) == 0) options.within = 70;
+    std::vector<Assignment> found(reads.size());
+    Demultiplexer(barcodes, options)
+        .assign(context(), test::PlacedText(context(), GetParam().route, reads).text, found);
+    options.method = Method::reference;
+    ASSERT_TRUE(same_lists(found, Demultiplexer(barcodes, options).assign(views_of(reads))))
+        << "seed " << seed;
+  }
+}
+
 class Whole : public EngineTest {};
 
 TEST_P(Whole, RecordsHaveTheirLevenshteinDistances) {
@@ -181,6 +201,8 @@ std::vector<test::Engine> cpu_engines() {
 }
 
 INSTANTIATE_TEST_SUITE_P(Approx, Reads, testing::ValuesIn(cpu_engines()),
+                         testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Approx, Barcodes, testing::ValuesIn(test::array_engines()),
                          testing::PrintToStringParamName());
 INSTANTIATE_TEST_SUITE_P(Approx, Whole,
                          testing::ValuesIn(test::with_reference(test::tuned_engines())),

@@ -200,7 +200,7 @@ class Sites : public test::EngineTest {
       });
     } else {
       const auto stream = open(context(), patterns, options, keep, 0);
-      stream->add(test::PlacedText(context(), test::Route::host, records).text);
+      stream->add(test::PlacedText(context(), GetParam().route, records).text);
       stream->finish();
     }
     return found;
@@ -291,6 +291,37 @@ TEST_P(Sites, PairIntoEveryAmplicon) {
   EXPECT_GT(total, 1000U);
 }
 
+// Many guides, every limit that the GPU has a kernel for, and a repeat that overflows a step.
+TEST_P(Sites, AreAlikeOnEveryDevice) {
+  if (GetParam().device != Device::Kind::cuda || GetParam().method != "auto") GTEST_SKIP();
+  Context cpu(ContextOptions{{Device::Kind::cpu}});
+  const auto check = [&](const SiteCase& given, std::size_t fewest) {
+    std::vector<Site> wanted;
+    const auto stream = stream_sites(cpu, given.patterns, given.options,
+                                     [&](const Site& site, auto&&) { wanted.push_back(site); });
+    stream->add(test::PlacedText(cpu, test::Route::host, given.records).text);
+    stream->finish();
+    EXPECT_GE(wanted.size(), fewest);
+    return same_lists(run<Site>(stream_sites, given.patterns, given.options, given.records),
+                      wanted);
+  };
+  for (std::uint32_t seed = 0; seed < 72; ++seed) {
+    Random random(seed);
+    SiteCase given = site_case(random);
+    given.options = {{seed % 8, seed / 8 % 3, seed / 24}, std::nullopt, seed % 5 == 0};
+    const SitePattern first = given.patterns[0];
+    given.patterns.resize(seed % 9 == 0 ? 3000 : 70);
+    for (SitePattern& pattern : given.patterns) {
+      pattern = {random.letters(23 + seed % 8 - random.below(3)), first.flanks, first.side};
+      const std::string body = random.edited(pattern.letters, random.below(1 + seed % 8), "ACGT");
+      given.records.push_back(random.letters(9) + first.flanks[0] + body + first.flanks[0]);
+    }
+    ASSERT_TRUE(check(given, 3)) << "seed " << seed;
+  }
+  const std::vector<SitePattern> guides(40, {std::string(20, 'G'), {"NGG"}});
+  EXPECT_TRUE(check({guides, {{1}}, {std::string(120'000, 'G')}}, 4'500'000));
+}
+
 TEST_P(Sites, GiveOneAmpliconWithIndelsWhereverTheCircleIsCut) {
   Random random(1);
   const std::vector<PrimerPair> pairs{{random.letters(20), random.letters(20)}};
@@ -308,14 +339,7 @@ TEST_P(Sites, GiveOneAmpliconWithIndelsWhereverTheCircleIsCut) {
   }
 }
 
-std::vector<test::Engine> host_text_engines() {
-  std::vector<test::Engine> engines = all_engines();
-  std::erase_if(engines,
-                [](const test::Engine& engine) { return engine.route > test::Route::stream; });
-  return engines;
-}
-
-INSTANTIATE_TEST_SUITE_P(Approx, Sites, testing::ValuesIn(host_text_engines()),
+INSTANTIATE_TEST_SUITE_P(Approx, Sites, testing::ValuesIn(all_engines()),
                          testing::PrintToStringParamName());
 
 }  // namespace

@@ -4,6 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import warpcomb
 from warpcomb import approx
 
 GUIDE = "GACTGATCCGTAGCATCAGT"
@@ -23,8 +24,11 @@ def test_crispr_takes_files_and_sequences(tmp_path):
     assert list(pd.DataFrame(approx.crispr([GUIDE], [letters], **options)).record) == ["0"]
     ending_in_gg = GUIDE[:18] + "GG"
     assert approx.crispr(ending_in_gg, ending_in_gg + "AGG", guides_have_pam="no")[0].cigar == "23="
-    with pytest.raises(FileNotFoundError):
-        approx.crispr(GUIDE, "data")
+    for mistyped in ("data", "DATA", "standards", "sgRNAs"):
+        with pytest.raises(FileNotFoundError):
+            approx.crispr(GUIDE, mistyped)
+        with pytest.raises(FileNotFoundError):
+            approx.crispr(mistyped, letters)
     with pytest.raises(ValueError, match="'>'"):
         approx.crispr(GUIDE, {"chr": f">chr\n{letters}"})
 
@@ -112,3 +116,22 @@ def test_reads_never_overwrite_a_sheet_of_barcodes(tmp_path, wrap):
     with pytest.raises(ValueError, match="input"):
         approx.reads(pool, tmp_path / "{name}.fa", barcodes=wrap(sheet))
     assert sheet.read_text() == ">liver\nAACCGGTT\n"
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def test_assign_takes_a_text_with_offsets(device):
+    letters = np.frombuffer(b"AACCGGTTCCGATTACAGC", np.uint8)
+    found = approx.assign(["GATTACAG", "AACCGGTT"], letters, [0, 10, 10, 19], device=device)
+    assert np.transpose(found).tolist() == [[1, 0, 1, 8, 10], [-1, 0, 0, 0, 0], [0, 0, 1, 8, 9]]
+
+
+@pytest.mark.gpu
+def test_resident_texts_serve_every_job():
+    records = ["TT", "C" + GUIDE + "TGG" + "A" * 30 + "GGATCCGATTACAGGCATGC"]
+    resident = warpcomb.ResidentText(records)
+    assert (
+        approx.crispr(GUIDE, resident) == approx.crispr(GUIDE, [x.encode() for x in records]) != []
+    )
+    pair = (GUIDE, "GCATGCCTGTAATCGGATCC")
+    assert approx.pcr(pair, resident) == approx.pcr(pair, records) != []
+    assert approx.assign([GUIDE], resident, within=30).barcode.tolist() == [-1, 0]

@@ -33,14 +33,16 @@ struct Assignment {
   bool operator==(const Assignment&) const = default;
 };
 
-/// It runs on the calling thread, and threads may share one.
+/// Threads may share one.
 class Demultiplexer {
  public:
   /// IUPAC codes, which match as in Alphabet::dna.
   Demultiplexer(std::span<const std::string> barcodes, const BarcodeOptions& options);
 
-  /// A read must be shorter than 2^31.
+  /// On the calling thread. A read must be shorter than 2^31.
   [[nodiscard]] std::vector<Assignment> assign(std::span<const std::string_view> reads) const;
+  /// On the context's threads or GPU. Each record is a read, and `to` has one element for each.
+  void assign(Context& context, const Text& reads, std::span<Assignment> to) const;
 
  private:
   class State;

@@ -26,8 +26,8 @@ struct Edits {
   std::uint32_t insertions = 0;  ///< Letters only in the pattern.
   std::uint32_t deletions = 0;   ///< Letters only in the text.
 
-  [[nodiscard]] std::uint32_t gaps() const { return insertions + deletions; }
-  [[nodiscard]] std::uint32_t total() const { return mismatches + gaps(); }
+  [[nodiscard]] constexpr std::uint32_t gaps() const { return insertions + deletions; }
+  [[nodiscard]] constexpr std::uint32_t total() const { return mismatches + gaps(); }
   bool operator==(const Edits&) const = default;
 };
 
@@ -69,8 +69,8 @@ class RecordStream {
   /// Delivers the remaining results. After this, or any error, the stream takes no more calls.
   virtual void finish() = 0;
 
-  /// Adds each record of a text in host memory, without a label.
-  void add(const Text& text);
+  /// Adds each record of a text, whole and without a label. It may be in a GPU's memory.
+  virtual void add(const Text& text) = 0;
 };
 
 /// Letters are searched `buffer_size` at a time; 0 suits the size to the device.

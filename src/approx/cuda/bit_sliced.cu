@@ -22,34 +22,6 @@ struct Layout {
   unsigned warm_up_quads;
 };
 
-/// A counter for each stripe: the last row's cell less bound + 1, in two's complement.
-template <int Bits>
-struct Score {
-  std::uint32_t bits[Bits];
-
-  __device__ explicit Score(std::uint32_t value) {
-#pragma unroll
-    for (int b = 0; b < Bits; ++b) bits[b] = 0U - (value >> b & 1);
-  }
-
-  /// Returns the stripes that were within the bound at some column.
-  __device__ __forceinline__ std::uint32_t add(const Edge& edge) {
-    std::uint32_t negative = 0;
-#pragma unroll
-    for (int c = 0; c < 4; ++c) {
-      std::uint32_t carry = edge.plus[c] | edge.minus[c];
-#pragma unroll
-      for (int b = 0; b < Bits; ++b) {
-        const std::uint32_t next = carry & (bits[b] ^ edge.minus[c]);
-        bits[b] ^= carry;
-        carry = next;
-      }
-      negative |= bits[Bits - 1];
-    }
-    return negative;
-  }
-};
-
 template <int Rows>
 struct Column {
   std::uint32_t up[Rows];    // The vertical difference is +1,
@@ -75,15 +47,8 @@ struct Column {
           *reinterpret_cast<const uint4*>(reinterpret_cast<const char*>(planes) + slot[r]);
       const std::uint32_t misses[4] = {quad.x, quad.y, quad.z, quad.w};
 #pragma unroll
-      for (int c = 0; c < 4; ++c) {
-        const std::uint32_t grows = misses[c] & ~down[r] & ~edge.minus[c];  // Along the diagonal.
-        const std::uint32_t next_up = edge.minus[c] | (grows & ~edge.plus[c]);
-        const std::uint32_t next_down = edge.plus[c] & ~grows;
-        edge.plus[c] = down[r] | (grows & ~up[r]);
-        edge.minus[c] = up[r] & ~grows;
-        up[r] = next_up;
-        down[r] = next_down;
-      }
+      for (int c = 0; c < 4; ++c)
+        advance_sliced(misses[c], up[r], down[r], edge.plus[c], edge.minus[c]);
     }
   }
 };
@@ -151,7 +116,7 @@ __global__ void __launch_bounds__(kBlock)
   };
 
   Column<Rows> column(group.sets + (blockIdx.y * lanes + rank) * Rows, query.mixed_sets);
-  Score<MultiLane ? 11 : 6> score(lanes * Rows - query.padding - query.bound - 1);
+  SlicedScore<MultiLane ? 11 : 6> score(lanes * Rows - query.padding - query.bound - 1);
   Edge edge{};
   std::uint32_t marks = 0;
   load(begin - rank);
@@ -167,7 +132,8 @@ __global__ void __launch_bounds__(kBlock)
       edge.minus[c] = rank == 0 ? 0 : minus;
     }
     column.advance(staged, edge);
-    marks |= score.add(edge);
+#pragma unroll
+    for (int c = 0; c < 4; ++c) marks |= score.add(edge.plus[c], edge.minus[c]);
     if (((at + 1) & (kQuadsPerMark<MultiLane> - 1)) != 0) continue;
     if (marks != 0 && at >= 0 && at < end && rank == static_cast<int>(lanes) - 1) {
       const std::uint64_t last = tile * kTileLetters + (first_quad + at + 1) * 4;

@@ -96,6 +96,9 @@ DevicePlan pack_plan(const Queries& queries, const Plan& plan, Packer& pack) {
   for (const SeedIndex& index : plan.seeds)
     packed.seeds.push_back(index.tables(queries.letters, pack));
   packed.sliced = pack_sliced(queries, plan.sliced, pack);
+  for (const PatternSweep& sweep : plan.hamming)
+    packed.hamming.emplace_back(sweep,
+                                [&pack](const auto& table) { return pack(std::span(table)); });
   for (const Suffix& suffix : plan.bit_vectors) {
     const unsigned words = bit_vector_words(suffix.rows);
     const std::vector<std::uint64_t> bits = padded_match_bits(queries, suffix, words);

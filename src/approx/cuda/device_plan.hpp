@@ -13,6 +13,7 @@ namespace warpcomb::approx::cuda {
 struct DevicePlan {
   std::vector<SeedTables> seeds;
   std::vector<SlicedGroup> sliced;
+  std::vector<DeviceSweep> hamming;
   std::vector<BitVectorQuery> bit_vectors;
   std::vector<TableQuery> tables;
 };

@@ -1,6 +1,6 @@
-// The GPU's engine: moves the text, queues the filters and collects their windows. Where prose or a
-// repeat lets so many windows of a query pass that the host would be slow to verify them, a second
-// pass computes that query's whole table.
+// The GPU's engine: moves the text, queues the filters, and finishes their windows or hands them to
+// the host. Where prose or a repeat lets so many windows of a query pass that the host would be
+// slow to verify them, a second pass computes that query's whole table.
 #include "approx/engine.hpp"
 
 #include <algorithm>
@@ -8,8 +8,11 @@
 #include <optional>
 
 #include "approx/cuda/device_plan.hpp"
+#include "approx/cuda/jobs.hpp"
+#include "approx/sites/probes.hpp"
 #include "approx/tuning.hpp"
 #include "core/cuda/workspace.hpp"
+#include "warpcomb/approx/barcodes.hpp"
 
 namespace warpcomb::approx {
 namespace {
@@ -40,6 +43,12 @@ class SlicedText {
   std::optional<ClassTable> table_;
 };
 
+/// What comes back with the count, which is all that most searches have.
+struct FirstWindows {
+  unsigned count;
+  std::array<Window, kMinFinishedWindows> windows;
+};
+
 struct Scratch {
   explicit Scratch(Gpu& owner) : gpu(owner) {}
 
@@ -49,8 +58,8 @@ struct Scratch {
   DeviceBuffer& between_strips = gpu.add_buffer();
   DeviceBuffer& stretches = gpu.add_buffer();
   SlicedText piece{&gpu.add_buffer()};
-  PinnedBuffer windows;
-  PinnedBuffer host_count;
+  DeviceBuffer& windows = gpu.add_buffer();
+  PinnedBuffer first_windows;
   PinnedBuffer fetched;
 };
 
@@ -62,6 +71,8 @@ void queue_filters(const Queries& queries, const cuda::DevicePlan& plan, const c
   for (const cuda::SlicedGroup& group : plan.sliced) {
     cuda::sweep_sliced(job, sliced.planes(job, queries.letters.class_table()), group);
   }
+  for (const cuda::DeviceSweep& sweep : plan.hamming)
+    cuda::sweep_patterns(job, {job.last_letters.begin + 1, job.last_letters.end + 1}, sweep);
   for (const auto& query : plan.bit_vectors)
     cuda::sweep_bit_vectors(job, query, scratch.between_strips);
   for (const auto& query : plan.tables) cuda::sweep_wscan(job, query, scratch.between_strips);
@@ -92,19 +103,19 @@ void queue_pieces(Gpu& gpu, Threads& threads, const Queries& queries, const cuda
   });
 }
 
-/// Appends the windows that the plan's filters leave of `ends`. False if there are too many, of
-/// which it then appends some.
-bool run_filters(Gpu& gpu, Threads& threads, const Queries& queries, const Plan& plan,
-                 const Batch& batch, Range ends, std::vector<Window>& windows) {
-  if (!plan.filters()) return true;
+/// Counts the windows that the plan's filters leave of `ends`. As many as there is capacity for are
+/// then in Scratch::windows.
+std::size_t run_filters(Gpu& gpu, Threads& threads, const Queries& queries, const Plan& plan,
+                        const Batch& batch, Range ends, unsigned capacity) {
+  if (!plan.filters()) return 0;
   auto& scratch = gpu.scratch<Scratch>(gpu);
   const cuda::DevicePlan device_plan = cuda::upload_plan(gpu, queries, plan, scratch.tables);
-  const cuda::Job job{
-      gpu.stream(),
-      gpu.multiprocessors(),
-      {batch.letters.data, batch.letters.size},
-      {minus_or_zero<std::uint64_t>(ends.begin, 1), ends.end - 1},
-      {scratch.windows.reserve<Window>(kStepCapacity), scratch.count.reserve<unsigned>(1), ends}};
+  const cuda::Job job{gpu.stream(),
+                      gpu.multiprocessors(),
+                      {batch.letters.data, batch.letters.size},
+                      {minus_or_zero<std::uint64_t>(ends.begin, 1), ends.end - 1},
+                      {scratch.windows.reserve<Window>(capacity),
+                       scratch.count.reserve<unsigned>(1), capacity, ends}};
   check(cudaMemsetAsync(job.out.count, 0, sizeof(unsigned), job.stream), "to clear a counter");
   if (batch.derived != nullptr) {
     if (!*batch.derived) *batch.derived = std::make_shared<SlicedText>();
@@ -113,13 +124,12 @@ bool run_filters(Gpu& gpu, Threads& threads, const Queries& queries, const Plan&
   } else {
     queue_pieces(gpu, threads, queries, device_plan, batch.letters, job);
   }
-  auto* count = scratch.host_count.reserve<unsigned>(1);
-  check(cudaMemcpyAsync(count, job.out.count, sizeof *count, cudaMemcpyDeviceToHost, job.stream),
+  auto* first = scratch.first_windows.reserve<FirstWindows>(1);
+  check(cudaMemcpyAsync(&first->count, job.out.count, sizeof first->count, cudaMemcpyDeviceToHost,
+                        job.stream),
         "to read a counter");
-  gpu.synchronize();
-  windows.insert(windows.end(), job.out.windows,
-                 job.out.windows + std::min<std::size_t>(*count, kStepCapacity));
-  return windows.size() <= kStepCapacity && *count <= kStepCapacity;
+  gpu.transfer(job.out.windows, sizeof first->windows, first->windows.data());
+  return first->count;
 }
 
 /// The whole queries for which a second pass, over `letters` letters, is worth its time.
@@ -153,10 +163,19 @@ class GpuEngine final : public OnCurrentGpu<CudaEngine> {
 
   bool filter(const Queries& queries, const Bounds& bounds, const Plan& plan, const Batch& batch,
               Range ends, std::vector<Window>& windows) override {
-    const auto run = [&](const Plan& filters) {
-      return run_filters(gpu_, threads_, queries, filters, batch, ends, windows);
-    };
-    const bool fits = run(plan);
+    const bool may_finish = finisher_ != nullptr && plan.unfiltered.empty();
+    const std::size_t count = run_filters(gpu_, threads_, queries, plan, batch, ends,
+                                          may_finish ? kGpuWindowCapacity : kStepCapacity);
+    if (may_finish && count <= kGpuWindowCapacity && finishing_pays(batch, ends, count)) {
+      cuda::GpuStep step(gpu_, *this, batch,
+                         Range{minus_or_zero(ends.begin, queries.reach),
+                               std::min<std::uint64_t>(ends.end, batch.letters.size)});
+      const Window* found = gpu_.scratch<Scratch>(gpu_).windows.as<Window>();
+      return cuda::finish_hits(step, queries, batch, ends, {found, count}, *finisher_);
+    }
+    // Bases are filtered exactly, so a second pass would leave as many.
+    if (may_finish && count > kStepCapacity && queries.letters.nucleotides()) return false;
+    const bool fits = collect(count, windows);
     if (queries.options.method != Method::automatic) return fits;
     const std::vector<Suffix> crowded = crowded_queries(
         queries, bounds, plan, windows, static_cast<double>(ends.size()), batch.letters.on_host());
@@ -169,7 +188,8 @@ class GpuEngine final : public OnCurrentGpu<CudaEngine> {
     second.bit_vectors.insert(second.bit_vectors.end(), crowded.begin(), crowded.end());
     std::erase_if(windows,
                   [&](const Window& window) { return !fits || others[window.query] == kSkip; });
-    return run(second);
+    return collect(run_filters(gpu_, threads_, queries, second, batch, ends, kStepCapacity),
+                   windows);
   }
 
   const std::uint8_t* gather(Bytes letters, std::span<const Excerpts::Stretch> stretches) override {
@@ -183,6 +203,57 @@ class GpuEngine final : public OnCurrentGpu<CudaEngine> {
     gpu_.synchronize();
     return copy;
   }
+
+  void finish_with(Finisher& finisher) override { finisher_ = &finisher; }
+
+  std::optional<std::size_t> find_sites(const Probes& probes, const PatternSweep& sweep,
+                                        const Batch& batch, Range starts,
+                                        const AlignedSink& sink) override {
+    const std::uint64_t margin = probes.reach + probes.options.limits.gaps();
+    const Range letters{
+        minus_or_zero(starts.begin, margin),
+        std::min<std::uint64_t>(starts.end + probes.reach + margin, batch.letters.size)};
+    cuda::GpuStep step(gpu_, *this, batch, letters);
+    return cuda::find_sites(step, probes, sweep, {step.records().letters, letters.size()}, starts,
+                            sink);
+  }
+
+  void assign_barcodes(const BarcodeSet& barcodes, const Batch& reads, Assignment* to) override {
+    for (std::size_t first = 0, stop = 0; first < reads.records(); first = stop) {
+      threads_.poll();
+      stop = std::clamp(reads.record_at(reads.offsets[first] + kMaxPieceBytes / 2), first + 1,
+                        std::min(reads.records(), first + kGpuStepReads));
+      cuda::GpuStep step(gpu_, *this, reads, cuda::GpuStep::Records{{first, stop}});
+      cuda::assign_barcodes(step, barcodes, {to + first, to + stop});
+    }
+  }
+
+ private:
+  /// Letters in host memory must be sent again, and all at once.
+  [[nodiscard]] bool finishing_pays(const Batch& batch, Range ends, std::size_t windows) const {
+    if (windows <= kMinFinishedWindows) return false;
+    if (!batch.letters.on_host()) return true;
+    return ends.size() <= 2 * kMaxPieceBytes &&
+           static_cast<double>(windows) * kHostWindowNanoseconds >
+               static_cast<double>(ends.size()) * kUploadNanoseconds;
+  }
+
+  /// Appends the windows of the latest filters. False if there are too many, of which it then
+  /// appends some.
+  bool collect(std::size_t count, std::vector<Window>& windows) {
+    if (count == 0) return true;
+    auto& scratch = gpu_.scratch<Scratch>(gpu_);
+    const auto& first = scratch.first_windows.as<FirstWindows>()->windows;
+    if (count <= first.size()) {
+      windows.insert(windows.end(), first.begin(), first.begin() + count);
+    } else {
+      const std::vector all = fetch(scratch.windows.as<Window>(), std::min(count, kStepCapacity));
+      windows.insert(windows.end(), all.begin(), all.end());
+    }
+    return windows.size() <= kStepCapacity && count <= kStepCapacity;
+  }
+
+  Finisher* finisher_ = nullptr;
 };
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "approx/common/seed_lookup.hpp"
 #include "approx/common/windows.hpp"
 #include "approx/hits/excerpts.hpp"
+#include "approx/plan/pattern_slices.hpp"
 #include "core/cuda/handles.hpp"
 
 namespace warpcomb::approx::cuda {
@@ -18,10 +19,11 @@ struct DeviceText {
   std::uint64_t size = 0;
 };
 
-/// Counts the windows that meet `ends`, and stores the first kStepCapacity.
+/// Counts the windows that meet `ends`, and stores as many as it has room for.
 struct WindowList {
   Window* windows = nullptr;
   unsigned* count = nullptr;
+  unsigned capacity = 0;
   Range ends;                ///< In the batch. Kernels sweep whole tiles, which may hold far more.
   std::uint64_t origin = 0;  ///< The DeviceText's position in the batch.
 };
@@ -75,6 +77,37 @@ struct SlicedGroup {
 };
 
 void sweep_sliced(const Job& job, const uint4* planes, const SlicedGroup& group);
+
+/// A PatternSweep, as its kernel takes it.
+struct DeviceSweep {
+  template <class Place>
+  DeviceSweep(const PatternSweep& sweep, Place&& place)
+      : misses(place(sweep.slices.misses)),
+        members(place(sweep.slices.members)),
+        codes(place(sweep.codes)),
+        count(static_cast<unsigned>(sweep.slices.members.size())),
+        rows(sweep.slices.rows),
+        strands(static_cast<unsigned>(sweep.codes.size() / 256)),
+        limits(sweep.limits),
+        leftwards(sweep.leftwards),
+        flank_size(static_cast<unsigned>(sweep.flank.size())) {
+    std::ranges::copy(sweep.flank, flank);
+  }
+
+  const std::uint32_t* misses;
+  const std::uint32_t* members;
+  const std::uint8_t* codes;
+  unsigned count;
+  unsigned rows;
+  unsigned strands;
+  Edits limits;
+  bool leftwards;
+  unsigned flank_size;
+  PatternSweep::FlankLetter flank[PatternSweep::kMaxFlankLetters] = {};
+};
+
+/// Appends a window of one position for each of `anchors` and each member that passes there.
+void sweep_patterns(const Job& job, Range anchors, const DeviceSweep& sweep);
 
 /// Here job.last_letters holds the letters at which grams start.
 void find_seeds(const Job& job, const SeedTables& tables);

@@ -1,6 +1,5 @@
-// Few edits are traced along the table's diagonals (Ukkonen 1985), in time m + d^2. Many edits are
-// first divided by Hirschberg's method, which keeps memory linear in m. Both work backwards from
-// the hit's end, which leaves each gap as far left as it can be.
+// Few edits are traced along the table's diagonals. Many edits are first divided by Hirschberg's
+// method, which keeps memory linear in the pattern.
 #include "approx/hits/align.hpp"
 
 #include <algorithm>
@@ -12,6 +11,7 @@
 #include <ranges>
 
 #include "approx/common/myers.hpp"
+#include "approx/hits/diagonals.hpp"
 #include "approx/plan/queries.hpp"
 #include "approx/tuning.hpp"
 #include "core/memory/limits.hpp"
@@ -79,14 +79,20 @@ int count_matches(const std::uint8_t* pattern_codes, const std::uint8_t* text_co
   return std::countr_zero(misses) / 8;
 }
 
-/// The row that a diagonal reaches by no edit, a mismatch, an insertion and a deletion, given the
-/// furthest rows around it with one edit fewer. None goes past `stop`, the table's edge.
-std::array<int, 4> arrivals(const int* before, int stop) {
-  const auto inside = [stop](int row) { return row <= stop ? row : -kFar; };
-  return {before[0], inside(before[0] + 1), inside(before[1] + 1), inside(before[-1])};
-}
-
 }  // namespace
+
+template <class CountMatches>
+std::size_t Aligner::trace_diagonals(int m, int n, int distance, bool whole_text,
+                                     const CountMatches& count) {
+  reached_.resize(Diagonals<int>::cells(distance));
+  path_.clear();
+  const int length = Diagonals(m, n, distance, reached_.data(), count)
+                         .trace(whole_text, [this](char operation, int size) {
+                           path_.push_back({operation, static_cast<std::size_t>(size)});
+                         });
+  for (const Run& run : std::views::reverse(path_)) prepend(run.operation, run.length);
+  return static_cast<std::size_t>(length);
+}
 
 Alignment Aligner::align(std::string_view pattern, Span text, std::uint32_t distance) {
   text = text.last(std::min(text.size(), pattern.size() + distance));
@@ -140,14 +146,13 @@ std::size_t Aligner::follow_diagonals(std::u32string_view pattern, Characters te
   const auto n = static_cast<int>(std::min(text.size(), pattern.size() + distance));
   if (distance > kMaxDiagonalEdits)
     check_fits(2. * sizeof(int) * distance * distance, Bytes::kHost, "aligning so many edits");
-  fill_diagonals(m, n, static_cast<int>(distance), [&](int row, int column) {
+  return trace_diagonals(m, n, static_cast<int>(distance), whole_text, [&](int row, int column) {
     int run = 0;
     while (run < std::min({8, m - row, n - column}) &&
            pattern.rbegin()[row + run] == text.rbegin()[column + run])
       ++run;
     return run;
   });
-  return trace_diagonals(m, n, static_cast<int>(distance), whole_text);
 }
 
 Alignment Aligner::align_gapless(std::u32string_view pattern, Characters text) {
@@ -194,28 +199,6 @@ void Aligner::divide(std::string_view pattern, Span text, int distance) {
   divide(head, text.first(cut), head_distance);
 }
 
-// Letters are counted from the ends of both strings. On diagonal k the text has given k letters
-// more than the pattern. Line d + 1 of reached_ has, for each k, the most pattern letters that d
-// edits cover there. Line 0 makes diagonal 0 start at row 0. count(row, column) is how many
-// letters match from there, up to eight.
-template <class CountMatches>
-void Aligner::fill_diagonals(int m, int n, int distance, const CountMatches& count) {
-  const int width = 2 * distance + 3;
-  reached_.assign(static_cast<std::size_t>(width) * static_cast<std::size_t>(distance + 2), -kFar);
-  int* before = &reached_[static_cast<std::size_t>(distance) + 1];
-  before[0] = -1;
-  for (int d = 0; d <= distance; ++d, before += width) {
-    for (int k = std::max(-d, -m), last = std::min(d, n); k <= last; ++k) {
-      const int stop = std::min(m, n - k);
-      const auto rows = arrivals(before + k, stop);
-      int row = std::max(std::max(rows[0], rows[1]), std::max(rows[2], rows[3]));
-      if (row < 0) continue;
-      for (int run = 8; run == 8 && row < stop; row += run) run = count(row, row + k);
-      before[width + k] = std::min(row, stop);
-    }
-  }
-}
-
 // Returns the length of the text used: all of it if `whole_text`, and otherwise the most possible.
 std::size_t Aligner::follow_diagonals(std::string_view pattern, Span text, int distance,
                                       bool whole_text) {
@@ -223,43 +206,17 @@ std::size_t Aligner::follow_diagonals(std::string_view pattern, Span text, int d
   const auto n = static_cast<int>(text.size());
   code_backwards(letters_, pattern, pattern_codes_);
   code_backwards(letters_, text, text_codes_);
-  const auto fill = [&]<Alphabet kAlphabet>() {
-    fill_diagonals(
-        m, n, distance,
+  const auto trace = [&]<Alphabet kAlphabet>() {
+    return trace_diagonals(
+        m, n, distance, whole_text,
         [rows = pattern_codes_.data(), columns = text_codes_.data()](int row, int column) {
           return count_matches<kAlphabet>(rows + row, columns + column);
         });
   };
   const Alphabet alphabet = letters_.alphabet();
-  alphabet == Alphabet::bytes ? fill.operator()<Alphabet::bytes>()
-  : alphabet == Alphabet::dna ? fill.operator()<Alphabet::dna>()
-                              : fill.operator()<Alphabet::iupac>();
-  return trace_diagonals(m, n, distance, whole_text);
-}
-
-std::size_t Aligner::trace_diagonals(int m, int n, int distance, bool whole_text) {
-  const int width = 2 * distance + 3;
-  const auto reached = [&, centre = reached_.data() + width + distance + 1](int d, int k) -> int& {
-    return centre[d * width + k];
-  };
-
-  // The furthest arrival wins, and of equals the first.
-  constexpr std::string_view kOperations = "=XID";
-  constexpr std::array<int, 4> kSources{0, 0, 1, -1};
-  int k = whole_text ? n - m : distance;
-  while (reached(distance, k) != m) --k;
-  const int length = m + k;
-  path_.clear();
-  for (int d = distance; d >= 0; --d) {
-    const auto rows =
-        d == 0 ? std::array<int, 4>{} : arrivals(&reached(d - 1, k), std::min(m, n - k));
-    const auto move = static_cast<std::size_t>(std::ranges::max_element(rows) - rows.begin());
-    path_.push_back({'=', static_cast<std::size_t>(reached(d, k) - rows[move])});
-    if (move != 0) path_.push_back({kOperations[move], 1});
-    k += kSources[move];
-  }
-  for (const Run& run : std::views::reverse(path_)) prepend(run.operation, run.length);
-  return static_cast<std::size_t>(length);
+  return alphabet == Alphabet::bytes ? trace.operator()<Alphabet::bytes>()
+         : alphabet == Alphabet::dna ? trace.operator()<Alphabet::dna>()
+                                     : trace.operator()<Alphabet::iupac>();
 }
 
 void Aligner::prepend(char operation, std::size_t length) {

@@ -50,8 +50,8 @@ class Aligner {
   std::size_t follow_diagonals(std::u32string_view pattern, Characters text, std::uint32_t distance,
                                bool whole_text);
   template <class CountMatches>
-  void fill_diagonals(int m, int n, int distance, const CountMatches& count);
-  std::size_t trace_diagonals(int m, int n, int distance, bool whole_text);
+  std::size_t trace_diagonals(int m, int n, int distance, bool whole_text,
+                              const CountMatches& count);
   void divide(std::string_view pattern, Span text, int distance);
   void prepend(char operation, std::size_t length);
   std::string take_cigar();

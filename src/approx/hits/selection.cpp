@@ -9,22 +9,17 @@ namespace warpcomb::approx {
 void Minima::select(std::vector<End>& ends, std::uint64_t origin) {
   std::size_t kept = 0;
   for (End end : ends) {
-    Latest& latest = latest_[end.query];
-    const std::uint64_t position = origin + end.position;
-    const bool adjacent = latest.record == end.record && latest.position + 1 == position;
-    const bool fell = !adjacent || end.distance < latest.distance ||
-                      (end.distance == latest.distance && latest.fell);
-    if (adjacent && end.distance == latest.distance)
-      end.ties = std::min(latest.ties + 1, end.distance);
-    latest = {end.record, position, end.distance, end.ties, fell, end.rises};
-    if ((fell && end.rises) || (keeps_exact_ && end.distance == 0)) ends[kept++] = end;
+    Slope& slope = slopes[end.query];
+    slope = slope.then(end, origin);
+    end.ties = slope.ties;
+    if (slope.is_hit(keeps_exact_)) ends[kept++] = end;
   }
   ends.resize(kept);
 }
 
 std::uint64_t Minima::open_ends(std::uint64_t position) const {
   std::uint64_t most = 0;
-  for (const Latest& latest : latest_) {
+  for (const Slope& latest : slopes) {
     if (latest.fell && !latest.rises && latest.position + 1 == position)
       most = std::max<std::uint64_t>(most, latest.ties + 1);
   }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "approx/common/windows.hpp"
+#include "approx/hits/slope.hpp"
 #include "approx/plan/queries.hpp"
 
 namespace warpcomb::approx {
@@ -14,7 +15,7 @@ namespace warpcomb::approx {
 /// Keeps the rightmost end of each local minimum, and if `keeps_exact`, every exact occurrence.
 class Minima {
  public:
-  Minima(std::size_t queries, bool keeps_exact) : keeps_exact_(keeps_exact), latest_(queries) {}
+  Minima(std::size_t queries, bool keeps_exact) : slopes(queries), keeps_exact_(keeps_exact) {}
 
   /// Each query's ends must be in order. `origin` is the batch's position in the whole text.
   void select(std::vector<End>& ends, std::uint64_t origin);
@@ -22,17 +23,10 @@ class Minima {
   /// end.
   [[nodiscard]] std::uint64_t open_ends(std::uint64_t position) const;
 
+  std::vector<Slope> slopes;  ///< For each query. A GPU that selects keeps them too.
+
  private:
-  struct Latest {
-    std::uint64_t record = ~std::uint64_t{0};
-    std::uint64_t position = 0;
-    std::uint32_t distance = 0;
-    std::uint32_t ties = 0;
-    bool fell = false;  // Its run of equal distances began with a fall, or at the record's start.
-    bool rises = false;
-  };
   bool keeps_exact_;
-  std::vector<Latest> latest_;
 };
 
 /// The least distance so far of each query in a record (Report::best), or of each pattern

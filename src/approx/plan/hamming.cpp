@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "approx/tuning.hpp"
 
@@ -97,6 +98,36 @@ std::vector<PackedSeeds> plan_packed_seeds(const Queries& queries, Bounds& bound
     for (const HammingIndex::Entry& entry : entries) bounds[entry.query] = kSkip;
   }
   return seeds;
+}
+
+std::vector<PatternSweep> plan_pattern_sweeps(const Queries& queries, Bounds& bounds) {
+  std::map<std::uint32_t, std::vector<std::uint32_t>> tiers;
+  for (std::uint32_t query = 0; query < bounds.size(); ++query) {
+    const std::uint32_t size = queries.list[query].size();
+    const bool is_selective = size <= PatternSlices::kMaxRows
+                                  ? bounds[query] < size
+                                  : bounds[query] <= kMaxMismatchesOfSweptSuffix;
+    if (is_selective && bounds[query] <= PatternSweep::kMaxMismatches)
+      tiers[std::exchange(bounds[query], kSkip)].push_back(query);
+  }
+  std::vector<std::uint8_t> codes;
+  for (const std::uint8_t code : queries.letters.codes())
+    codes.push_back(code % PatternSlices::kCodes);
+  std::vector<PatternSweep> sweeps;
+  for (const auto& [bound, members] : tiers) {
+    std::uint32_t longest = 0;
+    for (const std::uint32_t query : members)
+      longest = std::max(longest, queries.list[query].size());
+    PatternSlices slices{
+        round_up(std::min(longest, PatternSlices::kMaxRows), PatternSlices::kRowStep)};
+    for (const std::uint32_t query : members) {
+      std::vector<CodeSet> sets = last_code_sets(queries.letters, queries.list[query], slices.rows);
+      std::ranges::reverse(sets);
+      slices.add(query, sets);
+    }
+    sweeps.push_back({std::move(slices), {bound}, codes});
+  }
+  return sweeps;
 }
 
 }  // namespace warpcomb::approx

@@ -1,9 +1,11 @@
-// The CPU's filters for mismatches alone: a sweep for each query, or one index for many.
+// The filters for mismatches alone. On the CPU there is a sweep for each query, or one index for
+// many; on the GPU, a sweep of 32 queries at a time.
 #pragma once
 
 #include <array>
 
 #include "approx/plan/hamming_index.hpp"
+#include "approx/plan/pattern_slices.hpp"
 #include "approx/plan/queries.hpp"
 #include "approx/plan/suffix.hpp"
 
@@ -25,5 +27,8 @@ struct PackedSeeds {
 /// Indexes the queries for which that beats sweeping, and sets their bounds to kSkip. It leaves
 /// out any index that alone would cost more than `budget`, in nanoseconds a letter.
 std::vector<PackedSeeds> plan_packed_seeds(const Queries& queries, Bounds& bounds, double budget);
+
+/// A sweep for each bound. It takes the queries that it can filter, and sets their bounds to kSkip.
+std::vector<PatternSweep> plan_pattern_sweeps(const Queries& queries, Bounds& bounds);
 
 }  // namespace warpcomb::approx

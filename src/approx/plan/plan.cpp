@@ -346,8 +346,16 @@ Plan plan_whole_tables(const Queries& queries, const Bounds& bounds) {
 Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor) {
   if (queries.options.method != Method::automatic) return plan_whole_tables(queries, bounds);
   Plan plan = Planner(queries, bounds, processor).plan();
-  if (processor == Processor::gpu || !queries.options.hamming) return plan;
+  if (!queries.options.hamming) return plan;
   Bounds rest = bounds;
+  if (processor == Processor::gpu) {
+    std::vector<PatternSweep> sweeps = plan_pattern_sweeps(queries, rest);
+    Plan other = Planner(queries, rest, processor).plan();
+    for (const PatternSweep& sweep : sweeps)
+      other.seconds_per_letter += sweep.ns_per_letter() * 1e-9;
+    other.hamming = std::move(sweeps);
+    return std::move(other.seconds_per_letter < plan.seconds_per_letter ? other : plan);
+  }
   std::vector<PackedSeeds> packed = plan_packed_seeds(queries, rest, plan.seconds_per_letter * 1e9);
   if (packed.empty()) return plan;
   Plan other = Planner(queries, rest, processor).plan();
@@ -362,7 +370,7 @@ const Suffix* Plan::first_sweep() const {
   return waiting == neighbourhoods.end() ? nullptr : waiting->fallback().suffixes().data();
 }
 
-std::string Plan::describe(bool slices, bool hamming) const {
+std::string Plan::describe(bool slices, bool is_hamming) const {
   std::string names;
   const auto name = [&](bool used, const char* filter) {
     if (used) names.append(names.empty() ? "" : " + ").append(filter);
@@ -371,7 +379,8 @@ std::string Plan::describe(bool slices, bool hamming) const {
   name(!seeds.empty() || !packed.empty() ||
            std::ranges::any_of(neighbourhoods, &NeighbourhoodSeeds::indexed),
        "pigeonhole seeds");
-  name(slices && sweeps, hamming ? "bit-sliced Hamming" : "bit-sliced Myers");
+  name(slices && sweeps, is_hamming ? "bit-sliced Hamming" : "bit-sliced Myers");
+  name(!hamming.empty(), "bit-sliced Hamming");
   name(!bit_vectors.empty() || !unfiltered.empty() || (!slices && sweeps), "Myers bit-vectors");
   name(!tables.empty(), "w-SCAN");
   return names;

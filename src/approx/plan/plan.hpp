@@ -8,6 +8,7 @@
 
 #include "approx/plan/hamming.hpp"
 #include "approx/plan/neighbourhood.hpp"
+#include "approx/plan/pattern_slices.hpp"
 #include "approx/plan/queries.hpp"
 #include "approx/plan/seed_index.hpp"
 
@@ -23,6 +24,7 @@ struct Plan {
   std::vector<FallbackFilter> fallbacks;         ///< One for each of `seeds`; CPU only.
   std::list<NeighbourhoodSeeds> neighbourhoods;  ///< CPU only.
   std::vector<PackedSeeds> packed;               ///< For mismatches alone; CPU only.
+  std::vector<PatternSweep> hamming;             ///< Likewise; GPU only.
   /// Under Alphabet::iupac, the fallbacks of all seeds, which serve near ambiguous text; CPU only.
   std::vector<Suffix> near_ambiguity;
   std::vector<Suffix> sliced;       ///< Bit-sliced over four classes of letters, by warm-up.
@@ -34,12 +36,12 @@ struct Plan {
 
   [[nodiscard]] bool filters() const {
     return !seeds.empty() || !neighbourhoods.empty() || !packed.empty() || !sliced.empty() ||
-           !bit_vectors.empty() || !tables.empty();
+           !hamming.empty() || !bit_vectors.empty() || !tables.empty();
   }
   /// Null if nothing is swept for now, other than near ambiguous text.
   [[nodiscard]] const Suffix* first_sweep() const;
   /// The filters in use, for RunInfo. A text too short to slice goes straight to the verifier.
-  [[nodiscard]] std::string describe(bool slices, bool hamming) const;
+  [[nodiscard]] std::string describe(bool slices, bool is_hamming) const;
 };
 
 Plan make_plan(const Queries& queries, const Bounds& bounds, Processor processor);

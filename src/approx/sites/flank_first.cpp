@@ -31,15 +31,9 @@ std::vector<std::uint8_t> code_sets(BaseSets sets) {
 
 bool suits_flank_first(const Probes& probes) {
   const Edits& limits = probes.options.limits;
-  const Probe& first = probes.list[0];
-  for (std::size_t i = 0; i < probes.list.size(); i += 2) {
-    const Probe& probe = probes.list[i];
-    if (probe.flanks != first.flanks || probe.leftwards != first.leftwards ||
-        probe.body.size() + limits.deletions > FlankFirst::kLetters)
-      return false;
-  }
-  return limits.mismatches <= FlankFirst::kMaxMismatches &&
-         first.hull().size() <= FlankFirst::kLetters;
+  return probes.share_flanks() && probes.longest_body + limits.deletions <= FlankFirst::kLetters &&
+         limits.mismatches <= FlankFirst::kMaxMismatches &&
+         probes.list[0].hull().size() <= FlankFirst::kLetters;
 }
 
 /// Moves the patterns for which that is quicker from `sliced` to indexes. Returns their cost.
@@ -78,16 +72,17 @@ std::optional<FlankFirst> FlankFirst::plan(const Probes& probes) {
   for (std::uint32_t i = 0; i < probes.list.size(); i += 2)
     filter.sliced.push_back({code_sets(probes.list[i].body), i / 2});
 
-  if (filter.limits.gaps() == 0) {
-    const auto rows = static_cast<double>(probes.reach);
-    const double sliced = rows * (filter.limits.mismatches + 1) * kSlicedStateNanoseconds;
-    double per_word = kFlankWordNanoseconds + index_bodies(filter, sliced);
-    per_word += sliced * static_cast<double>(filter.sliced.size());
-    double words = 2;
-    for (const std::uint8_t set : filter.strands[0].flank) words *= std::popcount(set) / 4.;
-    if (words * per_word > static_cast<double>(probes.list.size()) * rows * kHammingCellNanoseconds)
-      return std::nullopt;
-  }
+  const Edits& limits = filter.limits;
+  const auto rows = static_cast<double>(probes.reach);
+  const double sliced = rows * (limits.mismatches + 1) * (limits.insertions + 1) *
+                        (limits.deletions + 1) * kSlicedStateNanoseconds;
+  double per_word = kFlankWordNanoseconds + (limits.gaps() == 0 ? index_bodies(filter, sliced) : 0);
+  per_word += sliced * static_cast<double>(filter.sliced.size());
+  filter.ns_per_letter = 2 * per_word;
+  for (const std::uint8_t set : filter.strands[0].flank)
+    filter.ns_per_letter *= std::popcount(set) / 4.;
+  const double sweeping = static_cast<double>(probes.list.size()) * rows * kHammingCellNanoseconds;
+  if (limits.gaps() == 0 && filter.ns_per_letter > sweeping) return std::nullopt;
   for (const Body& body : filter.sliced) {
     for (const std::uint8_t set : body.codes) filter.sliced_sets |= 1U << set;
   }

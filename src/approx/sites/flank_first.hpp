@@ -35,6 +35,7 @@ struct FlankFirst {
   std::vector<HammingIndex> indexes{};  ///< Their queries are patterns.
   std::vector<Body> sliced{};           ///< The patterns that no index has.
   std::uint32_t sliced_sets = 0;        ///< A bit for each set of codes in those.
+  double ns_per_letter = 0;
 };
 
 }  // namespace warpcomb::approx

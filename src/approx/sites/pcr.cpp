@@ -57,7 +57,8 @@ class AmpliconStream final : public BatchedStream {
  public:
   AmpliconStream(Context& context, std::span<const PrimerPair> pairs, const PcrOptions& options,
                  AmpliconSink sink, std::size_t buffer_size)
-      : options_(options),
+      : context_(context.state()),
+        options_(options),
         scan_(context.state(), primer_patterns(pairs, options), primer_options(options)),
         sink_(std::move(sink)),
         slack_(options.circular && options.indels ? 4 * options.max_distance : 0) {
@@ -76,6 +77,16 @@ class AmpliconStream final : public BatchedStream {
     length_ += letters.size();
     if (options_.circular)
       head_ += letters.substr(0, options_.max_length + 2 * slack_ - head_.size());
+  }
+  void add(const Text& text) override {
+    const WholeBatch batch(text);
+    const std::string copy = text.letters.on_host() ? "" : context_.download(text.letters);
+    const char* letters =
+        text.letters.on_host() ? reinterpret_cast<const char*>(text.letters.data) : copy.data();
+    for (std::size_t i = 0; i < batch.records(); ++i) {
+      begin_record({});
+      append({letters + batch.offsets[i], letters + batch.offsets[i + 1]});
+    }
   }
   void finish() override {
     close_circle();
@@ -169,6 +180,7 @@ class AmpliconStream final : public BatchedStream {
     sink_(amplicon, batch.label(record));
   }
 
+  Context::State& context_;
   PcrOptions options_;
   SiteScan scan_;
   AmpliconSink sink_;

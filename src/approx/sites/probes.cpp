@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "approx/common/alphabet.hpp"
+#include "approx/common/cigar.hpp"
 #include "core/messages.hpp"
 
 namespace warpcomb::approx {
@@ -77,9 +78,47 @@ Probes::Probes(std::span<const SitePattern> patterns, const SiteOptions& given) 
         probe.flanks.push_back(sets_of(flank, !flank_follows, reverse));
         reach = std::max(reach, probe.body.size() + limits.deletions + flank.size());
       }
+      lay_out(probe);
       list.push_back(std::move(probe));
     }
   }
+  for (const std::string_view codes : {kCodes, kComplements}) {
+    for (unsigned byte = 0; byte < kBaseSets.size(); ++byte) {
+      const std::uint8_t set = kBaseSets[byte];
+      spellings_.push_back(set == kNoBase ? static_cast<char>(upper_case(byte)) : codes[set]);
+    }
+  }
+}
+
+void Probes::lay_out(const Probe& probe) {
+  const auto store = [this](const BaseSets& sets) {
+    sets_.insert(sets_.end(), sets.begin(), sets.end());
+    if (sets_.size() > UINT32_MAX) throw Error("there are too many patterns");
+    return ProbeTables::Slice{static_cast<std::uint32_t>(sets_.size() - sets.size()),
+                              static_cast<std::uint32_t>(sets.size())};
+  };
+  entries_.push_back({store(probe.body),
+                      {static_cast<std::uint32_t>(flanks_.size()),
+                       static_cast<std::uint32_t>(probe.flanks.size())},
+                      probe.leftwards});
+  for (const BaseSets& flank : probe.flanks) flanks_.push_back(store(flank));
+  longest_body = std::max(longest_body, entries_.back().body.size);
+}
+
+bool Probes::share_flanks() const {
+  for (std::size_t i = 2; i < list.size(); i += 2) {
+    if (list[i].flanks != list[0].flanks || list[i].leftwards != list[0].leftwards) return false;
+  }
+  return true;
+}
+
+std::size_t Probes::table_cells() const {
+  const Edits& limits = options.limits;
+  return (longest_body + std::size_t{1}) * (limits.insertions + 1) * (limits.deletions + 1);
+}
+
+unsigned Probes::longest_cigar() const {
+  return CigarWriter::most(max_distance, static_cast<unsigned>(reach));
 }
 
 }  // namespace warpcomb::approx

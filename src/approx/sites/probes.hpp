@@ -30,14 +30,59 @@ struct Probe {
   [[nodiscard]] std::string spelling() const;
 };
 
+/// Probes by pointers, valid on one side.
+struct ProbeTables {
+  struct Slice {
+    std::uint32_t first;
+    std::uint32_t size;
+  };
+  struct Entry {
+    Slice body;    ///< Of `sets`.
+    Slice flanks;  ///< Of `flanks`.
+    bool leftwards;
+  };
+
+  const Entry* entries;
+  const Slice* flanks;  ///< Of `sets`.
+  const std::uint8_t* sets;
+  const std::uint8_t* base_sets;  ///< kBaseSets.
+  const char* spellings;          ///< Each byte as a site shows it, and then each one's complement.
+  Edits limits;
+  std::uint32_t max_distance;
+  bool drop_shifted;
+};
+
 struct Probes {
   /// Throws if a pattern or a limit is unfit.
   Probes(std::span<const SitePattern> patterns, const SiteOptions& given);
+
+  /// Whether all the patterns have the same flanks, on the same side.
+  [[nodiscard]] bool share_flanks() const;
+  /// The size of a SiteAligner's table.
+  [[nodiscard]] std::size_t table_cells() const;
+  /// The longest CIGAR of a site.
+  [[nodiscard]] unsigned longest_cigar() const;
+
+  template <class Place>
+  [[nodiscard]] ProbeTables tables(const Place& place) const {
+    return {place(entries_),   place(flanks_), place(sets_), place(base_sets_),
+            place(spellings_), options.limits, max_distance, options.drop_shifted};
+  }
 
   SiteOptions options;
   std::uint32_t max_distance;  ///< Of the edits together.
   std::vector<Probe> list;     ///< Pattern i has 2 i, and on the reverse strand 2 i + 1.
   std::uint64_t reach = 0;     ///< No site is longer.
+  std::uint32_t longest_body = 0;
+
+ private:
+  void lay_out(const Probe& probe);
+
+  std::vector<ProbeTables::Entry> entries_;
+  std::vector<ProbeTables::Slice> flanks_;
+  std::vector<std::uint8_t> sets_;
+  std::vector<std::uint8_t> base_sets_{kBaseSets.begin(), kBaseSets.end()};
+  std::vector<char> spellings_;
 };
 
 /// A place where a probe may have a site.

@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "approx/sites/site_aligner.hpp"
+#include "approx/sites/site_sweep.hpp"
 #include "approx/tuning.hpp"
 
 namespace warpcomb::approx {
@@ -22,10 +23,11 @@ SiteScan::SiteScan(Context::State& context, std::span<const SitePattern> pattern
     : context_(context),
       probes_(patterns, options),
       margin_(probes_.reach + 2 * probes_.options.limits.gaps()),
+      suits_gpu_(options.method == Method::automatic && suits_site_sweep(probes_)),
       finder_(context, options.method) {
-  if (options.method == Method::reference) return;
-  if (options.method == Method::automatic && context.device().kind != Device::Kind::cuda)
-    flank_first_ = FlankFirst::plan(probes_);
+  const bool wants_gpu = context.device().kind == Device::Kind::cuda;
+  if (options.method == Method::reference || (wants_gpu && suits_gpu_)) return;
+  if (options.method == Method::automatic && !wants_gpu) flank_first_ = FlankFirst::plan(probes_);
   if (flank_first_) return;
   std::vector<std::string> spellings(probes_.list.size());
   std::ranges::transform(probes_.list, spellings.begin(), &Probe::spelling);
@@ -53,6 +55,68 @@ Range SiteScan::own_starts(const Batch& batch, std::size_t overlap) const {
 
 bool SiteScan::scan(const Batch& batch, std::uint64_t origin, const Take& take) {
   Run run(context_, Run::Resumed{});
+  bool has_delivered = false;
+  const auto estimate = [&] {
+    const auto letters = static_cast<double>(batch.letters.size);
+    const double seconds = flank_first_ ? letters * flank_first_->ns_per_letter * 1e-9 : 0;
+    return Estimate{letters, seconds, seconds / kThreadsPerGpu};
+  };
+  const Job job{batch.letters.device, suits_gpu_ ? Runs::anywhere : Runs::on_cpu, estimate,
+                [&has_delivered] { return !has_delivered; }};
+  const bool on_gpu = run.dispatch(job, [&](int device) {
+    if (device == Bytes::kHost) {
+      scan_in_steps(run, batch, take);
+      return finder_.on_gpu();
+    }
+    const std::unique_ptr<CudaEngine> engine = cuda_engine(context_, device);
+    run.set_engine("flanks, then bit-sliced automata on " + std::string(engine->name()));
+    scan_on_gpu(*engine, batch, [&](Site& site) {
+      has_delivered = true;
+      take(site);
+    });
+    return true;
+  });
+  run.set_bytes(origin + batch.letters.size);
+  return on_gpu;
+}
+
+// Each step is sized to half fill the GPU's list, if its candidates are as dense as the last one's.
+void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take) {
+  if (!sweep_) sweep_ = plan_site_sweep(probes_);
+  Site site;
+  const auto deliver = [&](const AlignedRun& run) {
+    for (std::size_t i = 0; i < run.count; ++i) {
+      const Aligned& own = run[i];
+      site.record = own.record;
+      site.start = own.start;
+      site.end = own.start + own.length;
+      site.pattern = own.query / 2;
+      site.reverse = own.query % 2 != 0;
+      site.edits = {std::uint32_t{own.distance} - own.insertions - own.deletions, own.insertions,
+                    own.deletions};
+      site.text = own.text();
+      site.cigar = own.cigar();
+      take(site);
+    }
+  };
+  const auto longest = static_cast<std::uint64_t>(
+      std::min<double>(batch.letters.on_host() ? kMaxPieceBytes / 2 : 1U << kSweptStartBits,
+                       1e9 * kMaxGpuStepSeconds / sweep_->ns_per_letter() + 1));
+  for (std::uint64_t begin = 0; begin < batch.letters.size;) {
+    context_.threads.poll();
+    const Range step{begin, begin + std::min({batch.letters.size - begin, longest, longest_step_})};
+    const std::optional<std::size_t> candidates =
+        engine.find_sites(probes_, *sweep_, batch, step, deliver);
+    longest_step_ = std::max<std::uint64_t>(
+        candidates ? step.size() * kGpuWindowCapacity / (2 * *candidates + 1) : step.size() / 8, 1);
+    if (candidates) begin = step.end;
+  }
+}
+
+void SiteScan::scan_in_steps(Run& run, const Batch& given, const Take& take) {
+  std::string copy;
+  Batch batch = given;
+  if (!batch.letters.on_host()) batch.letters = Bytes::of(copy = context_.download(batch.letters));
   if (!plans_) {
     run.set_engine(!flank_first_ ? "reference on cpu"
                    : flank_first_->indexes.empty()
@@ -77,8 +141,6 @@ bool SiteScan::scan(const Batch& batch, std::uint64_t origin, const Take& take) 
     release(found, begin == stop ? stop : minus_or_zero(begin, 2 * probes_.reach + kMaxSiteGaps),
             take);
   }
-  run.set_bytes(origin + batch.letters.size);
-  return finder_.on_gpu();
 }
 
 bool SiteScan::step_by_flanks(const Batch& batch, Range anchors, std::vector<Found>& found) {
@@ -141,20 +203,25 @@ bool SiteScan::step_everywhere(const Batch& batch, Range anchors, std::vector<Fo
 
 void SiteScan::align(const Batch& batch, std::span<const Candidate> candidates,
                      std::vector<Found>& found) const {
-  SiteAligner aligner(probes_);
+  std::vector<std::uint16_t> table(probes_.table_cells());
+  std::string operations(probes_.reach, '\0');
+  std::string cigar(probes_.longest_cigar(), '\0');
+  const ProbeTables tables = probes_.tables(kInPlace);
   for (const auto& [anchor, probe] : candidates) {
     // An anchor between two records belongs to both.
     for (std::size_t record = batch.record_at(anchor);
          record < batch.records() && batch.offsets[record] <= anchor;) {
       const std::uint64_t first = batch.offsets[record];
       const std::uint64_t stop = batch.offsets[record + 1];
-      std::optional<Site> site =
-          aligner.align({batch.letters.data + first, stop - first}, {anchor - first, probe});
-      if (site) {
-        site->record = record;
-        site->start += first;
-        site->end += first;
-        found.push_back({std::move(*site), anchor});
+      SiteAligner aligner(tables, probe, {batch.letters.data + first, stop - first}, table.data());
+      if (const Placement place = aligner.place(anchor - first); place.length != 0) {
+        Site site{
+            record,         first + place.start, first + place.start + place.length, probe / 2,
+            probe % 2 != 0, place.edits,         std::string(place.length, '\0')};
+        aligner.write_text(place, site.text.data());
+        site.cigar.assign(cigar.data(),
+                          aligner.write_cigar(place, operations.data(), cigar.data()));
+        found.push_back({std::move(site), anchor});
       }
       record = stop == anchor ? batch.record_at(anchor + 1) : batch.records();
     }

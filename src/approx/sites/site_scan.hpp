@@ -1,4 +1,5 @@
 // One search for sites: a filter names candidates, step by step, and the threads align them.
+// Where the patterns share their flanks, a GPU can do it all.
 #pragma once
 
 #include "approx/finder.hpp"
@@ -29,6 +30,8 @@ class SiteScan {
     std::uint64_t anchor;
   };
 
+  void scan_in_steps(Run& run, const Batch& batch, const Take& take);
+  void scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take);
   bool step_by_flanks(const Batch& batch, Range anchors, std::vector<Found>& found);
   bool step_by_ends(Run& run, const Batch& batch, Range& ends, std::vector<Found>& found);
   bool step_everywhere(const Batch& batch, Range anchors, std::vector<Found>& found);
@@ -39,6 +42,8 @@ class SiteScan {
   Context::State& context_;
   Probes probes_;
   std::uint64_t margin_;  // The letters on either side of a site that can decide on it.
+  bool suits_gpu_;
+  std::optional<PatternSweep> sweep_;  // Made on the GPU's first use.
   std::optional<FlankFirst> flank_first_;
   std::unique_ptr<Queries> queries_;  // These two serve if there is none of that.
   std::unique_ptr<Plans> plans_;

@@ -14,6 +14,8 @@ class SiteStream final : public BatchedStream {
         std::bind_front(&SiteStream::scan, this));
   }
 
+  void add(const Text& text) override { batches_->add(text); }
+
  private:
   bool scan(const Batch& batch, std::uint64_t origin) {
     const Range starts = scan_.own_starts(batch, scan_.overlap());
@@ -32,17 +34,6 @@ class SiteStream final : public BatchedStream {
 };
 
 }  // namespace
-
-void RecordStream::add(const Text& text) {
-  if (!text.letters.on_host()) throw Error("a stream takes letters in host memory");
-  const WholeBatch batch(text);
-  const std::string_view letters(reinterpret_cast<const char*>(text.letters.data),
-                                 text.letters.size);
-  for (std::size_t i = 0; i < batch.records(); ++i) {
-    begin_record({});
-    append(letters.substr(batch.offsets[i], batch.offsets[i + 1] - batch.offsets[i]));
-  }
-}
 
 std::unique_ptr<RecordStream> stream_sites(Context& context, std::span<const SitePattern> patterns,
                                            const SiteOptions& options, SiteSink sink,

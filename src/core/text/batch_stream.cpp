@@ -97,6 +97,18 @@ void BatchStream::append(Threads& threads, std::span<const std::string_view> pie
   }
 }
 
+void BatchStream::add(const Text& text) {
+  check_open();
+  WholeBatch batch(text);
+  flush_records();
+  batch.first_record = first_record_;
+  open_ = false;
+  if (batch.records() != 0) scan_(batch, origin_);
+  open_ = true;
+  origin_ += batch.letters.size;
+  first_record_ += batch.records();
+}
+
 void BatchStream::flush() {
   check_open();
   if (offsets_.size() > 1 && last_record_grew()) flush_within_record();

@@ -31,6 +31,8 @@ class BatchStream {
   void append(Threads& threads, std::span<const std::string_view> pieces);
   /// Lets `read` write to the buffer, once, and returns how much it did.
   std::size_t append_from(const std::function<std::size_t(std::span<char>)>& read);
+  /// Scans the records of a text where they are, after all that came before.
+  void add(const Text& text);
   /// Scans what has arrived, without waiting for a full buffer.
   void flush();
   void finish();

@@ -1,0 +1,330 @@
+// Takes each anchor through bit-sliced patterns, 32 at a time. A warp queues the anchors that have
+// the flank, so that every lane has one. A row of 32 patterns then costs a lookup in shared memory
+// and, for mismatches alone, one full adder: two logical instructions.
+#include "approx/cuda/common.cuh"
+
+namespace warpcomb::approx::cuda {
+namespace {
+
+constexpr unsigned kSweepBlock = 512;
+constexpr unsigned kSweepWarps = kSweepBlock / kWarp;
+constexpr unsigned kRowBytes = PatternSlices::kCodes * sizeof(std::uint32_t);
+constexpr unsigned kChunk = 4096;                        // Anchors that a warp takes in a row.
+constexpr std::size_t kMaxSweepSharedBytes = 110 << 10;  // Two blocks fit a multiprocessor.
+
+/// The codes of the letters from an anchor on, in either direction. Outside the text, any.
+struct Ray {
+  __device__ __forceinline__ unsigned operator[](unsigned i) const {
+    const std::uint64_t at = anchor + (std::uint64_t{i} ^ flip);
+    return codes[at < text.size ? __ldg(text.letters + at) : 0];
+  }
+
+  DeviceText text;
+  std::uint64_t anchor;
+  std::uint64_t flip;
+  const std::uint8_t* codes;
+};
+
+__device__ __forceinline__ std::uint32_t word_at(const char* table, unsigned offset) {
+  return *reinterpret_cast<const std::uint32_t*>(table + offset);
+}
+
+/// Returns the carry.
+__device__ __forceinline__ std::uint32_t add_bits(std::uint32_t& sum, std::uint32_t a,
+                                                  std::uint32_t b) {
+  const std::uint32_t carry = (sum & a) | (sum & b) | (a & b);
+  sum ^= a ^ b;
+  return carry;
+}
+
+/// Counts mismatches with a tree of carry-save adders (Harley and Seal). The count starts so that
+/// one too many overflows it.
+template <unsigned Rows>
+class Gapless {
+ public:
+  static constexpr unsigned kBytesPerWarp = 0;
+  static constexpr int kGroupsAtOnce = 2;
+
+  __device__ Gapless(const Ray& text, const DeviceSweep& sweep, std::uint8_t* /*room*/) {
+#pragma unroll
+    for (unsigned r = 0; r < Rows; ++r) offsets_[r] = text[r] * sizeof(std::uint32_t);
+#pragma unroll
+    for (unsigned b = 0; b < kBits; ++b) start_[b] = (sweep.limits.mismatches >> b & 1) - 1;
+  }
+
+  [[nodiscard]] static __device__ unsigned rows(const DeviceSweep& /*sweep*/) { return Rows; }
+
+  __device__ __forceinline__ std::uint32_t operator()(const char* misses) const {
+    std::uint32_t sums[kBits];
+    std::uint32_t waiting[kBits] = {};
+    std::uint32_t over = 0;
+#pragma unroll
+    for (unsigned b = 0; b < kBits; ++b) sums[b] = start_[b];
+#pragma unroll
+    for (unsigned r = 0; r < Rows; ++r) {
+      std::uint32_t carry = word_at(misses + r * kRowBytes, offsets_[r]);
+#pragma unroll
+      for (unsigned b = 0; b <= kBits; ++b) {
+        if ((r + 1) % (1U << b) != 0) continue;
+        if (b == kBits) {
+          over |= carry;
+        } else if ((r >> b & 1) == 0) {
+          waiting[b] = carry;
+        } else {
+          carry = add_bits(sums[b], waiting[b], carry);
+        }
+      }
+    }
+    std::uint32_t carry = 0;
+#pragma unroll
+    for (unsigned b = 0; b < kBits; ++b)
+      carry = add_bits(sums[b], (Rows >> b & 1) != 0 ? waiting[b] : 0, carry);
+    return ~(over | carry);
+  }
+
+ private:
+  static constexpr unsigned kBits = 4;
+  static_assert(PatternSweep::kMaxMismatches == (1U << kBits) - 1);
+
+  std::uint32_t offsets_[Rows];
+  std::uint32_t start_[kBits];
+};
+
+/// The automaton of Wu and Manber (1992). states[i][d][k] has the patterns that match so far with i
+/// insertions, d deletions, and at most k mismatches; a lower limit starts at a higher k.
+template <int Levels, int Insertions, int Deletions>
+class Gapped {
+ public:
+  static constexpr unsigned kBytesPerWarp =
+      (PatternSlices::kMaxRows + PatternSweep::kMaxGaps) * kWarp;
+  static constexpr int kGroupsAtOnce = 1;
+
+  __device__ Gapped(const Ray& text, const DeviceSweep& sweep, std::uint8_t* room)
+      : places_(room + threadIdx.x % kWarp),
+        rows_(sweep.rows),
+        first_level_(Levels - 1 - static_cast<int>(sweep.limits.mismatches)) {
+    for (unsigned i = 0; i < rows_ + Deletions; ++i)
+      places_[i * kWarp] = static_cast<std::uint8_t>(text[i] * sizeof(std::uint32_t));
+  }
+
+  [[nodiscard]] static __device__ unsigned rows(const DeviceSweep& sweep) { return sweep.rows; }
+
+  __device__ __forceinline__ std::uint32_t operator()(const char* misses) const {
+    std::uint32_t states[Insertions + 1][Deletions + 1][Levels] = {};
+    unsigned offsets[kDiagonals] = {};
+#pragma unroll
+    for (int d = 0; d <= Deletions; ++d) {
+#pragma unroll
+      for (int k = 0; k < Levels; ++k) states[0][d][k] = k >= first_level_ ? ~0U : 0;
+      if (d != 0) offsets[Insertions + d] = places_[(d - 1) * kWarp];
+    }
+#pragma unroll 1
+    for (unsigned top = 0; top < rows_; top += PatternSlices::kRowStep) {
+#pragma unroll
+      for (unsigned r = 0; r < PatternSlices::kRowStep; ++r) {
+        std::uint32_t row[kDiagonals];
+#pragma unroll
+        for (int j = 0; j < kDiagonals; ++j) {
+          offsets[j] = j + 1 < kDiagonals ? offsets[(j + 1) % kDiagonals]
+                                          : places_[(top + r + Deletions) * kWarp];
+          row[j] = word_at(misses + (top + r) * kRowBytes, offsets[j]);
+        }
+        advance(states, row);
+      }
+    }
+    std::uint32_t passing = 0;
+#pragma unroll
+    for (int i = 0; i <= Insertions; ++i) passing |= states[i][Deletions][Levels - 1];
+    return passing;
+  }
+
+ private:
+  static constexpr int kDiagonals = Insertions + Deletions + 1;
+
+  static __device__ __forceinline__ void advance(
+      std::uint32_t (&states)[Insertions + 1][Deletions + 1][Levels],
+      const std::uint32_t (&misses)[kDiagonals]) {
+#pragma unroll
+    for (int i = Insertions; i >= 0; --i) {
+#pragma unroll
+      for (int d = 0; d <= Deletions; ++d) {
+#pragma unroll
+        for (int k = Levels - 1; k >= 0; --k) {
+          std::uint32_t next = states[i][d][k] & ~misses[Insertions + d - i];
+          if (k != 0) next |= states[i][d][k - 1];
+          if (i != 0) next |= states[i - 1][d][k];
+          if (d != 0) next |= states[i][d - 1][k];
+          states[i][d][k] = next;
+        }
+      }
+    }
+  }
+
+  std::uint8_t* places_;  // This lane's codes, as offsets into a row.
+  unsigned rows_;
+  int first_level_;
+};
+
+/// Yields a warp's anchors that have the flank, each as 2 * anchor + strand.
+class AnchorQueue {
+ public:
+  static constexpr unsigned kBytesPerWarp = 2 * kWarp * sizeof(std::uint64_t);
+
+  __device__ AnchorQueue(DeviceText text, Range anchors, const DeviceSweep& sweep,
+                         const std::uint8_t* codes, std::uint64_t* room)
+      : text_(text),
+        anchors_(anchors),
+        sweep_(sweep),
+        codes_(codes),
+        queue_(room),
+        next_((std::uint64_t{blockIdx.x} * kSweepWarps + threadIdx.x / kWarp) * kChunk) {}
+
+  /// Returns how many lanes got one. The others get that of lane 0.
+  __device__ __forceinline__ unsigned take(const WindowList& out, std::uint64_t& entry) {
+    __syncwarp();
+    while (size_ < kWarp && next_ < anchors_.size()) push(out);
+    __syncwarp();
+    const unsigned count = min(size_, kWarp);
+    size_ -= count;
+    if (count != 0) entry = queue_[size_ + (threadIdx.x % kWarp < count ? threadIdx.x % kWarp : 0)];
+    return count;
+  }
+
+  [[nodiscard]] __device__ Ray ray(std::uint64_t anchor, unsigned strand, bool of_flank) const {
+    const bool leftwards = sweep_.leftwards != ((strand != 0) != of_flank);
+    return {text_, anchor, leftwards ? ~std::uint64_t{0} : 0, codes_ + 256 * strand};
+  }
+
+ private:
+  __device__ __forceinline__ void push(const WindowList& out) {
+    const unsigned lane = threadIdx.x % kWarp;
+    const std::uint64_t anchor = anchors_.begin + next_ + lane;
+    const Ray flank = ray(anchor, strand_, true);
+    bool passes = anchor < anchors_.end;
+    for (unsigned i = 0; i < sweep_.flank_size; ++i)
+      passes &= (sweep_.flank[i].codes >> flank[sweep_.flank[i].place] & 1) != 0;
+    const unsigned passing = __ballot_sync(kWholeWarp, passes);
+    if (passes) queue_[size_ + __popc(passing & ((1U << lane) - 1))] = 2 * anchor + strand_;
+    size_ += __popc(passing);
+    if (++strand_ < sweep_.strands) return;
+    strand_ = 0;
+    next_ += kWarp;
+    if (next_ % kChunk != 0) return;
+    next_ += (std::uint64_t{gridDim.x} * kSweepWarps - 1) * kChunk;
+    if (__any_sync(kWholeWarp, has_overflowed(out))) next_ = anchors_.size();
+  }
+
+  DeviceText text_;
+  Range anchors_;
+  const DeviceSweep& sweep_;
+  const std::uint8_t* codes_;
+  std::uint64_t* queue_;
+  std::uint64_t next_;
+  unsigned strand_ = 0;
+  unsigned size_ = 0;
+};
+
+__device__ __noinline__ void report_members(const WindowList& out, const DeviceSweep& sweep,
+                                            unsigned group, std::uint32_t passing,
+                                            std::uint64_t entry) {
+  for (; passing != 0; passing &= passing - 1) {
+    const unsigned member = group * kWarp + __ffs(static_cast<int>(passing)) - 1;
+    if (member >= sweep.count) return;
+    const auto strand = static_cast<std::uint32_t>(entry % 2);
+    append(out, {entry / 2, entry / 2 + 1, sweep.members[member] + strand});
+  }
+}
+
+template <class Matcher>
+constexpr unsigned kWarpBytes = AnchorQueue::kBytesPerWarp + Matcher::kBytesPerWarp;
+
+// Each row of the grid takes some of the groups of patterns.
+template <class Matcher>
+__global__ void __launch_bounds__(kSweepBlock, 2)
+    pattern_kernel(DeviceText text, Range anchors, const __grid_constant__ DeviceSweep sweep,
+                   unsigned groups_per_block, const __grid_constant__ WindowList out) {
+  extern __shared__ std::uint64_t sweep_room[];
+  __shared__ std::uint8_t codes[2 * 256];
+  char* own = reinterpret_cast<char*>(sweep_room) + threadIdx.x / kWarp * kWarpBytes<Matcher>;
+  char* misses = reinterpret_cast<char*>(sweep_room) + kSweepWarps * kWarpBytes<Matcher>;
+  const unsigned group_words = Matcher::rows(sweep) * PatternSlices::kCodes;
+  const unsigned first = blockIdx.y * groups_per_block;
+  const unsigned groups = min(groups_per_block, ceil_div(sweep.count, kWarp) - first);
+  for (unsigned i = threadIdx.x; i < groups * group_words; i += kSweepBlock)
+    reinterpret_cast<std::uint32_t*>(misses)[i] = sweep.misses[first * group_words + i];
+  if (threadIdx.x < 256 * sweep.strands) codes[threadIdx.x] = sweep.codes[threadIdx.x];
+  __syncthreads();
+
+  // Spare lanes of the last group miss nothing.
+  const std::uint32_t last_members =
+      ~0U >> (0U - min(sweep.count, (first + groups) * kWarp)) % kWarp;
+  AnchorQueue queue(text, anchors, sweep, codes, reinterpret_cast<std::uint64_t*>(own));
+  std::uint64_t entry = 0;
+  for (unsigned count = 0; (count = queue.take(out, entry)) != 0;) {
+    const Matcher match(queue.ray(entry / 2, entry % 2, false), sweep,
+                        reinterpret_cast<std::uint8_t*>(own) + AnchorQueue::kBytesPerWarp);
+#pragma unroll Matcher::kGroupsAtOnce
+    for (unsigned group = 0; group < groups; ++group) {
+      const std::uint32_t passing = match(misses + group * group_words * sizeof(std::uint32_t)) &
+                                    (group + 1 == groups ? last_members : ~0U);
+      if (passing != 0 && threadIdx.x % kWarp < count)
+        report_members(out, sweep, first + group, passing, entry);
+    }
+  }
+}
+
+template <class Matcher>
+void launch_patterns(const Job& job, Range anchors, const DeviceSweep& sweep) {
+  const auto kernel = pattern_kernel<Matcher>;
+  const std::size_t fixed = kSweepWarps * kWarpBytes<Matcher>;
+  const unsigned group_bytes = sweep.rows * kRowBytes;
+  const auto most = static_cast<unsigned>(
+      (std::min(most_shared_memory(), kMaxSweepSharedBytes) - fixed) / group_bytes);
+  const unsigned groups = ceil_div(sweep.count, kWarp);
+  const unsigned groups_per_block = ceil_div(groups, ceil_div(groups, most));
+  const std::size_t bytes = fixed + std::size_t{groups_per_block} * group_bytes;
+  const std::uint64_t blocks = std::min<std::uint64_t>(
+      resident_blocks(reinterpret_cast<const void*>(kernel), kSweepBlock, bytes) *
+          job.multiprocessors,
+      ceil_div<std::uint64_t>(anchors.size(), kSweepWarps * kChunk));
+  const dim3 grid(static_cast<unsigned>(blocks), ceil_div(groups, groups_per_block));
+  kernel<<<grid, kSweepBlock, bytes, job.stream>>>(job.text, anchors, sweep, groups_per_block,
+                                                   job.out);
+  check_launch();
+}
+
+template <unsigned Rows = PatternSlices::kRowStep>
+void launch_gapless(const Job& job, Range anchors, const DeviceSweep& sweep) {
+  if (sweep.rows == Rows) {
+    launch_patterns<Gapless<Rows>>(job, anchors, sweep);
+  } else if constexpr (Rows < PatternSlices::kMaxRows) {
+    launch_gapless<Rows + PatternSlices::kRowStep>(job, anchors, sweep);
+  }
+}
+
+/// `Kind` numbers the pairs of limits on insertions and deletions.
+template <unsigned Kind = 1>
+void launch_gapped(const Job& job, Range anchors, const DeviceSweep& sweep) {
+  constexpr int kSide = PatternSweep::kMaxGaps + 1;
+  constexpr int kI = Kind / kSide;
+  constexpr int kD = Kind % kSide;
+  const std::uint32_t mismatches = sweep.limits.mismatches;
+  if (sweep.limits.insertions == kI && sweep.limits.deletions == kD) {
+    (mismatches < 3 ? launch_patterns<Gapped<3, kI, kD>>
+     : mismatches < 5
+         ? launch_patterns<Gapped<5, kI, kD>>
+         : launch_patterns<Gapped<PatternSweep::kMaxMismatchesWithGaps + 1, kI, kD>>)(job, anchors,
+                                                                                      sweep);
+  } else if constexpr (Kind + 1 < kSide * kSide) {
+    launch_gapped<Kind + 1>(job, anchors, sweep);
+  }
+}
+
+}  // namespace
+
+void sweep_patterns(const Job& job, Range anchors, const DeviceSweep& sweep) {
+  if (anchors.size() == 0) return;
+  (sweep.limits.gaps() == 0 ? launch_gapless<> : launch_gapped<>)(job, anchors, sweep);
+}
+
+}  // namespace warpcomb::approx::cuda
