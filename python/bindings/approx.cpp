@@ -20,7 +20,7 @@ nb::tuple search(const approx::Searcher& searcher, Context& context, const Searc
     searcher.search(context, text,
                     [&found](const Hit& hit, std::string_view /*label*/) { found.add(hit); });
   });
-  return found.to_python();
+  return std::move(found).to_python();
 }
 
 /// For one short read or line, where arrays would cost more than the search. Gives a row for each
@@ -75,7 +75,7 @@ class CollectingStream final : public io::RecordSink {
   approx::Stream stream_;
 };
 
-/// The places of the hits that approx::keep_best keeps. Their rows are as FoundHits has them.
+/// The places of the hits that approx::keep_best keeps. The rows are FoundHits' columns.
 nb::bytes find_best(const nb::ndarray<const std::int64_t, nb::shape<6, -1>, nb::device::cpu>& rows,
                     const io::ApproxFileOptions& given) {
   std::vector<Hit> hits;
@@ -142,7 +142,7 @@ void bind_searcher(nb::module_& module) {
                  io::search_file(context, letters, name, options,
                                  std::bind_front(&FoundHits::add_labelled, &found), reading);
                });
-               return found.to_python();
+               return std::move(found).to_python();
              });
 }
 

@@ -1,32 +1,27 @@
-// Hits, gathered for Python's columns.
+// Hits, gathered in the columns that Python takes.
 #pragma once
 
-#include <deque>
-#include <unordered_map>
+#include <array>
 
 #include "bindings.hpp"
+#include "core/memory/growing_array.hpp"
 #include "warpcomb/approx.hpp"
 
 namespace warpcomb::python {
 
-/// Millions of hits have few distinct CIGARs, so each of those is kept, and made a str, once.
 class FoundHits {
  public:
   void add(const approx::Hit& hit);
   void add_labelled(const approx::Hit& hit, std::string_view label);
 
-  /// (six rows of numbers, CIGARs, labels, texts). There are no texts if all are empty.
-  [[nodiscard]] nb::tuple to_python() const;
+  /// (the columns pattern, record, reverse, start, end and distance; the CIGARs' bytes, with a
+  /// space after each; labels; texts). There are no texts if all are empty.
+  [[nodiscard]] nb::tuple to_python() &&;
 
  private:
-  struct Row {
-    std::uint64_t record, start, end;
-    std::uint32_t pattern, distance, cigar;
-    bool reverse;
-  };
-
-  std::deque<Row> rows_;
-  std::unordered_map<std::string, std::uint32_t> cigars_;
+  std::array<GrowingArray<std::int64_t>, 5> numbers_;
+  GrowingArray<bool> reverse_;
+  GrowingArray<std::uint8_t> cigars_;
   std::vector<std::string> labels_;
   std::vector<std::string> texts_;  // Up to the last that is not empty.
 };

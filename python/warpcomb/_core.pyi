@@ -6,7 +6,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import NDArray
 
-_Found = tuple[NDArray[np.int64], list[str], list[bytes], list[bytes]]
+_Found = tuple[list[NDArray[Any]], NDArray[np.uint8], list[bytes], list[bytes]]
 _Fit = tuple[ClusterModel, dict[str, Any], list[dict[str, Any]]]
 
 class _Options:

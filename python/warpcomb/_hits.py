@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import in_kind_of, selected
+from ._arrays import in_kind_of
 from ._columns import Columns
 
 NUMERIC_COLUMNS = ("pattern", "record", "reverse", "start", "end", "distance")
@@ -53,14 +53,21 @@ class Hits(Columns[Hit]):
         vars(self).update({"text": [], **state})
 
 
-class _FewHits(Hits):
-    """The hits in a short text, held as rows. A column is made when it is asked for."""
+class _DeferredHits(Hits):
+    """Hits of which some columns are made from `_found` when they are asked for."""
 
     __slots__ = ("_found",)
     _found: Any
 
     def __new__(cls, *columns: Any, **named: Any) -> Any:
         return Hits(*columns, **named)  # For dataclasses.replace.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Hits, tuple(getattr(self, one.name) for one in fields(Hits))
+
+
+class _FewHits(_DeferredHits):
+    """The hits in a short text, held as rows."""
 
     def __getattr__(self, name: str) -> Any:
         if name not in Hits.__dataclass_fields__:
@@ -85,12 +92,9 @@ class _FewHits(Hits):
     def _row(self, index: int) -> Hit:
         return Hit._make(self._found[0][index])
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Hits, tuple(getattr(self, one.name) for one in fields(Hits))
-
 
 _FewHits.__name__ = "Hits"
-_set_found = vars(_FewHits)["_found"].__set__  # Past the frozen class's own __setattr__.
+_set_found = vars(_DeferredHits)["_found"].__set__  # Past the frozen class's own __setattr__.
 
 
 def few_hits(found: tuple[list[tuple[Any, ...]], str]) -> Hits:
@@ -99,8 +103,21 @@ def few_hits(found: tuple[list[tuple[Any, ...]], str]) -> Hits:
     return hits
 
 
+class _PackedHits(_DeferredHits):
+    """Hits whose CIGARs stay in one array until they are asked for: each str costs more than a
+    GPU takes to find and align its hit."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "cigar":
+            raise AttributeError(f"'Hits' object has no attribute {name!r}")
+        return vars(self).setdefault(name, str(self._found, "ascii").split(" ")[:-1])
+
+
+_PackedHits.__name__ = "Hits"
+
+
 def make_hits(
-    found: tuple[NDArray[np.int64], list[str], list[bytes], list[bytes]],
+    found: tuple[list[NDArray[Any]], NDArray[np.uint8], list[bytes], list[bytes]],
     engine: str,
     model: Any = None,
     *,
@@ -108,16 +125,19 @@ def make_hits(
     as_str: bool = False,
 ) -> Hits:
     numbers, cigars, labels, letters = found
-    texts: list[Any] = letters or [b""] * (len(cigars) if keep_text else 0)
+    texts: list[Any] = letters or [b""] * (len(numbers[0]) if keep_text else 0)
     if as_str:
         texts = [text.decode(errors="surrogateescape") for text in texts]
-    columns = in_kind_of(model, numbers.view(np.int64))
-    names = [label.decode(errors="surrogateescape") for label in labels]
-    with selected(columns):
-        pattern, record, reverse, start, end, distance = columns
-        return Hits(
-            pattern, record, reverse != 0, start, end, distance, cigars, names, engine, texts
-        )
+    columns = [in_kind_of(model, x.view(bool if x.dtype == bool else np.int64)) for x in numbers]
+    hits = object.__new__(_PackedHits)
+    _set_found(hits, cigars)
+    vars(hits).update(
+        zip(NUMERIC_COLUMNS, columns, strict=True),
+        record_name=[label.decode(errors="surrogateescape") for label in labels],
+        engine=engine,
+        text=texts,
+    )
+    return hits
 
 
 def join_hits(parts: list[Hits]) -> Hits:

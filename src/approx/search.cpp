@@ -1,6 +1,7 @@
 #include "approx/search.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "approx/alone.hpp"
 #include "approx/hits/deliver.hpp"
@@ -164,9 +165,7 @@ bool Search::take_step(Run& run, const Batch& batch, Step& step, std::uint64_t o
 // They come in order. Only near a step's edges can those of another step come between them.
 void Search::deliver_aligned(const Batch& batch, Range ends, const AlignedRun& run) {
   context_.threads.poll();
-  Hit hit;
-  for (std::size_t i = 0; i < run.count; ++i) {
-    const Aligned& own = run[i];
+  const auto convert = [&](const Aligned& own, Hit& hit) {
     hit.record = batch.first_record + own.record;
     hit.start = batch.within_record(own.record, own.start);
     hit.end = hit.start + own.length;
@@ -175,10 +174,21 @@ void Search::deliver_aligned(const Batch& batch, Range ends, const AlignedRun& r
     hit.distance = own.distance;
     hit.cigar = own.cigar();
     if (queries_.options.keep_text) hit.text = own.text();
-    const std::uint64_t end = own.start + own.length;
-    const bool is_inside = end >= ends.begin && end + kMaxFinishedEdits < ends.end;
-    if (order_ && is_inside) order_->release();
-    (is_inside ? ordered_sink_ : sink_)(hit, batch.label(own.record));
+  };
+  const std::span hits = convert_run(context_.threads, run, aligned_, convert);
+  const auto count_before = [&](std::uint64_t end) {
+    const auto numbers = std::views::iota(std::size_t{0}, run.count);
+    const auto is_before = [&](std::size_t i) { return run[i].start + run[i].length < end; };
+    return static_cast<std::size_t>(std::ranges::partition_point(numbers, is_before) -
+                                    numbers.begin());
+  };
+  const Range inside{count_before(ends.begin),
+                     count_before(minus_or_zero<std::uint64_t>(ends.end, kMaxFinishedEdits))};
+  for (std::size_t i = 0; i < hits.size(); ++i) {
+    const bool is_inside = i >= inside.begin && i < inside.end;
+    if (order_ && is_inside && i == inside.begin) order_->release();
+    (is_inside ? ordered_sink_ : sink_)(fetched_ahead(hits, i),
+                                        batch.label(hits[i].record - batch.first_record));
   }
 }
 

@@ -52,6 +52,7 @@ class Search {
   std::unique_ptr<Minima> minima_;  // These three, and order_, exist if the report needs them.
   std::unique_ptr<Leaders> leaders_;
   std::unique_ptr<BestEnds> held_;
+  std::vector<Hit> aligned_;  // The latest run from a GPU.
   Stepper stepper_;
   EndFinder finder_;
 };

@@ -1,12 +1,16 @@
 // Hits and sites as a GPU hands them to the host: aligned, in order, and ready to copy.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <span>
 #include <string_view>
+#include <vector>
 
 #include "core/host_device.hpp"
+#include "core/threads.hpp"
 
 namespace warpcomb::approx {
 
@@ -45,6 +49,32 @@ struct AlignedRun {
   std::size_t stride;
   std::size_t count;
 };
+
+/// Has the threads call convert(record, result) for each of a run's records. The results keep their
+/// strings' memory from run to run.
+template <class Result, class Convert>
+std::span<Result> convert_run(Threads& threads, const AlignedRun& run, std::vector<Result>& results,
+                              const Convert& convert) {
+  constexpr std::size_t kTask = 1024;
+  if (results.size() < run.count) results.resize(run.count);
+  threads.parallel_for(ceil_div(run.count, kTask), [&](std::size_t task) {
+    for (std::size_t i = task * kTask; i < std::min(run.count, (task + 1) * kTask); ++i)
+      convert(run[i], results[i]);
+  });
+  return std::span(results).first(run.count);
+}
+
+/// results[i]. Those after it are in other cores' caches, so this asks for them in good time.
+template <class Result>
+Result& fetched_ahead(std::span<Result> results, std::size_t i) {
+  constexpr std::size_t kAhead = 16;
+  if (i + kAhead < results.size()) {
+    __builtin_prefetch(&results[i + kAhead]);
+    __builtin_prefetch(&results[i + kAhead].cigar);
+    __builtin_prefetch(results[i + kAhead / 2].cigar.data());
+  }
+  return results[i];
+}
 
 /// A run lasts until the call returns.
 using AlignedSink = std::function<void(const AlignedRun&)>;

@@ -80,6 +80,9 @@ void sweep_sliced(const Job& job, const uint4* planes, const SlicedGroup& group)
 
 /// A PatternSweep, as its kernel takes it.
 struct DeviceSweep {
+  static constexpr unsigned kCountBits = 4;
+  static_assert(PatternSweep::kMaxMismatches == (1U << kCountBits) - 1);
+
   template <class Place>
   DeviceSweep(const PatternSweep& sweep, Place&& place)
       : misses(place(sweep.slices.misses)),
@@ -92,6 +95,7 @@ struct DeviceSweep {
         leftwards(sweep.leftwards),
         flank_size(static_cast<unsigned>(sweep.flank.size())) {
     std::ranges::copy(sweep.flank, flank);
+    for (unsigned b = 0; b < kCountBits; ++b) first_count[b] = (limits.mismatches >> b & 1) - 1;
   }
 
   const std::uint32_t* misses;
@@ -104,6 +108,8 @@ struct DeviceSweep {
   bool leftwards;
   unsigned flank_size;
   PatternSweep::FlankLetter flank[PatternSweep::kMaxFlankLetters] = {};
+  /// The planes of the count from which one mismatch too many overflows.
+  std::uint32_t first_count[kCountBits] = {};
 };
 
 /// Appends a window of one position for each of `anchors` and each member that passes there.

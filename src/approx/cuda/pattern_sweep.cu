@@ -12,18 +12,35 @@ constexpr unsigned kRowBytes = PatternSlices::kCodes * sizeof(std::uint32_t);
 constexpr unsigned kChunk = 4096;                        // Anchors that a warp takes in a row.
 constexpr std::size_t kMaxSweepSharedBytes = 110 << 10;  // Two blocks fit a multiprocessor.
 
-/// The codes of the letters from an anchor on, in either direction. Outside the text, any.
+/// No letter that a sweep reads is further from its anchor.
+constexpr unsigned kFurthest = 64;
+
+/// The letters from an anchor on, in either direction, as the offsets of their codes in a row.
+/// Unless `IsInside`, they may lie outside the text, and then have any code.
+template <bool IsInside>
 struct Ray {
+  __device__ Ray(DeviceText whole, std::uint64_t anchor, bool leftwards, const std::uint8_t* table)
+      : text(whole),
+        first(anchor - (leftwards ? 1 : 0)),
+        step(leftwards ? -1 : 1),
+        offsets(table) {}
+
   __device__ __forceinline__ unsigned operator[](unsigned i) const {
-    const std::uint64_t at = anchor + (std::uint64_t{i} ^ flip);
-    return codes[at < text.size ? __ldg(text.letters + at) : 0];
+    const int distance = static_cast<int>(i) * step;
+    if (IsInside) return offsets[__ldg(text.letters + first + distance)];
+    return offsets[first + distance < text.size ? __ldg(text.letters + (first + distance)) : 0];
   }
 
   DeviceText text;
-  std::uint64_t anchor;
-  std::uint64_t flip;
-  const std::uint8_t* codes;
+  std::uint64_t first;
+  int step;
+  const std::uint8_t* offsets;
 };
+
+__device__ __forceinline__ bool is_inside(DeviceText text, std::uint64_t first,
+                                          std::uint64_t last) {
+  return first >= kFurthest && last + kFurthest <= text.size;
+}
 
 __device__ __forceinline__ std::uint32_t word_at(const char* table, unsigned offset) {
   return *reinterpret_cast<const std::uint32_t*>(table + offset);
@@ -37,19 +54,20 @@ __device__ __forceinline__ std::uint32_t add_bits(std::uint32_t& sum, std::uint3
   return carry;
 }
 
-/// Counts mismatches with a tree of carry-save adders (Harley and Seal). The count starts so that
-/// one too many overflows it.
+/// Counts mismatches with a tree of carry-save adders (Harley and Seal).
 template <unsigned Rows>
 class Gapless {
  public:
   static constexpr unsigned kBytesPerWarp = 0;
-  static constexpr int kGroupsAtOnce = 2;
+  static constexpr unsigned kBlocksAtOnce = Rows <= 24 ? 2 : 1;  // As the registers allow.
+  static constexpr unsigned kGroupsAtOnce = 4;  // They share the addresses of their lookups.
 
-  __device__ Gapless(const Ray& text, const DeviceSweep& sweep, std::uint8_t* /*room*/) {
+  __device__ Gapless(const DeviceSweep& sweep, std::uint8_t* /*room*/) : sweep_(sweep) {}
+
+  template <class Letters>
+  __device__ __forceinline__ void read(const Letters& text) {
 #pragma unroll
-    for (unsigned r = 0; r < Rows; ++r) offsets_[r] = text[r] * sizeof(std::uint32_t);
-#pragma unroll
-    for (unsigned b = 0; b < kBits; ++b) start_[b] = (sweep.limits.mismatches >> b & 1) - 1;
+    for (unsigned r = 0; r < Rows; ++r) offsets_[r] = text[r];
   }
 
   [[nodiscard]] static __device__ unsigned rows(const DeviceSweep& /*sweep*/) { return Rows; }
@@ -59,7 +77,7 @@ class Gapless {
     std::uint32_t waiting[kBits] = {};
     std::uint32_t over = 0;
 #pragma unroll
-    for (unsigned b = 0; b < kBits; ++b) sums[b] = start_[b];
+    for (unsigned b = 0; b < kBits; ++b) sums[b] = sweep_.first_count[b];
 #pragma unroll
     for (unsigned r = 0; r < Rows; ++r) {
       std::uint32_t carry = word_at(misses + r * kRowBytes, offsets_[r]);
@@ -83,11 +101,10 @@ class Gapless {
   }
 
  private:
-  static constexpr unsigned kBits = 4;
-  static_assert(PatternSweep::kMaxMismatches == (1U << kBits) - 1);
+  static constexpr unsigned kBits = DeviceSweep::kCountBits;
 
+  const DeviceSweep& sweep_;
   std::uint32_t offsets_[Rows];
-  std::uint32_t start_[kBits];
 };
 
 /// The automaton of Wu and Manber (1992). states[i][d][k] has the patterns that match so far with i
@@ -97,14 +114,20 @@ class Gapped {
  public:
   static constexpr unsigned kBytesPerWarp =
       (PatternSlices::kMaxRows + PatternSweep::kMaxGaps) * kWarp;
-  static constexpr int kGroupsAtOnce = 1;
+  static constexpr unsigned kBlocksAtOnce =
+      (Insertions + 1) * (Deletions + 1) * Levels <= 24 ? 2 : 1;
+  static constexpr unsigned kGroupsAtOnce = 1;
 
-  __device__ Gapped(const Ray& text, const DeviceSweep& sweep, std::uint8_t* room)
+  __device__ Gapped(const DeviceSweep& sweep, std::uint8_t* room)
       : places_(room + threadIdx.x % kWarp),
         rows_(sweep.rows),
-        first_level_(Levels - 1 - static_cast<int>(sweep.limits.mismatches)) {
+        first_level_(Levels - 1 - static_cast<int>(sweep.limits.mismatches)) {}
+
+  template <class Letters>
+  __device__ __forceinline__ void read(const Letters& text) {
+#pragma unroll 4
     for (unsigned i = 0; i < rows_ + Deletions; ++i)
-      places_[i * kWarp] = static_cast<std::uint8_t>(text[i] * sizeof(std::uint32_t));
+      places_[i * kWarp] = static_cast<std::uint8_t>(text[i]);
   }
 
   [[nodiscard]] static __device__ unsigned rows(const DeviceSweep& sweep) { return sweep.rows; }
@@ -160,7 +183,7 @@ class Gapped {
     }
   }
 
-  std::uint8_t* places_;  // This lane's codes, as offsets into a row.
+  std::uint8_t* places_;  // This lane's letters.
   unsigned rows_;
   int first_level_;
 };
@@ -168,7 +191,7 @@ class Gapped {
 /// Yields a warp's anchors that have the flank, each as 2 * anchor + strand.
 class AnchorQueue {
  public:
-  static constexpr unsigned kBytesPerWarp = 2 * kWarp * sizeof(std::uint64_t);
+  static constexpr unsigned kBytesPerWarp = 3 * kWarp * sizeof(std::uint64_t);
 
   __device__ AnchorQueue(DeviceText text, Range anchors, const DeviceSweep& sweep,
                          const std::uint8_t* codes, std::uint64_t* room)
@@ -182,7 +205,7 @@ class AnchorQueue {
   /// Returns how many lanes got one. The others get that of lane 0.
   __device__ __forceinline__ unsigned take(const WindowList& out, std::uint64_t& entry) {
     __syncwarp();
-    while (size_ < kWarp && next_ < anchors_.size()) push(out);
+    while (size_ < kWarp && next_ < anchors_.size()) advance(out);
     __syncwarp();
     const unsigned count = min(size_, kWarp);
     size_ -= count;
@@ -190,24 +213,36 @@ class AnchorQueue {
     return count;
   }
 
-  [[nodiscard]] __device__ Ray ray(std::uint64_t anchor, unsigned strand, bool of_flank) const {
-    const bool leftwards = sweep_.leftwards != ((strand != 0) != of_flank);
-    return {text_, anchor, leftwards ? ~std::uint64_t{0} : 0, codes_ + 256 * strand};
+  template <bool IsInside>
+  [[nodiscard]] __device__ Ray<IsInside> ray(std::uint64_t anchor, unsigned strand,
+                                             bool of_flank) const {
+    return {text_, anchor, sweep_.leftwards != ((strand != 0) != of_flank), codes_ + 256 * strand};
   }
 
  private:
-  __device__ __forceinline__ void push(const WindowList& out) {
-    const unsigned lane = threadIdx.x % kWarp;
-    const std::uint64_t anchor = anchors_.begin + next_ + lane;
-    const Ray flank = ray(anchor, strand_, true);
-    bool passes = anchor < anchors_.end;
-    for (unsigned i = 0; i < sweep_.flank_size; ++i)
-      passes &= (sweep_.flank[i].codes >> flank[sweep_.flank[i].place] & 1) != 0;
-    const unsigned passing = __ballot_sync(kWholeWarp, passes);
-    if (passes) queue_[size_ + __popc(passing & ((1U << lane) - 1))] = 2 * anchor + strand_;
-    size_ += __popc(passing);
-    if (++strand_ < sweep_.strands) return;
-    strand_ = 0;
+  template <bool IsInside>
+  __device__ __forceinline__ void push(std::uint64_t anchor) {
+    bool passes[2] = {anchor < anchors_.end, anchor < anchors_.end && sweep_.strands == 2};
+#pragma unroll 2
+    for (unsigned i = 0; i < sweep_.flank_size; ++i) {
+      const auto [place, codes] = sweep_.flank[i];
+#pragma unroll
+      for (unsigned strand = 0; strand < 2; ++strand)
+        passes[strand] &= (codes >> ray<IsInside>(anchor, strand, true)[place] / 4 & 1) != 0;
+    }
+#pragma unroll
+    for (unsigned strand = 0; strand < 2; ++strand) {
+      const unsigned passing = __ballot_sync(kWholeWarp, passes[strand]);
+      const unsigned before = __popc(passing & ((1U << threadIdx.x % kWarp) - 1));
+      if (passes[strand]) queue_[size_ + before] = 2 * anchor + strand;
+      size_ += __popc(passing);
+    }
+  }
+
+  __device__ __forceinline__ void advance(const WindowList& out) {
+    const std::uint64_t first = anchors_.begin + next_;
+    const std::uint64_t anchor = first + threadIdx.x % kWarp;
+    is_inside(text_, first, first + kWarp) ? push<true>(anchor) : push<false>(anchor);
     next_ += kWarp;
     if (next_ % kChunk != 0) return;
     next_ += (std::uint64_t{gridDim.x} * kSweepWarps - 1) * kChunk;
@@ -220,13 +255,12 @@ class AnchorQueue {
   const std::uint8_t* codes_;
   std::uint64_t* queue_;
   std::uint64_t next_;
-  unsigned strand_ = 0;
   unsigned size_ = 0;
 };
 
-__device__ __noinline__ void report_members(const WindowList& out, const DeviceSweep& sweep,
-                                            unsigned group, std::uint32_t passing,
-                                            std::uint64_t entry) {
+__device__ __forceinline__ void report_members(const WindowList& out, const DeviceSweep& sweep,
+                                               unsigned group, std::uint32_t passing,
+                                               std::uint64_t entry) {
   for (; passing != 0; passing &= passing - 1) {
     const unsigned member = group * kWarp + __ffs(static_cast<int>(passing)) - 1;
     if (member >= sweep.count) return;
@@ -238,13 +272,33 @@ __device__ __noinline__ void report_members(const WindowList& out, const DeviceS
 template <class Matcher>
 constexpr unsigned kWarpBytes = AnchorQueue::kBytesPerWarp + Matcher::kBytesPerWarp;
 
+/// Returns the first group that is left, as fewer than `AtOnce` are.
+template <unsigned AtOnce, class Matcher, class Report>
+__device__ __forceinline__ unsigned match_groups(const Matcher& match, const char* misses,
+                                                 unsigned group_bytes, unsigned group,
+                                                 unsigned groups, const Report& report) {
+#pragma unroll 1
+  for (; group + AtOnce <= groups; group += AtOnce) {
+    const char* own = misses + group * group_bytes;
+    std::uint32_t passing[AtOnce];
+    std::uint32_t any = 0;
+#pragma unroll
+    for (unsigned i = 0; i < AtOnce; ++i) any |= passing[i] = match(own + i * group_bytes);
+    if (__builtin_expect(any == 0, 1)) continue;
+#pragma unroll
+    for (unsigned i = 0; i < AtOnce; ++i) report(group + i, passing[i]);
+  }
+  return group;
+}
+
 // Each row of the grid takes some of the groups of patterns.
 template <class Matcher>
-__global__ void __launch_bounds__(kSweepBlock, 2)
+__global__ void __launch_bounds__(kSweepBlock, Matcher::kBlocksAtOnce)
     pattern_kernel(DeviceText text, Range anchors, const __grid_constant__ DeviceSweep sweep,
                    unsigned groups_per_block, const __grid_constant__ WindowList out) {
   extern __shared__ std::uint64_t sweep_room[];
   __shared__ std::uint8_t codes[2 * 256];
+  static_assert(sizeof codes == kSweepBlock);
   char* own = reinterpret_cast<char*>(sweep_room) + threadIdx.x / kWarp * kWarpBytes<Matcher>;
   char* misses = reinterpret_cast<char*>(sweep_room) + kSweepWarps * kWarpBytes<Matcher>;
   const unsigned group_words = Matcher::rows(sweep) * PatternSlices::kCodes;
@@ -252,24 +306,27 @@ __global__ void __launch_bounds__(kSweepBlock, 2)
   const unsigned groups = min(groups_per_block, ceil_div(sweep.count, kWarp) - first);
   for (unsigned i = threadIdx.x; i < groups * group_words; i += kSweepBlock)
     reinterpret_cast<std::uint32_t*>(misses)[i] = sweep.misses[first * group_words + i];
-  if (threadIdx.x < 256 * sweep.strands) codes[threadIdx.x] = sweep.codes[threadIdx.x];
+  codes[threadIdx.x] = sweep.codes[threadIdx.x % (256 * sweep.strands)] * sizeof(std::uint32_t);
   __syncthreads();
 
-  // Spare lanes of the last group miss nothing.
-  const std::uint32_t last_members =
-      ~0U >> (0U - min(sweep.count, (first + groups) * kWarp)) % kWarp;
   AnchorQueue queue(text, anchors, sweep, codes, reinterpret_cast<std::uint64_t*>(own));
+  Matcher match(sweep, reinterpret_cast<std::uint8_t*>(own) + AnchorQueue::kBytesPerWarp);
   std::uint64_t entry = 0;
   for (unsigned count = 0; (count = queue.take(out, entry)) != 0;) {
-    const Matcher match(queue.ray(entry / 2, entry % 2, false), sweep,
-                        reinterpret_cast<std::uint8_t*>(own) + AnchorQueue::kBytesPerWarp);
-#pragma unroll Matcher::kGroupsAtOnce
-    for (unsigned group = 0; group < groups; ++group) {
-      const std::uint32_t passing = match(misses + group * group_words * sizeof(std::uint32_t)) &
-                                    (group + 1 == groups ? last_members : ~0U);
-      if (passing != 0 && threadIdx.x % kWarp < count)
-        report_members(out, sweep, first + group, passing, entry);
+    const std::uint64_t anchor = entry / 2;
+    if (__all_sync(kWholeWarp, is_inside(text, anchor, anchor))) {
+      match.read(queue.ray<true>(anchor, entry % 2, false));
+    } else {
+      match.read(queue.ray<false>(anchor, entry % 2, false));
     }
+    const auto report = [&](unsigned group, std::uint32_t passing) {
+      if (threadIdx.x % kWarp < count) report_members(out, sweep, first + group, passing, entry);
+    };
+    const unsigned group_bytes = group_words * sizeof(std::uint32_t);
+    const unsigned done =
+        match_groups<Matcher::kGroupsAtOnce>(match, misses, group_bytes, 0, groups, report);
+    if (Matcher::kGroupsAtOnce != 1)
+      match_groups<1>(match, misses, group_bytes, done, groups, report);
   }
 }
 

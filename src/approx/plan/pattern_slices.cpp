@@ -9,11 +9,12 @@ namespace warpcomb::approx {
 void PatternSlices::add(std::uint32_t member, std::span<const CodeSet> sets) {
   const std::size_t bit = members.size() % kWarp;
   const std::size_t group_size = std::size_t{rows} * kCodes;
-  if (bit == 0) misses.resize(misses.size() + group_size);
+  if (bit == 0) misses.resize(misses.size() + group_size, ~0U);
   members.push_back(member);
   std::uint32_t* word = misses.data() + misses.size() - group_size;
-  for (const CodeSet set : sets) {
-    for (unsigned code = 0; code < kCodes; ++code) *word++ |= (~set >> code & 1U) << bit;
+  for (std::size_t row = 0; row < rows; ++row) {
+    const CodeSet set = row < sets.size() ? sets[row] : ~0U;
+    for (unsigned code = 0; code < kCodes; ++code) *word++ ^= (set >> code & 1U) << bit;
   }
 }
 

@@ -25,7 +25,8 @@ struct PatternSlices {
 
   unsigned rows = 0;  ///< A multiple of kRowStep.
   std::vector<std::uint32_t> members{};
-  std::vector<std::uint32_t> misses{};  ///< By group of 32 members, row and code.
+  /// By group of 32 members, row and code. The spare bits of the last group miss everything.
+  std::vector<std::uint32_t> misses{};
 };
 
 /// The sets of a query's last `count` letters, in the order of the text. A shorter query begins

@@ -70,10 +70,7 @@ bool SiteScan::scan(const Batch& batch, std::uint64_t origin, const Take& take) 
     }
     const std::unique_ptr<CudaEngine> engine = cuda_engine(context_, device);
     run.set_engine("flanks, then bit-sliced automata on " + std::string(engine->name()));
-    scan_on_gpu(*engine, batch, [&](Site& site) {
-      has_delivered = true;
-      take(site);
-    });
+    scan_on_gpu(*engine, batch, take, has_delivered);
     return true;
   });
   run.set_bytes(origin + batch.letters.size);
@@ -81,23 +78,24 @@ bool SiteScan::scan(const Batch& batch, std::uint64_t origin, const Take& take) 
 }
 
 // Each step is sized to half fill the GPU's list, if its candidates are as dense as the last one's.
-void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take) {
+void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take,
+                           bool& has_delivered) {
   if (!sweep_) sweep_ = plan_site_sweep(probes_);
-  Site site;
+  const auto convert = [](const Aligned& own, Site& site) {
+    site.record = own.record;
+    site.start = own.start;
+    site.end = own.start + own.length;
+    site.pattern = own.query / 2;
+    site.reverse = own.query % 2 != 0;
+    site.edits = {std::uint32_t{own.distance} - own.insertions - own.deletions, own.insertions,
+                  own.deletions};
+    site.text = own.text();
+    site.cigar = own.cigar();
+  };
   const auto deliver = [&](const AlignedRun& run) {
-    for (std::size_t i = 0; i < run.count; ++i) {
-      const Aligned& own = run[i];
-      site.record = own.record;
-      site.start = own.start;
-      site.end = own.start + own.length;
-      site.pattern = own.query / 2;
-      site.reverse = own.query % 2 != 0;
-      site.edits = {std::uint32_t{own.distance} - own.insertions - own.deletions, own.insertions,
-                    own.deletions};
-      site.text = own.text();
-      site.cigar = own.cigar();
-      take(site);
-    }
+    has_delivered = true;
+    const std::span sites = convert_run(context_.threads, run, aligned_, convert);
+    for (std::size_t i = 0; i < sites.size(); ++i) take(fetched_ahead(sites, i));
   };
   const auto longest = static_cast<std::uint64_t>(
       std::min<double>(batch.letters.on_host() ? kMaxPieceBytes / 2 : 1U << kSweptStartBits,

@@ -31,7 +31,7 @@ class SiteScan {
   };
 
   void scan_in_steps(Run& run, const Batch& batch, const Take& take);
-  void scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take);
+  void scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take, bool& has_delivered);
   bool step_by_flanks(const Batch& batch, Range anchors, std::vector<Found>& found);
   bool step_by_ends(Run& run, const Batch& batch, Range& ends, std::vector<Found>& found);
   bool step_everywhere(const Batch& batch, Range anchors, std::vector<Found>& found);
@@ -44,6 +44,7 @@ class SiteScan {
   std::uint64_t margin_;  // The letters on either side of a site that can decide on it.
   bool suits_gpu_;
   std::optional<PatternSweep> sweep_;  // Made on the GPU's first use.
+  std::vector<Site> aligned_;          // Its latest run.
   std::optional<FlankFirst> flank_first_;
   std::unique_ptr<Queries> queries_;  // These two serve if there is none of that.
   std::unique_ptr<Plans> plans_;
