@@ -88,8 +88,10 @@ def time_reads(
             print_row(job, "GPU, resident", partial(call, ResidentText(reads, offsets)), runs)
             print_row(job, "GPU, from the host", partial(call, reads, offsets, device="cuda"), runs)
         for threads in cores:
-            on_cpu = partial(call, reads, offsets, device="cpu", threads=threads)
-            print_row(job, f"{threads} threads", on_cpu, runs if threads > 1 else 1)
+            on_cpu = partial(call, reads, offsets[: count // 8 + 1], device="cpu", threads=threads)
+            print_row(
+                f"{job}, an eighth", f"threads: {threads}", on_cpu, runs if threads > 1 else 1
+            )
 
 
 def time_fasta(genome: Letters, pattern: str, runs: int) -> None:

@@ -27,7 +27,7 @@ class ReplacingMatcher final : public FileMatcher {
     found = true;  // As for sed, a text without a match is no failure.
   }
 
-  void search(const Origin& /*origin*/, io::Input& input) override {
+  void search(const Origin& origin, io::Input& input) override {
     beyond_recovery([&] {
       if (!replacer_)
         replacer_ =
@@ -35,7 +35,27 @@ class ReplacingMatcher final : public FileMatcher {
                                               std::bind_front(&ReplacingMatcher::write, this));
       replacer_->begin_record();
     });
-    io::append_bytes(context_.state().threads, input, *replacer_);
+    last_byte_ = '\n';
+    io::append_bytes(context_.state().threads, input, *this);
+    // Its last line must not run into the next file's first.
+    if (!origin.is_one_of_several || last_byte_ == '\n' || job_.arguments.hex) return;
+    beyond_recovery([&] {
+      replacer_->begin_record();
+      append("\n");
+    });
+  }
+
+  // As the Replacer's.
+  void append(std::string_view bytes) {
+    if (!bytes.empty()) last_byte_ = bytes.back();
+    replacer_->append(bytes);
+  }
+  std::size_t append_from(const match::ByteReader& read) {
+    return replacer_->append_from([&](std::span<char> room) {
+      const std::size_t size = read(room);
+      if (size != 0) last_byte_ = room[size - 1];
+      return size;
+    });
   }
 
   void pause() override {
@@ -73,6 +93,7 @@ class ReplacingMatcher final : public FileMatcher {
   const MatchJob& job_;
   std::vector<std::string> replacements_;
   std::unique_ptr<match::Replacer> replacer_;
+  char last_byte_ = '\n';
   io::Compressor compressor_ = nullptr;
   std::string waiting_;  // For that.
 };

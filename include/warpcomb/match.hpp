@@ -98,11 +98,12 @@ class Dictionary {
   /// It grows once a search has needed the automaton, which is built on first use.
   [[nodiscard]] std::size_t memory_bytes() const;
 
+  /// For warpcomb's own modules.
   struct State;
+  [[nodiscard]] const State& state() const { return *state_; }
 
  private:
   friend class Stream;
-  friend class Replacer;
   std::shared_ptr<const State> state_;
 };
 
@@ -159,13 +160,13 @@ class Stream {
 /// Copies a text that arrives in pieces, with each match replaced. Matches that overlap are
 /// replaced as one, so under Kind::overlapping no byte of any occurrence is left. There is one
 /// replacement, or one for each pattern: then the longest match at the start of such a stretch
-/// chooses.
+/// chooses. Unless the options say `ascii`, a pattern's accents may be composed or decomposed.
 class Replacer {
  public:
   /// Receives the result, a piece at a time. The other arguments and the calls are a Stream's.
   using Sink = std::function<void(std::string_view)>;
-  Replacer(Context& context, const Dictionary& dictionary, std::vector<std::string> replacements,
-           Sink sink, std::size_t buffer_size = 0);
+  Replacer(Context& context, const Dictionary& dictionary,
+           const std::vector<std::string>& replacements, Sink sink, std::size_t buffer_size = 0);
   ~Replacer();
 
   /// No match crosses from one record to the next, and nothing is written between them.

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "warpcomb/context.hpp"
+#include "warpcomb/span.hpp"
 
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb {
@@ -20,13 +20,15 @@ struct Text {
   std::span<const std::uint64_t> offsets{};
 };
 
-/// A copy of a text in a GPU's memory, to be searched many times. Approximate search adds half a
-/// byte for each letter, and serves one caller at a time.
+/// A copy of a text and its offsets in a GPU's memory, to be searched many times. Approximate
+/// search adds half a byte for each letter, and serves one caller at a time.
 class ResidentText {
  public:
   ResidentText(Context& context, const Text& text);
   /// The copy; its letters are in the GPU's memory.
   [[nodiscard]] Text text() const;
+  /// The offsets, in the GPU's memory; none if the text was given none.
+  [[nodiscard]] Span<const std::int64_t> device_offsets() const;
   /// The letters, copied back to the host.
   [[nodiscard]] std::string download() const;
 

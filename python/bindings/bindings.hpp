@@ -65,7 +65,8 @@ inline Text text_of(const Letters& letters, const Offsets& offsets) {
 struct AnyText {
   Text text;
   Letters letters;
-  Offsets offsets;
+  nb::ndarray<nb::ro> offsets;
+  Span<const std::int64_t> device_offsets{};  ///< In place of the text's own, or a copy of them.
 };
 
 inline std::string_view view_of(const Letters& letters) {
@@ -162,6 +163,7 @@ void bind_approx(nb::module_& module);
 void bind_cluster(nb::module_& module);
 void bind_columns(nb::module_& module);
 void bind_dag(nb::module_& module);
+void bind_device_columns(nb::module_& module);
 void bind_dna(nb::module_& module);
 void bind_match(nb::module_& module);
 void bind_models(nb::module_& module);

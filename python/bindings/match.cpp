@@ -1,8 +1,10 @@
 // Exact search, for warpcomb.match.
 #include "warpcomb/match.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/memory/growing_array.hpp"
 #include "matches.hpp"
 #include "warpcomb/io/texts.hpp"
 
@@ -35,6 +37,34 @@ class MatchStream {
   std::vector<Match> found_;
   match::Stream stream_;
 };
+
+void search_into(Context& context, const match::Dictionary& dictionary, const AnyText& view,
+                 const match::MatchSink& sink) {
+  has_device_offsets(view) ? match::search(context, dictionary, column_of(view), sink)
+                           : dictionary.search(context, view.text, sink);
+}
+
+auto search_text(const match::Dictionary& dictionary, Context& context, const AnyText& view) {
+  GrowingArray<Match> all;
+  all.extend(0);  // NumPy wants an address even for nothing.
+  without_gil([&] {
+    search_into(context, dictionary, view, [&all](std::span<const Match> some) {
+      std::ranges::copy(some, all.extend(some.size()));
+    });
+  });
+  Match* data = all.data();
+  const std::size_t size = all.size();
+  return nb::ndarray<nb::numpy, std::int64_t>(data, {size, kWords}, owning(std::move(all)));
+}
+
+std::vector<std::uint64_t> count_matches(const match::Dictionary& dictionary, Context& context,
+                                         const AnyText& view) {
+  std::vector<std::uint64_t> counts(dictionary.size());
+  search_into(context, dictionary, view, [&counts](std::span<const Match> some) {
+    for (const Match& match : some) ++counts[match.pattern];
+  });
+  return counts;
+}
 
 /// (the matches, whether each is reverse, and the name of each record that has any)
 nb::tuple search_file(Context& context, const std::vector<nb::bytes>& patterns,
@@ -77,12 +107,18 @@ void bind_match(nb::module_& module) {
       .def(
           "__init__",
           [](AnyText* self, const ResidentText& resident) {
-            new (self) AnyText{resident.text(), {}, {}};
+            new (self) AnyText{resident.text(), {}, {}, resident.device_offsets()};
           },
           nb::keep_alive<1, 2>())
       .def("__init__", [](AnyText* self, const Letters& letters, const Offsets& offsets) {
-        new (self) AnyText{text_of(letters, offsets), letters, offsets};
+        new (self) AnyText{text_of(letters, offsets), letters, In(offsets)};
       });
+  module.def("column_view", [](const Letters& letters, const In& offsets) {
+    return AnyText{{{letters.data(), letters.size(), device_of(letters)}},
+                   letters,
+                   offsets,
+                   span_of<const std::int64_t>(offsets)};
+  });
 
   nb::class_<Dictionary>(module, "MatchDictionary")
       .def("__init__",
@@ -92,25 +128,8 @@ void bind_match(nb::module_& module) {
              const nb::gil_scoped_release released;
              new (self) Dictionary(list, given.options);
            })
-      .def("search",
-           [](const Dictionary& self, Context& context, const AnyText& view) {
-             return to_numpy(without_gil([&] { return self.search(context, view.text); }));
-           })
-      .def("search_on_gpu",
-           [](const Dictionary& self, Context& context, const AnyText& view) -> nb::object {
-             match::DeviceMatches matches;
-             without_gil([&] { self.search(context, view.text, matches); });
-             if (matches.size == 0) return nb::none();
-             return nb::cast(nb::ndarray<std::int64_t>(
-                 const_cast<Match*>(matches.data), {matches.size, kWords}, owning(matches), {},
-                 nb::dtype<std::int64_t>(), nb::device::cuda::value, matches.device));
-           })
-      .def(
-          "count",
-          [](const Dictionary& self, Context& context, const AnyText& view) {
-            return self.count(context, view.text);
-          },
-          WithoutGil())
+      .def("search", search_text)
+      .def("count", count_matches, WithoutGil())
       .def("reach", &Dictionary::reach)
       .def("memory_bytes", &Dictionary::memory_bytes);
 

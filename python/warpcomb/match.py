@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import adopt, host_bytes, in_kind_of, on_gpu_like, selected
+from ._arrays import host_bytes, in_kind_of, on_gpu_like, selected
 from ._columns import Columns
 from ._context import new_context, shared_context
+from ._device_columns import DeviceColumn, arrive
 from ._frames import Column, as_column, strings_in
 from ._text_view import TextIn
 from ._texts import (
@@ -181,13 +182,11 @@ class Dictionary:
             plain = _columns(words, context.engine())
             numbers = (column.numbers(getattr(plain, name), plain.record) for name in Match._fields)
             return replace(plain, **dict(zip(Match._fields, numbers, strict=True)))
-        text_in = TextIn(text, offsets, context)
         if on_gpu_like(text):
-            exported = self._core.search_on_gpu(context, text_in.view)
-            nothing = np.empty((0, 3), np.int64)
-            words = in_kind_of(text, nothing) if exported is None else adopt(text, exported)
-        else:
-            words = in_kind_of(text, self._core.search(context, text_in.view).view(np.int64))
+            found = _core.search_on_gpu(context, self._core, _view_of(text, offsets, context))
+            return _columns(arrive(text, found, (0, 3)), context.engine())
+        text_in = TextIn(text, offsets, context)
+        words = in_kind_of(text, self._core.search(context, text_in.view).view(np.int64))
         return text_in.restore(_columns(words, context.engine()))
 
     def count(
@@ -200,16 +199,23 @@ class Dictionary:
                 _core.search_column(context, self._core, column.core).view(np.int64)[:, 2] >> 32
             )
             return np.bincount(patterns, minlength=len(self._patterns))
-        counts = self._core.count(context, TextIn(text, offsets, context).view)
+        counts = self._core.count(context, _view_of(text, offsets, context))
         return in_kind_of(text, np.array(counts, np.int64))
 
-    def contains(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
+    def contains(
+        self, column: Any, *, offsets: Any = None, device: str = "auto", threads: int = 0
+    ) -> Any:
         """Return whether each row has a match.
 
         `column` is of pandas, Polars, PyArrow or NumPy, or a list; or a Polars expression; or one
         str or bytes, which is never the name of a column. The
-        answer is of the same kind, with its index and its nulls.
+        answer is of the same kind, with its index and its nulls. Or it is a uint8 array on a GPU,
+        which `offsets` cuts into rows; the answer then stays there.
         """
+        if offsets is not None:
+            return DeviceColumn(column, offsets, shared_context(device, threads)).contains(
+                self._core
+            )
         if type(column) in _ONE_TEXT and device == "auto" and threads == 0:
             found = _core.contains_short(self._core, column)
             if found is not None:
@@ -221,8 +227,17 @@ class Dictionary:
             ),
         )
 
-    def extract(self, column: Any, *, device: str = "auto", threads: int = 0) -> Any:
-        """Return the list of each row's matches, as the row spells them. See `contains`."""
+    def extract(
+        self, column: Any, *, offsets: Any = None, device: str = "auto", threads: int = 0
+    ) -> Any:
+        """Return the list of each row's matches, as the row spells them. See `contains`.
+
+        On a GPU they are (bytes, offsets, firsts): row i has the strings `firsts[i]:firsts[i + 1]`.
+        """
+        if offsets is not None:
+            return DeviceColumn(column, offsets, shared_context(device, threads)).extract(
+                self._core
+            )
 
         def extract(own: Column) -> Any:
             self._check_fit(own, [])
@@ -235,6 +250,7 @@ class Dictionary:
         column: Any,
         replacement: Patterns | Mapping[Any, Any],
         *,
+        offsets: Any = None,
         device: str = "auto",
         threads: int = 0,
     ) -> Any:
@@ -242,6 +258,7 @@ class Dictionary:
 
         `replacement` is one string, a list with one for each pattern, or a dict by pattern.
         Matches that overlap are replaced as one, and the longest at their start chooses.
+        On a GPU the answer is (bytes, offsets).
         """
         given: Any = replacement
         # A pandas Series that is labelled by strings is a dict too.
@@ -255,6 +272,9 @@ class Dictionary:
             raise ValueError(
                 f"give one replacement, or a list of {len(self._patterns)}, not of {len(texts)}"
             )
+        if offsets is not None:
+            rows = DeviceColumn(column, offsets, shared_context(device, threads))
+            return rows.replace(self._core, encode_patterns(texts))
 
         def replace(own: Column) -> Any:
             self._check_fit(own, texts)
@@ -273,6 +293,11 @@ class Dictionary:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Dictionary, **self._options), (self._patterns,)
+
+
+def _view_of(text: Any, offsets: Any, context: _core.Context) -> _core.TextView:
+    is_cut_there = offsets is not None and on_gpu_like(text)
+    return (DeviceColumn if is_cut_there else TextIn)(text, offsets, context).view
 
 
 def _are_text(strings: Iterable[str | bytes]) -> bool:

@@ -135,7 +135,7 @@ inline constexpr std::uint64_t kVerifyTaskEnds = 1 << 15;   ///< A longer window
 inline constexpr std::uint64_t kVerifyTaskWords = 1 << 13;  ///< About 15 microseconds.
 inline constexpr std::size_t kWholeTaskPairs = 1 << 13;     ///< Of a pattern and a record.
 inline constexpr std::size_t kSiteTaskCandidates = 256;
-inline constexpr std::size_t kBarcodeTaskReads = 1 << 14;
+inline constexpr std::size_t kBarcodeTaskReads = 1 << 12;
 inline constexpr std::size_t kAlignTaskLetters = 1 << 12;
 /// Rows that share one slicing of the text: enough to hide its cost, few enough to stay in cache.
 inline constexpr std::size_t kMaxSharedRows = 2048;

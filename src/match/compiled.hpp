@@ -7,6 +7,7 @@
 
 #include "match/automaton/automaton.hpp"
 #include "match/fold/case_folds.hpp"
+#include "match/redaction.hpp"
 #include "match/reference.hpp"
 
 namespace warpcomb::match {
@@ -30,6 +31,9 @@ struct Dictionary::State {
   std::unique_ptr<Words> words;
   LazyAutomaton automaton;
   std::shared_ptr<const Prefilter> prefilter;
+
+  mutable std::once_flag spelled;  // By the first replacement.
+  mutable std::optional<Spellings> spellings;
 
   mutable std::mutex device_mutex;
   mutable std::map<int, std::shared_ptr<const DeviceTables>> on_device;  // Copied on first use.

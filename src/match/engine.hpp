@@ -26,6 +26,11 @@ struct DeviceFolding {
 
 class CudaEngine : public Engine {
  public:
+  /// Later batches are one record, which these offsets in the GPU's memory cut into rows. The first
+  /// and the last are the record's own.
+  virtual void cut_at(std::span<const std::uint64_t> offsets) = 0;
+  /// Passes on runs of matches in the GPU's memory. A leftmost kind gives one for each start.
+  virtual void list_candidates(const Batch& batch, const MatchSink& sink) = 0;
   /// Leaves the matches of a whole text in `matches`.
   virtual void match_into(const Batch& batch, DeviceMatches& matches) = 0;
   /// Folds the case of a batch that is in the GPU's memory. Without `copies` it only tells whether

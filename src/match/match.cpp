@@ -1,21 +1,11 @@
 // The public classes, which feed a Search with a whole text or with a stream's batches.
 #include <utility>
 
-#include "core/gpu_access.hpp"
 #include "core/messages.hpp"
 #include "core/text/batch_stream.hpp"
 #include "match/search.hpp"
 
 namespace warpcomb::match {
-namespace {
-
-bool may_need_folding(CudaEngine& engine, const Dictionary::State& dictionary, const Batch& batch) {
-  if (dictionary.folds.empty() || batch.letters.size == 0) return false;
-  if (!batch.letters.on_host()) return engine.fold(batch, false).changes;
-  return !is_ascii({reinterpret_cast<const char*>(batch.letters.data), batch.letters.size});
-}
-
-}  // namespace
 
 Kind parse_kind(std::string_view name) {
   return parse_choice<Kind>("kind", name,
@@ -65,39 +55,6 @@ std::vector<Match> Dictionary::search(Context& context, const Text& text) const 
   search(context, text,
          [&](std::span<const Match> some) { all.insert(all.end(), some.begin(), some.end()); });
   return all;
-}
-
-void Dictionary::search(Context& context, const Text& text, DeviceMatches& matches) const {
-  Context::State& state = context.state();
-  Run run(state, text.letters.size);
-  const WholeBatch batch(text);
-  const bool is_done = run.dispatch({text.letters.device, Runs::on_gpu}, [&](int device) {
-    const auto engine = cuda_engine(state, device, *state_);
-    if (state_->options.kind != Kind::overlapping || state_->reference ||
-        may_need_folding(*engine, *state_, batch))
-      return false;
-    engine->match_into(batch, matches);
-    run.set_engine(engine->describe());
-    return true;
-  });
-  if (is_done) return;
-  // Each leftmost match depends on the one before it, so the host chooses them. It also moves the
-  // matches in folded text back to their places.
-  const std::vector<Match> chosen = search(context, text);
-  const auto bytes = std::as_bytes(std::span(chosen));
-  const DeviceCopy copy =
-      copy_to_gpu(state.gpu(text.letters.device), state.threads,
-                  {reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()});
-  matches = {reinterpret_cast<const Match*>(copy.bytes.data), chosen.size(), copy.bytes.device,
-             copy.owner};
-}
-
-std::vector<Match> DeviceMatches::download() const {
-  std::vector<Match> matches(size);
-  if (size != 0)
-    copy_from_gpu({reinterpret_cast<const std::uint8_t*>(data), size * sizeof(Match), device},
-                  matches.data());
-  return matches;
 }
 
 std::vector<std::uint64_t> Dictionary::count(Context& context, const Text& text) const {

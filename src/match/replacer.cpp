@@ -1,30 +1,19 @@
 // Writes out each batch as far as its matches are decided. The rest is in the next batch's overlap.
-#include <fmt/format.h>
-
 #include "core/text/batch_stream.hpp"
 #include "match/search.hpp"
 #include "match/stretches.hpp"
 
 namespace warpcomb::match {
 
-void check_replacements(const Dictionary& dictionary, std::span<const std::string> replacements) {
-  if (replacements.size() != 1 && replacements.size() != dictionary.size())
-    throw Error(fmt::format("give one replacement, or one for each of the {} patterns, not {}",
-                            dictionary.size(), replacements.size()));
-}
-
 class Replacer::State {
  public:
-  State(Context& context, const Dictionary& dictionary, std::vector<std::string> replacements,
-        Sink sink, std::size_t buffer_size)
-      : batches({Search::overlap(*dictionary.state_), context.threads(), buffer_size},
+  State(Context& context, Redaction redaction, Sink sink, std::size_t buffer_size)
+      : batches({Search::overlap(redaction.dictionary.state()), context.threads(), buffer_size},
                 std::bind_front(&State::scan, this)),
-        dictionary_(dictionary),
-        replacements_(std::move(replacements)),
+        redaction_(std::move(redaction)),
         sink_(std::move(sink)),
-        search_(context.state(), *dictionary_.state_, std::bind_front(&State::take, this)) {
-    check_replacements(dictionary_, replacements_);
-  }
+        search_(context.state(), redaction_.dictionary.state(),
+                std::bind_front(&State::take, this)) {}
 
   BatchStream batches;
 
@@ -54,7 +43,7 @@ class Replacer::State {
       // Otherwise it goes on from the last batch's.
       if (stretch.start >= written_) {
         write_text(stretch.start);
-        sink_(replacement_of(replacements_, stretch.pattern));
+        sink_(redaction_.replacement(stretch.pattern));
       }
       written_ = std::max(written_, stretch.end);
     }
@@ -68,8 +57,7 @@ class Replacer::State {
     written_ = end;
   }
 
-  Dictionary dictionary_;
-  std::vector<std::string> replacements_;
+  Redaction redaction_;
   Sink sink_;
   Search search_;
   const Batch* batch_ = nullptr;  // The one being scanned.
@@ -79,8 +67,8 @@ class Replacer::State {
 };
 
 Replacer::Replacer(Context& context, const Dictionary& dictionary,
-                   std::vector<std::string> replacements, Sink sink, std::size_t buffer_size)
-    : state_(std::make_unique<State>(context, dictionary, std::move(replacements), std::move(sink),
+                   const std::vector<std::string>& replacements, Sink sink, std::size_t buffer_size)
+    : state_(std::make_unique<State>(context, Redaction(dictionary, replacements), std::move(sink),
                                      buffer_size)) {}
 
 Replacer::~Replacer() = default;

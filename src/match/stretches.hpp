@@ -3,17 +3,9 @@
 
 #include <algorithm>
 
-#include "match/compiled.hpp"
+#include "warpcomb/match.hpp"
 
 namespace warpcomb::match {
-
-/// Throws unless there is one replacement, or one for each pattern.
-void check_replacements(const Dictionary& dictionary, std::span<const std::string> replacements);
-
-inline const std::string& replacement_of(std::span<const std::string> replacements,
-                                         std::uint32_t pattern) {
-  return replacements[replacements.size() == 1 ? 0 : pattern];
-}
 
 /// Its pattern is that of the longest match at its start; of equals, the first.
 struct Stretch {

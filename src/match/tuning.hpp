@@ -66,5 +66,6 @@ inline constexpr std::uint64_t kGpuWindowBytes = 64 << 20;
 inline constexpr std::uint64_t kHostPiece = 256 << 20;
 inline constexpr std::uint64_t kDevicePiece = 512 << 20;
 inline constexpr std::uint64_t kMatchesFetchedAtOnce = 1 << 21;
+inline constexpr std::uint64_t kMatchesMarkedAtOnce = 1 << 23;  ///< For `contains`, on the GPU.
 
 }  // namespace warpcomb::match

@@ -183,3 +183,8 @@ def test_a_folder_may_hold_the_redirected_output(cli):
     assert done.stderr == b"warpcomb: ./z.txt: input file is also the output\n"
     assert (cli.folder / "z.txt").read_text().count("\n") == 50_000
     assert "also the input" in cli.error("match", "-r", "needle", ".", "--output", "z.txt")
+
+
+def test_replace_keeps_files_apart_and_finds_decomposed_accents(cli):
+    files = [cli.file(f"{i}.txt", text) for i, text in enumerate(["Zoe\u0308", "", "a\n", "Zoë b"])]
+    assert cli.out("match", "-e", "Zoë", "--replace", "X", *files) == "X\na\nX b\n"

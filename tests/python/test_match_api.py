@@ -104,3 +104,33 @@ def test_matches_stay_on_the_gpu(library):
     assert list(matches) == USHERS
     assert len(WORDS.search(text[:2])) == 0
     assert list(Dictionary(["he", "she"], kind="leftmost-first").search(text)) == USHERS[:1]
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("library", ["torch", "cupy", "jax.numpy"])
+@pytest.mark.parametrize("offsets_type", ["int64", "int32", None])
+def test_columns_stay_on_the_gpu(library, offsets_type):
+    module = pytest.importorskip(library)
+
+    def place(array):
+        return module.asarray(array.copy(), **({"device": "cuda"} if library == "torch" else {}))
+
+    text = place(np.frombuffer(b"heushersnohe", np.uint8))
+    offsets = [2, 8, 8, 11]
+    if offsets_type:
+        offsets = place(np.array(offsets, offsets_type))
+    assert list(WORDS.search(text, offsets)) == USHERS
+    assert WORDS.count(text, offsets).sum() == len(USHERS)
+    found = WORDS.contains(text, offsets=offsets)
+    assert (found.device, found.tolist()) == (text.device, [True, False, False])
+    letters, cuts, firsts = WORDS.extract(text, offsets=offsets)
+    assert (bytes(letters.tolist()), cuts.tolist()) == (b"shehehers", [0, 3, 5, 9])
+    assert firsts.tolist() == [0, 3, 3, 3]
+    letters, cuts = WORDS.replace(text, "[X]", offsets=offsets)
+    assert (bytes(letters.tolist()), cuts.tolist()) == (b"u[X]noh", [0, 4, 4, 7])
+    assert [x.tolist() for x in WORDS.replace(text, "", offsets=[0, 2])] == [[], [0, 0]]
+    assert WORDS.contains(text, offsets=[3]).tolist() == []
+    with pytest.raises(ValueError, match="offsets"):
+        WORDS.contains(text, offsets=[0, 13])
+    resident = warpcomb.ResidentText(["", "ushers"])
+    assert [x.record for x in WORDS.search(resident)] == [1, 1, 1]

@@ -2,6 +2,7 @@ import pickle
 import random
 import subprocess
 import sys
+import unicodedata
 from dataclasses import replace
 
 import numpy as np
@@ -229,3 +230,13 @@ def test_patterns_and_replacements_from_pandas_and_files(tmp_path):
         names.replace("Ann", {"Ann": "1"})
     with pytest.raises(TypeError, match="not the table"):
         Dictionary(pd.DataFrame({"name": ["Ann"]}))
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_replace_finds_accents_however_they_were_typed(form):
+    names = [unicodedata.normalize(form, x) for x in ("José", "Ann", "Nguyễn", "김민수")]
+    rows = [unicodedata.normalize(x, "JOSÉ, nguyễn, 김민수, Ann") for x in ("NFC", "NFD")]
+    words = Dictionary(names, ignore_case=True, whole_words=True)
+    assert words.replace(rows, list("0123")) == ["0, 2, 3, 1"] * 2
+    assert Dictionary(["é", "e\u0301"]).replace("e\u0301é", ["a", "b"]) == "ba"
+    assert Dictionary(["é"], ascii=True).replace("e\u0301é", "#") == "e\u0301#"

@@ -10,7 +10,7 @@ constexpr unsigned kSweepBlock = 512;
 constexpr unsigned kSweepWarps = kSweepBlock / kWarp;
 constexpr unsigned kRowBytes = PatternSlices::kCodes * sizeof(std::uint32_t);
 constexpr unsigned kChunk = 4096;                        // Anchors that a warp takes in a row.
-constexpr std::size_t kMaxSweepSharedBytes = 110 << 10;  // Two blocks fit a multiprocessor.
+constexpr std::size_t kMaxSweepSharedBytes = 111 << 10;  // Two blocks fit a multiprocessor.
 
 /// No letter that a sweep reads is further from its anchor.
 constexpr unsigned kFurthest = 64;
@@ -284,9 +284,10 @@ __device__ __forceinline__ unsigned match_groups(const Matcher& match, const cha
     std::uint32_t any = 0;
 #pragma unroll
     for (unsigned i = 0; i < AtOnce; ++i) any |= passing[i] = match(own + i * group_bytes);
-    if (__builtin_expect(any == 0, 1)) continue;
+    if (__all_sync(kWholeWarp, any == 0)) continue;
 #pragma unroll
     for (unsigned i = 0; i < AtOnce; ++i) report(group + i, passing[i]);
+    __syncwarp();
   }
   return group;
 }

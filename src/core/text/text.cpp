@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "core/messages.hpp"
+#include "core/state.hpp"
 #include "core/text/batch.hpp"
 #include "core/text/iupac.hpp"
 #include "warpcomb/device_array.hpp"
@@ -34,13 +35,24 @@ WholeBatch::WholeBatch(const Text& text)
 struct ResidentText::State {
   DeviceBytes letters;
   std::vector<std::uint64_t> offsets;
+  DeviceArray<std::int64_t> device_offsets;
   std::shared_ptr<void> derived;
 };
 
 ResidentText::ResidentText(Context& context, const Text& text) {
   check_offsets(text);
-  state_ = std::make_shared<State>(State{
-      DeviceBytes(context, text.letters), {text.offsets.begin(), text.offsets.end()}, nullptr});
+  const DeviceBytes letters(context, text.letters);
+  const DeviceArray<std::int64_t> offsets(context,
+                                          {nullptr, text.offsets.size(), letters.bytes().device});
+  if (offsets.size() != 0)
+    context.state().transfer(offsets.device(), text.offsets.data(), text.offsets.size_bytes(),
+                             offsets.data());
+  state_ = std::make_shared<State>(
+      State{letters, {text.offsets.begin(), text.offsets.end()}, offsets, nullptr});
+}
+
+Span<const std::int64_t> ResidentText::device_offsets() const {
+  return state_->device_offsets.span();
 }
 
 Text ResidentText::text() const { return {state_->letters.bytes(), state_->offsets}; }

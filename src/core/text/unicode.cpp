@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
+#include <memory>
 
 namespace warpcomb {
 
@@ -24,6 +26,24 @@ std::u32string decode_utf8(std::string_view text) {
 
 bool is_utf8(std::string_view text) {
   return std::ranges::all_of(decode_utf8(text), [](char32_t code) { return code < kCodePoints; });
+}
+
+std::string other_normal_form(std::string_view text) {
+  const auto normalise = [text](utf8proc_option_t form) {
+    utf8proc_uint8_t* made = nullptr;
+    const utf8proc_ssize_t size =
+        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
+                     &made, static_cast<utf8proc_option_t>(UTF8PROC_STABLE | form));
+    if (size == UTF8PROC_ERROR_NOMEM) throw std::bad_alloc();
+    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(made, std::free);
+    return size < 0 ? std::string() : std::string(made, made + size);
+  };
+  const std::string composed = normalise(UTF8PROC_COMPOSE);
+  const std::string decomposed = normalise(UTF8PROC_DECOMPOSE);
+  return composed == decomposed ? ""
+         : text == composed     ? decomposed
+         : text == decomposed   ? composed
+                                : "";
 }
 
 bool is_ascii(std::string_view text) {

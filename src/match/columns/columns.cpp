@@ -10,6 +10,7 @@
 #include "core/memory/limits.hpp"
 #include "core/worker_contexts.hpp"
 #include "match/columns/chunk.hpp"
+#include "match/redaction.hpp"
 #include "match/stretches.hpp"
 #include "match/tuning.hpp"
 
@@ -161,8 +162,8 @@ StringLists extract(Context& context, const Dictionary& dictionary, const Column
 
 Strings replace(Context& context, const Dictionary& dictionary, const Column& column,
                 std::span<const std::string> replacements) {
-  check_replacements(dictionary, replacements);
-  ColumnSearch search(context, dictionary, column);
+  const Redaction redaction(dictionary, replacements);
+  ColumnSearch search(context, redaction.dictionary, column);
   std::vector<std::vector<Stretch>> found(search.tasks.size());
   search.run(
       [&found](std::size_t task, const Match& match) { add_to_stretches(found[task], match); });
@@ -171,7 +172,7 @@ Strings replace(Context& context, const Dictionary& dictionary, const Column& co
     std::uint64_t size = 0;
     for (std::size_t row = 0; row < rows.range.size(); ++row) size += rows[row].size();
     for (const Stretch& stretch : found[task])
-      size += replacement_of(replacements, stretch.pattern).size() - (stretch.end - stretch.start);
+      size += redaction.replacement(stretch.pattern).size() - (stretch.end - stretch.start);
     return size;
   });
   Strings strings = make_strings(column.size(), bytes.back());
@@ -184,7 +185,7 @@ Strings replace(Context& context, const Dictionary& dictionary, const Column& co
       std::size_t done = 0;
       for (; stretch != found[task].end() && stretch->record == row; done = stretch++->end) {
         to += text.copy(to, stretch->start - done, done);
-        to += replacement_of(replacements, stretch->pattern).copy(to, SIZE_MAX);
+        to += redaction.replacement(stretch->pattern).copy(to, SIZE_MAX);
       }
       to += text.copy(to, SIZE_MAX, done);
       strings.offsets[rows.first() + row + 1] = to - strings.bytes.get();

@@ -31,7 +31,7 @@ class CpuEngine final : public OnHost<Engine> {
   struct alignas(64) Task {
     std::vector<Start> starts;
     std::vector<Match> room;
-    std::span<const Match> listed;
+    Listed listed;
     std::span<const Start> unlisted;
     std::uint64_t walked = 0;
   };
@@ -84,14 +84,19 @@ void CpuEngine::run(const Batch& batch, Range range, unsigned worker, bool lists
   const std::size_t room = std::min(2 * task.starts.size() + 8, lists ? kMaxListed : kListedAtOnce);
   if (task.room.size() < room) task.room.resize(room);
   task.listed = {};
-  if (lists) task.listed = list_matches(*dictionary_.words, batch, task.unlisted, task.room);
+  if (!lists) return;
+  const Words& words = *dictionary_.words;
+  task.listed = dictionary_.options.kind == Kind::overlapping
+                    ? Listed{{}, list_matches(words, batch, task.unlisted, task.room)}
+                    : list_leftmost(words, dictionary_.longest, batch, task.unlisted, task.room);
 }
 
 std::uint64_t CpuEngine::deliver(const Batch& batch, std::span<Task> tasks,
                                  LeftmostSelector& selector) const {
   std::uint64_t walked = 0;
   for (Task& task : tasks) {
-    selector.offer(task.listed);
+    selector.offer(task.listed.candidates);
+    selector.pass(task.listed.chosen);
     deliver_matches(*dictionary_.words, batch, task.unlisted, task.room, selector);
     walked += task.walked;
   }

@@ -1,5 +1,7 @@
 #include "match/cpu/listing.hpp"
 
+#include "match/tuning.hpp"
+
 namespace warpcomb::match {
 namespace {
 
@@ -109,6 +111,24 @@ std::span<const Match> list_matches(const Words& words, const Batch& batch,
                    : kind == Kind::leftmost_first ? list<Kind::leftmost_first>
                                                   : list<Kind::leftmost_longest>;
   return {room.data(), run(words, batch, starts, room.data(), room.data() + room.size())};
+}
+
+Listed list_leftmost(const Words& words, std::size_t longest, const Batch& batch,
+                     std::span<const Start>& starts, std::span<Match> room) {
+  std::size_t unsure = 0;
+  std::size_t kept = 0;
+  Leftmost rule;
+  while (!starts.empty() && room.size() - kept > Words::kInnerPadding) {
+    std::span some = list_matches(words, batch, starts,
+                                  room.subspan(kept, std::min(kListedAtOnce, room.size() - kept)));
+    if (kept == 0 && !some.empty()) rule = {some[0].record, some[0].start + longest};
+    for (; unsure == kept && !some.empty() && rule.covers(some[0]); some = some.subspan(1)) {
+      rule.covered = std::max(rule.covered, some[0].end());
+      kept = ++unsure;
+    }
+    kept += rule.choose(some, room.data() + kept);
+  }
+  return {room.first(unsure), room.subspan(unsure, kept - unsure)};
 }
 
 void deliver_matches(const Words& words, const Batch& batch, std::span<const Start> starts,

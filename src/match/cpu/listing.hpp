@@ -13,6 +13,17 @@ namespace warpcomb::match {
 std::span<const Match> list_matches(const Words& words, const Batch& batch,
                                     std::span<const Start>& starts, std::span<Match> room);
 
+/// A task's matches. Those that are `chosen` follow the others, and do not depend on them.
+struct Listed {
+  std::span<const Match> candidates;
+  std::span<const Match> chosen;
+};
+
+/// As list_matches, for a leftmost kind whose patterns have at most `longest` bytes. From the first
+/// match that no earlier one can cover, it chooses among them itself.
+Listed list_leftmost(const Words& words, std::size_t longest, const Batch& batch,
+                     std::span<const Start>& starts, std::span<Match> room);
+
 /// Gives `selector` the matches of all of `starts`, by way of `room`.
 void deliver_matches(const Words& words, const Batch& batch, std::span<const Start> starts,
                      std::span<Match> room, LeftmostSelector& selector);

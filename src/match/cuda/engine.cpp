@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <optional>
 #include <variant>
 
 #include "core/cuda/workspace.hpp"
@@ -60,20 +61,25 @@ const DeviceTables& tables_on(Gpu& gpu, Threads& threads, const Dictionary::Stat
 
 /// Queues the writing of the piece's matches that have the given numbers.
 using Writer = std::function<void(Range, Match*)>;
-/// Is told of each piece's matches: their number, and how to have them written.
-using Taker = std::function<void(std::uint64_t, const Writer&)>;
+/// Is told of each piece's matches: their number, the piece's end, and how to have them written.
+using Taker = std::function<void(std::uint64_t, std::uint64_t, const Writer&)>;
 
 class Pieces {
  public:
-  Pieces(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary, const Batch& batch)
+  /// `rows` are the offsets of CudaEngine::cut_at, if there are any.
+  Pieces(Gpu& gpu, Threads& threads, const Dictionary::State& dictionary, const Batch& batch,
+         std::span<const std::uint64_t> rows)
       : gpu_(gpu),
         threads_(threads),
         dictionary_(dictionary),
         batch_(batch),
+        rows_(rows),
         tables_(tables_on(gpu, threads, dictionary)),
         scratch_(gpu.scratch<Scratch>(gpu)) {}
 
-  void for_each(Range starts, const Taker& take) {
+  /// A leftmost kind is chosen only if it is known where the matches before `starts` end.
+  void for_each(Range starts, std::optional<std::uint64_t> covered, const Taker& take) {
+    covered_ = dictionary_.options.kind == Kind::overlapping ? std::nullopt : covered;
     const Bytes text = batch_.letters;
     const std::uint64_t step =
         std::max(text.on_host() ? kHostPiece : kDevicePiece, dictionary_.longest);
@@ -108,6 +114,9 @@ class Pieces {
   }
 
   cuda::Records upload_records(Range wanted, std::uint64_t origin) {
+    if (!rows_.empty())
+      return {
+          {batch_.offsets[0], batch_.offsets[1]}, rows_.data() + 1, rows_.size() - 2, 0, 0, origin};
     const std::size_t first = batch_.record_at(wanted.begin + 1);
     const Batch part = batch_.part(first, batch_.record_at(wanted.end) + 1 - first);
     // A single record needs no copy, which would wait behind the next piece of text.
@@ -134,6 +143,11 @@ class Pieces {
         },
         tables_.machine);
     const cuda::Records records = upload_records(wanted, needed.begin);
+    if (covered_) {
+      const auto before =
+          static_cast<std::int64_t>(std::max(*covered_, wanted.begin) - needed.begin);
+      covered_ = needed.begin + cuda::keep_leftmost(gpu_, tables_.words, piece, records, before);
+    }
     cuda::count(gpu_.stream(), tables_.words, piece, records, scratch_.sum);
     auto* total = scratch_.total.reserve<std::uint64_t>(1);
     check(cudaMemcpyAsync(total, piece.matches_before + piece.groups(), sizeof *total,
@@ -141,7 +155,7 @@ class Pieces {
           "to read a counter");
     gpu_.synchronize();
     if (*total == 0) return;
-    take(*total, [&](Range numbers, Match* to) {
+    take(*total, wanted.end, [&](Range numbers, Match* to) {
       cuda::write(gpu_.stream(), tables_.words, piece, records, numbers, to);
     });
   }
@@ -150,8 +164,10 @@ class Pieces {
   Threads& threads_;
   const Dictionary::State& dictionary_;
   const Batch& batch_;
+  std::span<const std::uint64_t> rows_;
   const DeviceTables& tables_;
   Scratch& scratch_;
+  std::optional<std::uint64_t> covered_;
 };
 
 class GpuEngine final : public OnCurrentGpu<CudaEngine> {
@@ -160,6 +176,8 @@ class GpuEngine final : public OnCurrentGpu<CudaEngine> {
       : OnCurrentGpu(gpu, threads), dictionary_(dictionary) {}
 
   void match(const Batch& batch, Range starts, LeftmostSelector& selector) override;
+  void cut_at(std::span<const std::uint64_t> offsets) override { rows_ = offsets; }
+  void list_candidates(const Batch& batch, const MatchSink& sink) override;
   void match_into(const Batch& batch, DeviceMatches& matches) override;
   DeviceFolding fold(const Batch& batch, bool copies) override;
 
@@ -168,33 +186,52 @@ class GpuEngine final : public OnCurrentGpu<CudaEngine> {
   }
 
  private:
+  /// Passes on runs of matches in the GPU's memory.
+  void list(const Batch& batch, Range starts, std::optional<std::uint64_t> covered,
+            std::uint64_t at_once, const MatchSink& sink);
+
   const Dictionary::State& dictionary_;
+  std::span<const std::uint64_t> rows_;
 };
 
-void GpuEngine::match(const Batch& batch, Range starts, LeftmostSelector& selector) {
+Range all_starts(const Batch& batch) { return {batch.offsets.front(), batch.offsets.back()}; }
+
+void GpuEngine::list(const Batch& batch, Range starts, std::optional<std::uint64_t> covered,
+                     std::uint64_t at_once, const MatchSink& sink) {
   auto& scratch = gpu_.scratch<Scratch>(gpu_);
-  Pieces(gpu_, threads_, dictionary_, batch)
-      .for_each(starts, [&](std::uint64_t total, const Writer& write) {
-        for (std::uint64_t done = 0; done < total; done += kMatchesFetchedAtOnce) {
-          const std::uint64_t count = std::min(kMatchesFetchedAtOnce, total - done);
-          auto* on_device = scratch.matches.reserve<Match>(std::bit_ceil(count));
-          auto* on_host = scratch.fetched.reserve<Match>(std::bit_ceil(count));
-          write({done, done + count}, on_device);
-          check(cudaMemcpyAsync(on_host, on_device, count * sizeof(Match), cudaMemcpyDeviceToHost,
-                                gpu_.stream()),
-                "to copy the matches");
-          gpu_.synchronize();
-          selector.offer({on_host, count});
-        }
-      });
+  Pieces(gpu_, threads_, dictionary_, batch, rows_)
+      .for_each(starts, covered,
+                [&](std::uint64_t total, std::uint64_t /*searched*/, const Writer& write) {
+                  for (std::uint64_t done = 0; done < total; done += at_once) {
+                    const std::uint64_t count = std::min(at_once, total - done);
+                    auto* on_device = scratch.matches.reserve<Match>(std::bit_ceil(count));
+                    write({done, done + count}, on_device);
+                    sink({on_device, count});
+                  }
+                });
+}
+
+void GpuEngine::match(const Batch& batch, Range starts, LeftmostSelector& selector) {
+  if (starts.size() == 0) return;
+  const std::optional<std::uint64_t> covered = selector.covered(batch, starts.begin);
+  list(batch, starts, covered, kMatchesFetchedAtOnce, [&](std::span<const Match> some) {
+    auto* on_host = gpu_.scratch<Scratch>(gpu_).fetched.reserve<Match>(std::bit_ceil(some.size()));
+    gpu_.transfer(some.data(), some.size_bytes(), on_host);
+    selector.pass({on_host, some.size()});
+  });
+}
+
+void GpuEngine::list_candidates(const Batch& batch, const MatchSink& sink) {
+  list(batch, all_starts(batch), std::nullopt, kMatchesMarkedAtOnce, sink);
 }
 
 DeviceFolding GpuEngine::fold(const Batch& batch, bool copies) {
   auto& scratch = gpu_.scratch<Scratch>(gpu_);
   const Bytes text = batch.letters;
-  const auto inner = batch.offsets.subspan(1, batch.records() - 1);
-  const cuda::Records records{
-      {0, text.size}, inner.empty() ? nullptr : gpu_.place(inner, scratch.offsets), inner.size()};
+  std::span cuts = rows_;
+  if (const auto inner = batch.offsets.subspan(1, batch.records() - 1); !inner.empty())
+    cuts = {gpu_.place(inner, scratch.offsets), inner.size()};
+  const cuda::Records records{{0, text.size}, cuts.data(), cuts.size()};
   std::array<std::uint32_t, cuda::kFoldingFlags> flags{};
   cuda::Folding folding{text.data, nullptr, tables_on(gpu_, threads_, dictionary_).folds,
                         static_cast<std::uint32_t>(dictionary_.folds.table().size()),
@@ -218,11 +255,16 @@ void GpuEngine::match_into(const Batch& batch, DeviceMatches& matches) {
     matches.memory = std::make_shared<DeviceBuffer>();
   auto& buffer = *static_cast<DeviceBuffer*>(matches.memory.get());
   matches = {buffer.as<Match>(), 0, gpu_.index(), matches.memory};
-  Pieces(gpu_, threads_, dictionary_, batch)
-      .for_each({0, batch.letters.size}, [&](std::uint64_t total, const Writer& write) {
+  const Range starts = all_starts(batch);
+  Pieces(gpu_, threads_, dictionary_, batch, rows_)
+      .for_each(starts, 0, [&](std::uint64_t total, std::uint64_t searched, const Writer& write) {
         if ((matches.size + total) * sizeof(Match) > buffer.capacity()) {
+          // The rest of the text is likely to have as many, but room is made for only a few pieces.
+          const double rest = static_cast<double>(starts.end - searched) /
+                              static_cast<double>(searched - starts.begin);
+          const auto needed = static_cast<double>(matches.size + total);
           DeviceBuffer larger;
-          larger.reserve<Match>(matches.size + std::max(total, matches.size / 2));
+          larger.reserve<Match>(static_cast<std::size_t>(needed * (1 + std::min(1.1 * rest, 3.))));
           check(cudaMemcpyAsync(larger.as<Match>(), matches.data, matches.size * sizeof(Match),
                                 cudaMemcpyDeviceToDevice, gpu_.stream()),
                 "to copy the matches");

@@ -1,24 +1,11 @@
 // Folds the case of characters beyond ASCII. Each thread takes the ones that start in 16 bytes.
-#include "match/cuda/kernels.hpp"
+#include "match/cuda/listing.cuh"
 
 namespace warpcomb::match::cuda {
 namespace {
 
 constexpr unsigned kBlock = 256;
 constexpr std::int64_t kBytes = sizeof(uint4);
-
-__device__ std::uint64_t record_end(const Records& records, std::uint64_t at) {
-  std::uint64_t end = records.extent.end;
-  for (std::uint64_t low = 0, high = records.cut_count; low < high;) {
-    const std::uint64_t middle = (low + high) / 2;
-    if (records.cuts[middle] <= at) {
-      low = middle + 1;
-    } else {
-      end = records.cuts[high = middle];
-    }
-  }
-  return end;
-}
 
 __global__ void __launch_bounds__(kBlock) fold_kernel(Folding folding, Records records) {
   const auto size = static_cast<std::int64_t>(records.extent.end);
@@ -33,7 +20,7 @@ __global__ void __launch_bounds__(kBlock) fold_kernel(Folding folding, Records r
     if (folding.text[at] < 0xC0) continue;
     const Character character = character_at(folding.text + at, size - at);
     if (character.code >= folding.table_size || folding.table[character.code] == 0 ||
-        record_end(records, at) - at < character.size)
+        RecordAt(records, at).extent.end - at < character.size)
       continue;
     if (folding.flags[kChanges] == 0) folding.flags[kChanges] = 1;
     if (folding.copy != nullptr &&

@@ -1,10 +1,11 @@
 // A piece of text goes through four kernels: walk, count, a prefix sum, and write. Matches land in
-// order, and their number is known before any is written.
+// order, and their number is known before any is written. A leftmost kind thins the starts before
+// they are counted.
 #pragma once
 
 #include <cstdint>
 
-#include "core/cuda/handles.hpp"
+#include "core/cuda/gpu.hpp"
 #include "core/range.hpp"
 #include "match/common/tables.hpp"
 #include "match/common/words.hpp"
@@ -64,6 +65,11 @@ void fold(cudaStream_t stream, const Folding& folding, const Records& records);
 void walk(cudaStream_t stream, unsigned multiprocessors, const DenseMachine& machine, Piece& piece);
 void walk(cudaStream_t stream, unsigned multiprocessors, const CompactMachine& machine,
           Piece& piece);
+
+/// Keeps the starts of the leftmost matches, given where those before the piece end. Returns the
+/// same for the next piece. Both count in this one.
+std::int64_t keep_leftmost(Gpu& gpu, const WordTables& words, const Piece& piece,
+                           const Records& records, std::int64_t covered);
 
 /// Fills matches_before.
 void count(cudaStream_t stream, const WordTables& words, const Piece& piece, const Records& records,

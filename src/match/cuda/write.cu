@@ -1,7 +1,7 @@
 // From starts to matches. A warp takes a group of segments, and each lane one start at a time.
 #include <cub/device/device_scan.cuh>
 
-#include "match/cuda/kernels.hpp"
+#include "match/cuda/listing.cuh"
 
 namespace warpcomb::match::cuda {
 namespace {
@@ -73,25 +73,10 @@ struct Lister {
     if (start.segment == kNone) return;
     const std::int64_t at = piece.first + start.segment * kSegment + start.slot % kSegment;
     if (at < piece.begin || at >= piece.end) return;
-    const std::uint64_t position = records.origin + at;
-    std::uint64_t record = 0;
-    Range extent = records.extent;
-    for (std::uint64_t high = records.cut_count; record < high;) {
-      const std::uint64_t middle = (record + high) / 2;
-      const std::uint64_t cut = records.cuts[middle];
-      if (cut <= position) {
-        record = middle + 1;
-        extent.begin = cut;
-      } else {
-        high = middle;
-        extent.end = cut;
-      }
-    }
-    where = {records.first_record + record,
-             position - extent.begin + (record == 0 ? records.skipped : 0)};
-    word = start.slot / kSegment;
-    if (piece.word_of_label != nullptr) word = piece.word_of_label[word];
-    site = {piece.text + at, extent.end - position, where.start};
+    const RecordAt record(records, records.origin + at);
+    site = record.site(piece, records, at);
+    where = {records.first_record + record.number, site.before};
+    word = word_in(piece, start.slot);
   }
 
   template <class Emit>
