@@ -46,6 +46,8 @@ class LineMatcher final : public FileMatcher {
   }
 
  private:
+  static constexpr std::size_t kLinesAhead = 6;
+
   struct File {
     std::string name;
     std::size_t kept = 0;  // The block's first lines have been judged, and stay as context.
@@ -69,7 +71,10 @@ class LineMatcher final : public FileMatcher {
     std::size_t next = file_.kept;  // The first line not yet judged, or after `matched`.
     std::optional<Range> matched;   // A line whose matches are coming in.
     const auto take = [&](std::span<const Range> matches) {
-      for (const Range match : matches) {
+      for (std::size_t i = 0; i < matches.size(); ++i) {
+        if (i + kLinesAhead < matches.size())
+          prefetch_around(file_.kept + matches[i + kLinesAhead].begin);
+        const Range match = matches[i];
         const std::size_t at = file_.kept + match.begin;
         if (at >= next) {
           const Range line = line_around(lines_, at, grep_.line_end);
@@ -90,6 +95,14 @@ class LineMatcher final : public FileMatcher {
     file_.kept = block_.lines().size();
     matches_.erase(matches_.begin(),
                    std::ranges::lower_bound(matches_, block_.offset(), {}, &Range::begin));
+  }
+
+  /// Other threads have read and searched the lines, so they are in those threads' caches.
+  void prefetch_around(std::size_t at) const {
+    constexpr std::size_t kCacheLine = 64;
+    __builtin_prefetch(lines_.data() + (at - std::min(at, kCacheLine)));
+    __builtin_prefetch(lines_.data() + at);
+    __builtin_prefetch(lines_.data() + std::min(at + kCacheLine, lines_.size()));
   }
 
   /// Where the first line begins that reaches the file's binary part.

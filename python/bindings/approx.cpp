@@ -15,7 +15,7 @@ using approx::Hit;
 
 template <class Searched>
 nb::tuple search(const approx::Searcher& searcher, Context& context, const Searched& text) {
-  FoundHits found;
+  FoundHits found(context.threads());
   without_gil([&] {
     searcher.search(context, text,
                     [&found](const Hit& hit, std::string_view /*label*/) { found.add(hit); });
@@ -65,10 +65,10 @@ class CollectingStream final : public io::RecordSink {
     return nb::make_tuple(records_, letters_, bytes_of(name_));
   }
   void finish() { stream_.finish(); }
-  nb::tuple take() { return std::exchange(found_, {}).to_python(); }
+  nb::tuple take() { return std::exchange(found_, FoundHits(1)).to_python(); }
 
  private:
-  FoundHits found_;
+  FoundHits found_{1};
   std::uint64_t records_ = 0;
   std::uint64_t letters_ = 0;
   std::string name_;
@@ -137,7 +137,7 @@ void bind_searcher(nb::module_& module) {
                 const io::ApproxFileOptions& options, const io::TextOptions& reading) {
                const std::vector<std::string> letters = strings_of(patterns);
                const std::string name = path_of(path);
-               FoundHits found;
+               FoundHits found(context.threads());
                without_gil([&] {
                  io::search_file(context, letters, name, options,
                                  std::bind_front(&FoundHits::add_labelled, &found), reading);

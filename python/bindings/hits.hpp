@@ -1,8 +1,6 @@
 // Hits, gathered in the columns that Python takes.
 #pragma once
 
-#include <array>
-
 #include "bindings.hpp"
 #include "core/memory/growing_array.hpp"
 #include "warpcomb/approx.hpp"
@@ -11,6 +9,8 @@ namespace warpcomb::python {
 
 class FoundHits {
  public:
+  explicit FoundHits(unsigned threads);
+
   void add(const approx::Hit& hit);
   void add_labelled(const approx::Hit& hit, std::string_view label);
 
@@ -19,7 +19,9 @@ class FoundHits {
   [[nodiscard]] nb::tuple to_python() &&;
 
  private:
-  std::array<GrowingArray<std::int64_t>, 5> numbers_;
+  static constexpr std::size_t kNumbers = 5;
+
+  std::vector<GrowingArray<std::int64_t>> numbers_;
   GrowingArray<bool> reverse_;
   GrowingArray<std::uint8_t> cigars_;
   std::vector<std::string> labels_;

@@ -2,6 +2,7 @@
 #include "warpcomb/match.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/memory/growing_array.hpp"
@@ -44,17 +45,22 @@ void search_into(Context& context, const match::Dictionary& dictionary, const An
                            : dictionary.search(context, view.text, sink);
 }
 
+/// A row for each match: record, start, end and pattern. NumPy would take longer to unpack a Match
+/// than the threads take to find it.
 auto search_text(const match::Dictionary& dictionary, Context& context, const AnyText& view) {
-  GrowingArray<Match> all;
-  all.extend(0);  // NumPy wants an address even for nothing.
+  using Row = std::array<std::uint64_t, 4>;
+  GrowingArray<Row> all(context.threads());
+  const auto unpack = [](const Match& match) {
+    return Row{match.record, match.start, match.end(), match.pattern};
+  };
   without_gil([&] {
-    search_into(context, dictionary, view, [&all](std::span<const Match> some) {
-      std::ranges::copy(some, all.extend(some.size()));
+    search_into(context, dictionary, view, [&](std::span<const Match> some) {
+      std::ranges::transform(some, all.extend(some.size()), unpack);
     });
   });
-  Match* data = all.data();
   const std::size_t size = all.size();
-  return nb::ndarray<nb::numpy, std::int64_t>(data, {size, kWords}, owning(std::move(all)));
+  const std::shared_ptr<Row> memory = all.release();
+  return nb::ndarray<nb::numpy, std::int64_t>(memory.get(), {size, Row().size()}, owning(memory));
 }
 
 std::vector<std::uint64_t> count_matches(const match::Dictionary& dictionary, Context& context,

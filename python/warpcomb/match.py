@@ -187,7 +187,8 @@ class Dictionary:
             return _columns(arrive(text, found, (0, 3)), context.engine())
         text_in = TextIn(text, offsets, context)
         words = in_kind_of(text, self._core.search(context, text_in.view).view(np.int64))
-        return text_in.restore(_columns(words, context.engine()))
+        record, start, end, pattern = words.T
+        return text_in.restore(Matches(record, start, end, pattern, context.engine()))
 
     def count(
         self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0

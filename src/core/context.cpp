@@ -16,17 +16,6 @@
 namespace warpcomb {
 namespace {
 
-/// The bytes of a GPU's memory that a context keeps for its next call. The default is room for a
-/// full batch of any module's small problems, beside which taking memory afresh would be slow.
-std::size_t gpu_memory_to_keep() {
-  static const std::size_t mebibytes = [] {
-    const char* setting = std::getenv("WARPCOMB_KEEP_GPU_MIB");
-    return setting == nullptr ? 512
-                              : std::min<std::size_t>(std::strtoul(setting, nullptr, 10), 1 << 30);
-  }();
-  return mebibytes << 20;
-}
-
 std::string_view instruction_set() {
   // Asking the processor costs more than a small call, so this asks when Highway's choice changes.
   thread_local std::size_t known_choice = 0;
@@ -46,6 +35,15 @@ std::string describe(unsigned threads) {
 }
 
 }  // namespace
+
+std::size_t gpu_memory_to_keep() {
+  static const std::size_t mebibytes = [] {
+    const char* setting = std::getenv("WARPCOMB_KEEP_GPU_MIB");
+    return setting == nullptr ? 512
+                              : std::min<std::size_t>(std::strtoul(setting, nullptr, 10), 1 << 30);
+  }();
+  return mebibytes << 20;
+}
 
 std::string_view version() { return WARPCOMB_VERSION; }
 

@@ -15,6 +15,10 @@ namespace warpcomb {
 class Gpu;
 class RayDevice;
 
+/// The bytes of a GPU's memory that a context keeps for its next call. The default is room for a
+/// full batch of any module's small problems, beside which taking memory afresh would be slow.
+std::size_t gpu_memory_to_keep();
+
 class Context::State final : Gpus {
  public:
   explicit State(ContextOptions options);

@@ -3,6 +3,7 @@
 // `./dev bench choice` checks the choice of device.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 
@@ -64,7 +65,16 @@ inline constexpr std::uint64_t kWindowBytesPerThread = 512 << 10;
 inline constexpr std::uint64_t kGpuWindowBytes = 64 << 20;
 /// Bytes that a GPU searches at once. Each needs four of scratch; fewer pause the upload too often.
 inline constexpr std::uint64_t kHostPiece = 256 << 20;
-inline constexpr std::uint64_t kDevicePiece = 512 << 20;
+/// For a text that is already there. Scratch that the context does not keep must be allocated anew
+/// in each call, which takes longer than the search.
+inline std::uint64_t device_piece(std::uint64_t kept_bytes) {
+  return std::clamp<std::uint64_t>(kept_bytes / 16 * 3, 64 << 20, 512 << 20);
+}
+/// The room to make on a GPU once a `share` of the text has had so many matches.
+inline std::uint64_t room_for_matches(std::uint64_t found, double share) {
+  const auto likely = static_cast<std::uint64_t>(static_cast<double>(found) * (1.2 / share - 0.2));
+  return std::clamp(likely, found, std::max<std::uint64_t>(4 * found, 1 << 26));
+}
 inline constexpr std::uint64_t kMatchesFetchedAtOnce = 1 << 21;
 inline constexpr std::uint64_t kMatchesMarkedAtOnce = 1 << 23;  ///< For `contains`, on the GPU.
 

@@ -81,8 +81,8 @@ class Pieces {
   void for_each(Range starts, std::optional<std::uint64_t> covered, const Taker& take) {
     covered_ = dictionary_.options.kind == Kind::overlapping ? std::nullopt : covered;
     const Bytes text = batch_.letters;
-    const std::uint64_t step =
-        std::max(text.on_host() ? kHostPiece : kDevicePiece, dictionary_.longest);
+    const std::uint64_t step = std::max(
+        text.on_host() ? kHostPiece : device_piece(gpu_memory_to_keep()), dictionary_.longest);
     std::vector<Range> wanted;
     std::vector<Range> needed;  // With what decides their matches.
     for (std::uint64_t at = starts.begin; at < starts.end; at += step) {
@@ -259,12 +259,10 @@ void GpuEngine::match_into(const Batch& batch, DeviceMatches& matches) {
   Pieces(gpu_, threads_, dictionary_, batch, rows_)
       .for_each(starts, 0, [&](std::uint64_t total, std::uint64_t searched, const Writer& write) {
         if ((matches.size + total) * sizeof(Match) > buffer.capacity()) {
-          // The rest of the text is likely to have as many, but room is made for only a few pieces.
-          const double rest = static_cast<double>(starts.end - searched) /
-                              static_cast<double>(searched - starts.begin);
-          const auto needed = static_cast<double>(matches.size + total);
+          const double share =
+              static_cast<double>(searched - starts.begin) / static_cast<double>(starts.size());
           DeviceBuffer larger;
-          larger.reserve<Match>(static_cast<std::size_t>(needed * (1 + std::min(1.1 * rest, 3.))));
+          larger.reserve<Match>(room_for_matches(matches.size + total, share));
           check(cudaMemcpyAsync(larger.as<Match>(), matches.data, matches.size * sizeof(Match),
                                 cudaMemcpyDeviceToDevice, gpu_.stream()),
                 "to copy the matches");
