@@ -25,7 +25,12 @@ class ExactFinder final : public LineFinder {
         grep_(job.arguments.grep),
         dictionary_(job.dictionary.get()),
         needs_context_(job.arguments.common.verbose ||
-                       context.state().device().kind == Device::Kind::cuda) {}
+                       context.state().device().kind == Device::Kind::cuda) {
+    // With a longer list the search outweighs the printing, and may be worth a GPU.
+    constexpr std::size_t kMostPatternsInPieces = 20'000;
+    if (!needs_context_ && patterns_.bytes.size() <= kMostPatternsInPieces)
+      copy = [&job](Context& own) { return make_exact_finder(own, job); };
+  }
 
   void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) override {
     if (is_dense_) return mark_lines_with_word(lines, take);

@@ -13,10 +13,8 @@
 namespace warpcomb::cli {
 namespace {
 
-/// grep reads this much at a time, and calls a file binary from the first read with a zero byte.
-constexpr std::size_t kGrepBuffer = std::size_t{96} << 10;
 /// One thread's block stays in its own cache. Several need more, to be worth their meeting.
-constexpr std::size_t kLoneBlockBytes = 2 * kGrepBuffer;
+constexpr std::size_t kLoneBlockBytes = 2 * LineBlock::kGrepBuffer;
 constexpr std::size_t kBlockBytesPerThread = std::size_t{1} << 20;
 constexpr std::size_t kLongestSearchedLine = std::size_t{1} << 30;
 
@@ -32,12 +30,31 @@ Range line_around(std::string_view lines, std::size_t at, char line_end) {
   return {after_last(lines.substr(0, at), line_end), lines.find(line_end, at)};
 }
 
-void LineBlock::begin_file() {
+void LineBlock::begin_file(std::uint64_t position, std::uint64_t lines) {
   bytes_.clear();
   slices_.clear();
-  whole_ = offset_ = counted_ = lines_ = 0;
+  whole_ = 0;
+  offset_ = counted_ = position;
+  lines_ = lines;
   binary_from_ = UINT64_MAX;
   fault_ = nullptr;
+}
+
+std::optional<std::size_t> LineBlock::load(const io::Input& input, Range piece,
+                                           std::uint64_t lines_before) {
+  // The line that reaches into the piece is read too, so it must be short.
+  constexpr std::uint64_t kLongestFirstLine = 16 << 10;
+  const std::size_t before = std::min(piece.begin, kLongestFirstLine);
+  const std::size_t size = before + piece.size();
+  begin_file(piece.begin - before, lines_before);
+  bytes_.resize(size);
+  if (input.read_at(offset_, {bytes_.data(), size}) != size) return std::nullopt;
+  const std::string_view text = bytes_;
+  const std::size_t first = after_last(text.substr(0, before), rules_.line_end);
+  whole_ = after_last(text, rules_.line_end);
+  counted_ += first;
+  const bool is_binary = rules_.heeds_zeros && text.find('\0', before) != io::npos;
+  return is_binary || (first == 0 && before != 0) ? std::nullopt : std::optional(first);
 }
 
 bool LineBlock::fill(io::Input& input, bool may_stop) {

@@ -14,6 +14,9 @@ namespace warpcomb::cli {
 /// Positions are in the file.
 class LineBlock {
  public:
+  /// grep reads this much at a time, and calls a file binary from the first read with a zero byte.
+  static constexpr std::size_t kGrepBuffer = std::size_t{96} << 10;
+
   struct Rules {
     char line_end = '\n';
     bool has_numbers = false;  ///< Whether lines_before() will be asked.
@@ -22,7 +25,11 @@ class LineBlock {
   };
   LineBlock(Threads& threads, Rules rules) : threads_(threads), rules_(rules) {}
 
-  void begin_file();
+  /// From the start of a line, which has so many before it.
+  void begin_file(std::uint64_t position = 0, std::uint64_t lines = 0);
+  /// Reads the lines of a plain file that end in `piece`, and returns where they begin in lines().
+  /// Returns nothing if it is binary, or cut short, or its first line is very long.
+  std::optional<std::size_t> load(const io::Input& input, Range piece, std::uint64_t lines_before);
   /// Reads on until a line has ended, and the block is full or the input pauses. Returns false at
   /// the end, or after a fault: then the last line has been given its end. A block is smaller early
   /// in a file if the search `may_stop`.

@@ -1,34 +1,49 @@
 #include "cli/search/line_search.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <exception>
 #include <utility>
 
+#include "cli/search/line_pieces.hpp"
 #include "cli/search/line_printer.hpp"
 #include "io/stream/lines.hpp"
 
 namespace warpcomb::cli {
 namespace {
 
-class LineMatcher final : public FileMatcher {
+class LineMatcher final : public FileMatcher, public PieceMatcher {
  public:
   LineMatcher(Context& context, io::Output& output, const GrepOptions& grep,
               std::shared_ptr<LineFinder> finder)
-      : output_(output),
+      : context_(context),
+        output_(output),
         grep_(grep),
         finder_(std::move(finder)),
-        block_(context.state().threads,
-               {grep.line_end, grep.line_number,
-                grep.binary != GrepOptions::Binary::text && grep.line_end != '\0'}),
+        rules_{grep.line_end, grep.line_number,
+               grep.binary != GrepOptions::Binary::text && grep.line_end != '\0'},
+        block_(context.state().threads, rules_),
         printer_(output, grep) {}
 
-  void search(const Origin& origin, io::Input& input) override {
-    file_ = {origin.name};
-    block_.begin_file();
+  std::optional<std::uint64_t> search_piece(const io::Input& input, Range piece,
+                                            std::uint64_t lines_before) override {
+    const std::optional<std::size_t> first = block_.load(input, piece, lines_before);
+    if (!first) return std::nullopt;
+    file_.kept = *first;
+    file_.selected = 0;
     matches_.clear();
-    printer_.begin_file(origin.name, origin.is_one_of_several, input.size());
+    search_block(false);
+    return file_.selected;
+  }
+  [[nodiscard]] std::uint64_t searched() const override {
+    return block_.offset() + block_.lines().size();
+  }
+
+  void search(const Origin& origin, io::Input& input) override {
+    begin_file(origin, input);
     const bool may_stop = grep_.quiet || grep_.listing != GrepOptions::Listing::none ||
                           grep_.max_count != UINT64_MAX || grep_.skips_binary();
+    if (!may_stop && !grep_.after && !grep_.before && !grep_.context) share(origin, input);
     for (bool more = true; more && !is_done();) {
       more = block_.fill(input, may_stop);
       beyond_recovery([&] { search_block(more); });
@@ -46,8 +61,6 @@ class LineMatcher final : public FileMatcher {
   }
 
  private:
-  static constexpr std::size_t kLinesAhead = 6;
-
   struct File {
     std::string name;
     std::size_t kept = 0;  // The block's first lines have been judged, and stay as context.
@@ -55,6 +68,30 @@ class LineMatcher final : public FileMatcher {
     std::uint64_t after_selected = 0;
     bool has_enough = false;
   };
+
+  void begin_file(const Origin& origin, const io::Input& input) {
+    file_ = {origin.name};
+    block_.begin_file();
+    matches_.clear();
+    printer_.begin_file(origin.name, origin.is_one_of_several, input.size());
+  }
+
+  /// Lets the threads search as much of a large file as they can, and goes on from there.
+  void share(const Origin& origin, io::Input& input) {
+    if (context_.threads() == 1 || !finder_->copy || !input.is_plain_file() ||
+        input.position() != 0)
+      return;
+    std::deque<LineMatcher> helpers;
+    const auto make_helper = [&](Context& own, io::Output& held) -> PieceMatcher& {
+      helpers.emplace_back(own, held, grep_, finder_->copy(own)).begin_file(origin, input);
+      return helpers.back();
+    };
+    const PiecesDone done = search_pieces(context_, input, rules_, make_helper, output_);
+    if (done.bytes == 0) return;
+    file_.selected = done.selected;
+    block_.begin_file(done.bytes, done.lines);
+    input.keep_range(done.bytes, UINT64_MAX);
+  }
 
   [[nodiscard]] bool is_done() const {
     const bool is_binary = block_.binary_from() != UINT64_MAX;
@@ -71,10 +108,7 @@ class LineMatcher final : public FileMatcher {
     std::size_t next = file_.kept;  // The first line not yet judged, or after `matched`.
     std::optional<Range> matched;   // A line whose matches are coming in.
     const auto take = [&](std::span<const Range> matches) {
-      for (std::size_t i = 0; i < matches.size(); ++i) {
-        if (i + kLinesAhead < matches.size())
-          prefetch_around(file_.kept + matches[i + kLinesAhead].begin);
-        const Range match = matches[i];
+      for (const Range match : matches) {
         const std::size_t at = file_.kept + match.begin;
         if (at >= next) {
           const Range line = line_around(lines_, at, grep_.line_end);
@@ -95,14 +129,6 @@ class LineMatcher final : public FileMatcher {
     file_.kept = block_.lines().size();
     matches_.erase(matches_.begin(),
                    std::ranges::lower_bound(matches_, block_.offset(), {}, &Range::begin));
-  }
-
-  /// Other threads have read and searched the lines, so they are in those threads' caches.
-  void prefetch_around(std::size_t at) const {
-    constexpr std::size_t kCacheLine = 64;
-    __builtin_prefetch(lines_.data() + (at - std::min(at, kCacheLine)));
-    __builtin_prefetch(lines_.data() + at);
-    __builtin_prefetch(lines_.data() + std::min(at + kCacheLine, lines_.size()));
   }
 
   /// Where the first line begins that reaches the file's binary part.
@@ -142,9 +168,11 @@ class LineMatcher final : public FileMatcher {
     }
   }
 
+  Context& context_;
   io::Output& output_;
   const GrepOptions& grep_;
   std::shared_ptr<LineFinder> finder_;
+  LineBlock::Rules rules_;
   LineBlock block_;
   LinePrinter printer_;
   File file_;

@@ -14,6 +14,9 @@ class LineFinder {
   /// Gives `take` the matches in `lines`, in order and without overlap. An empty one only marks its
   /// line. `begins_file` tells whether a byte-order mark could come first. Adds its run to `run`.
   virtual void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) = 0;
+
+  /// Makes another for one thread's context, if threads may take pieces of a file with it.
+  std::function<std::unique_ptr<LineFinder>(Context&)> copy;
 };
 
 /// `grep` must outlive it.

@@ -188,3 +188,15 @@ def test_a_folder_may_hold_the_redirected_output(cli):
 def test_replace_keeps_files_apart_and_finds_decomposed_accents(cli):
     files = [cli.file(f"{i}.txt", text) for i, text in enumerate(["Zoe\u0308", "", "a\n", "Zoë b"])]
     assert cli.out("match", "-e", "Zoë", "--replace", "X", *files) == "X\na\nX b\n"
+
+
+@pytest.mark.parametrize("options", ["-F", "-nbH", "-c", "-vc", "-noT", "-ab", "-zn", "-xn"])
+@pytest.mark.parametrize("oddity", [b"", b"\0", b"x" * 900_000, b"ne" * 600_000 + b"\n"], ids=len)
+def test_threads_share_a_large_file_by_pieces(cli, options, oddity):
+    chance = random.Random(1)
+    lines = [b"%s%s\n" % (chance.choice([b"ok", b"ne"]), b"x" * n) for n in range(300)]
+    head, tail = (b"".join(chance.choices(lines, k=k)) for k in (60_000, 20_000))
+    name = cli.file("large", b"ne\n" + head + oddity + tail + b"ne")
+    one, two = (cli.run("match", "-e", "ne", options, "--threads", n, name) for n in "12")
+    assert (two.returncode, two.stderr, two.stdout) == (one.returncode, one.stderr, one.stdout)
+    assert one.stdout

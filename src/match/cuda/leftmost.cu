@@ -14,7 +14,7 @@ constexpr unsigned kChoiceBlock = 128;
 constexpr unsigned kGuessBytes =
     48;  // Before a segment, from which its thread chooses for a guess.
 constexpr unsigned kMendingRounds = 6;
-constexpr unsigned kRegionSegments = 256;
+constexpr unsigned kRegionSegments = 64;
 constexpr unsigned kRegion = kRegionSegments * kSegment;
 constexpr unsigned kMarkWords = kSegment / 32;
 
