@@ -123,6 +123,7 @@ int run(std::size_t size) {
                 {0, text.size()},
                 {windows.reserve<Window>(kStepCapacity),
                  memory[1].reserve<unsigned>(1),
+                 kStepCapacity,
                  {0, text.size() + 1}}};
   for (const int rows : {32, 128, 1024}) {
     const auto middle = text.begin() + std::ssize(text) / 2;

@@ -34,13 +34,15 @@ class ExactFinder final : public LineFinder {
 
   void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) override {
     if (is_dense_) return mark_lines_with_word(lines, take);
+    const std::size_t first = marks_only_ ? mark_long_lines(lines) : 0;
     std::size_t count = 0;
     lines_ = lines;
     begins_file_ = begins_file;
     next_line_ = 0;
+    lines.remove_prefix(first);
     const auto take_some = [&](std::span<const match::Match> matches) {
       for (const match::Match& match : matches) {
-        const Range range{match.start, match.end()};
+        const Range range{first + match.start, first + match.end()};
         mark_empty_matches(range.begin);
         if (!grep_.line_regexp || is_whole_line(range)) found_.push_back(range);
       }
@@ -56,7 +58,7 @@ class ExactFinder final : public LineFinder {
       run = io::joined(run, context_.last_run());
     }
     take_some(few_);
-    mark_empty_matches(lines.size() - 1);
+    mark_empty_matches(lines_.size() - 1);
     take_some({});
     is_dense_ = may_skip_ && count > lines.size() / kDenseBytes;
   }
@@ -64,6 +66,23 @@ class ExactFinder final : public LineFinder {
  private:
   /// With fewer bytes between its matches, one word is quicker to seek line by line.
   static constexpr std::size_t kDenseBytes = 48;
+
+  /// A long line with a match near its start need not be searched further. Returns where the first
+  /// other line begins.
+  std::size_t mark_long_lines(std::string_view lines) {
+    constexpr std::size_t kProbed = 1024;
+    constexpr std::size_t kLongLine = 8 * kProbed;
+    for (std::size_t at = 0;;) {
+      const std::string_view head = lines.substr(at, kLongLine);
+      few_.clear();
+      if (head.size() < kLongLine || head.find(grep_.line_end) != head.npos ||
+          !dictionary_->search_short(head.substr(0, kProbed), few_) || few_.empty() ||
+          few_[0].end() + kLongestCharacter > kProbed)
+        return at;
+      found_.push_back({at, at});
+      at = lines.find(grep_.line_end, at) + 1;
+    }
+  }
 
   /// Takes only each line's first match, as grep does.
   void mark_lines_with_word(std::string_view lines, const Take& take) {
@@ -114,11 +133,14 @@ class ExactFinder final : public LineFinder {
   const GrepOptions& grep_;
   const match::Dictionary* dictionary_;
   bool needs_context_;  // For its device, or its record of the run.
-  bool may_skip_ = !needs_context_ && patterns_.bytes.size() == 1 && !patterns_.has_empty &&
+  /// Whether it is enough to know which lines have a match.
+  bool marks_only_ = !needs_context_ && dictionary_ != nullptr && !patterns_.has_empty &&
+                     !grep_.line_regexp &&
+                     (!grep_.prints_lines() ||
+                      (!grep_.only_matching && (grep_.colour.empty() || grep_.colour == "never")));
+  bool may_skip_ = marks_only_ && patterns_.bytes.size() == 1 &&
                    options_.method == match::Method::automatic && !options_.ignore_case &&
-                   !options_.whole_words && !grep_.line_regexp &&
-                   (!grep_.prints_lines() ||
-                    (!grep_.only_matching && (grep_.colour.empty() || grep_.colour == "never")));
+                   !options_.whole_words;
   bool is_dense_ = false;
   std::vector<match::Match> few_;
   std::string_view lines_;

@@ -77,7 +77,7 @@ class Gatherer {
       input.fail("it is a table: name the column of patterns with --column");
     for (io::Lines lines(input); !lines.at_end();) {
       // A stray blank in the list would leave its secret in the text.
-      const std::string_view line = a_.replacement ? io::trim(lines.read()) : lines.read();
+      const std::string_view line = a_.replacement ? trim_invisible(lines.read()) : lines.read();
       try {
         list.has_empty_line |= !add(line);
       } catch (const Error& error) {

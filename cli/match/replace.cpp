@@ -1,5 +1,8 @@
 // `warpcomb match --replace`.
+#include <algorithm>
+
 #include "cli/match/match.hpp"
+#include "core/text/unicode.hpp"
 #include "io/stream/compressors.hpp"
 
 namespace warpcomb::cli {
@@ -36,7 +39,10 @@ class ReplacingMatcher final : public FileMatcher {
       replacer_->begin_record();
     });
     last_byte_ = '\n';
+    input_ = &input;
+    unfinished_.clear();
     io::append_bytes(context_.state().threads, input, *this);
+    if (!unfinished_.empty()) beyond_recovery([this] { check_utf8(unfinished_); });
     // Its last line must not run into the next file's first.
     if (!origin.is_one_of_several || last_byte_ == '\n' || job_.arguments.hex) return;
     beyond_recovery([&] {
@@ -47,13 +53,13 @@ class ReplacingMatcher final : public FileMatcher {
 
   // As the Replacer's.
   void append(std::string_view bytes) {
-    if (!bytes.empty()) last_byte_ = bytes.back();
+    inspect(bytes);
     replacer_->append(bytes);
   }
   std::size_t append_from(const match::ByteReader& read) {
     return replacer_->append_from([&](std::span<char> room) {
       const std::size_t size = read(room);
-      if (size != 0) last_byte_ = room[size - 1];
+      inspect({room.data(), size});
       return size;
     });
   }
@@ -71,6 +77,27 @@ class ReplacingMatcher final : public FileMatcher {
   }
 
  private:
+  /// In any other encoding, a name that is not ASCII would be left in the text.
+  void inspect(std::string_view bytes) {
+    if (!bytes.empty()) last_byte_ = bytes.back();
+    if (!needs_utf8_) return;
+    for (; !unfinished_.empty() && !bytes.empty(); bytes.remove_prefix(1)) {
+      unfinished_ += bytes[0];
+      if (unfinished_bytes(unfinished_) != unfinished_.size())
+        check_utf8(std::exchange(unfinished_, {}));
+    }
+    const std::size_t whole = bytes.size() - unfinished_bytes(bytes);
+    check_utf8(bytes.substr(0, whole));
+    unfinished_ += bytes.substr(whole);
+  }
+
+  void check_utf8(std::string_view text) const {
+    if (!is_utf8(text))
+      input_->fail(
+          "it is not UTF-8, so patterns that are not ASCII would be left in it: name its "
+          "encoding with --encoding, or match its bytes with --raw");
+  }
+
   void write(std::string_view piece) {
     constexpr std::size_t kWorthACall = std::size_t{32} << 10;
     constexpr std::size_t kMemberBytes = std::size_t{256} << 10;
@@ -93,6 +120,10 @@ class ReplacingMatcher final : public FileMatcher {
   const MatchJob& job_;
   std::vector<std::string> replacements_;
   std::unique_ptr<match::Replacer> replacer_;
+  bool needs_utf8_ = !job_.arguments.hex && !job_.arguments.files.reading.is_raw &&
+                     !std::ranges::all_of(job_.patterns.bytes, is_ascii);
+  const io::Input* input_ = nullptr;
+  std::string unfinished_;  // The start of the last character so far.
   char last_byte_ = '\n';
   io::Compressor compressor_ = nullptr;
   std::string waiting_;  // For that.

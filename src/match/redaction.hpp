@@ -1,5 +1,6 @@
 // What a replacement searches for. A name that is left because its accents were typed another way
-// is a leak, so each pattern stands for its composed and its decomposed spelling (NFC and NFD).
+// is a leak, so each pattern stands for all its spellings, composed (NFC), decomposed (NFD) or
+// mixed.
 #pragma once
 
 #include <optional>
@@ -8,7 +9,7 @@
 
 namespace warpcomb::match {
 
-/// A dictionary with each pattern's other spelling just after it.
+/// A dictionary with each pattern's other spellings just after it.
 struct Spellings {
   /// Nothing if no pattern has another.
   static std::optional<Spellings> of(const Dictionary::State& given);

@@ -9,15 +9,16 @@ class Dense : public EngineTest {};
 /// Worn copies of the patterns, among runs of one letter and records that are short or empty.
 Case dense_case(Random& random, Options options, std::string_view letters, std::size_t patterns) {
   Case given{{}, {""}, options};
-  const std::size_t size = 2 * *options.max_distance + random.pick({2U, 9U, 18U, 33U});
+  const std::size_t edits = options.max_distance.value_or(0);
+  const std::size_t size = 2 * edits + random.pick({2U, 9U, 18U, 33U});
   while (given.patterns.size() < patterns) {
     given.patterns.push_back(random.letters(std::min<std::size_t>(64, size + random.below(3)),
                                             random.below(6) == 0 ? letters.substr(0, 1) : letters));
   }
   for (int copy = 0; copy < 1500; ++copy) {
     std::string& record = given.records.back();
-    record += random.edited(given.patterns[random.below(patterns)],
-                            random.below(*options.max_distance + 2), letters);
+    record +=
+        random.edited(given.patterns[random.below(patterns)], random.below(edits + 2), letters);
     record +=
         random.letters(random.pick({0U, 0U, 3U, 40U}), letters.substr(0, 1 + random.below(4)));
     while (random.below(10) == 0) given.records.emplace_back();

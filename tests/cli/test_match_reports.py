@@ -200,3 +200,21 @@ def test_threads_share_a_large_file_by_pieces(cli, options, oddity):
     one, two = (cli.run("match", "-e", "ne", options, "--threads", n, name) for n in "12")
     assert (two.returncode, two.stderr, two.stdout) == (one.returncode, one.stderr, one.stdout)
     assert one.stdout
+
+
+def test_replace_leaves_nothing_for_an_invisible_character_or_another_encoding(cli):
+    cli.file("names", "\ufeffJosé\r\n\ufeffMüller\xa0\r\n\u3000山田\n")
+    replace = ("match", "-f", "names", "--replace", "X")
+    text = "José, Müller, 山田. " * 200_000
+    assert cli.out(*replace, stdin=text.encode()) == "X, X, X. " * 200_000
+    for old in ("José Müller\n", "José"):
+        cli.file("old.txt", old.encode("cp1252"))
+        assert "old.txt: it is not UTF-8" in cli.error(*replace, "old.txt")
+        assert set(cli.out(*replace, "--encoding", "cp1252", "old.txt").split()) == {"X"}
+
+
+@pytest.mark.parametrize(("options", "wanted"), [("-ci", 5), ("-ciw", 3), ("-civ", 1), ("-c", 3)])
+def test_long_lines_are_judged_whole(cli, options, wanted):
+    starts = ["Ab ", "ab ", " " * 1022 + "abc", " " * 5000 + "ab ", "", "xAb"]
+    cli.file("long", "".join(f"{start}{'x' * 9000}\n" for start in starts))
+    assert cli.out("match", options, "ab", "long") == f"{wanted}\n"

@@ -238,5 +238,8 @@ def test_replace_finds_accents_however_they_were_typed(form):
     rows = [unicodedata.normalize(x, "JOSÉ, nguyễn, 김민수, Ann") for x in ("NFC", "NFD")]
     words = Dictionary(names, ignore_case=True, whole_words=True)
     assert words.replace(rows, list("0123")) == ["0, 2, 3, 1"] * 2
+    mixed = ["José Garci\u0301a", "Nguy\xea\u0303n L\xe2\u0323p"]
+    assert Dictionary(["José García", "Nguyễn Lập"]).replace(mixed, "#") == ["#", "#"]
+    assert Dictionary(mixed).replace(["José García", "Nguyễn Lập"], "#") == ["#", "#"]
     assert Dictionary(["é", "e\u0301"]).replace("e\u0301é", ["a", "b"]) == "ba"
     assert Dictionary(["é"], ascii=True).replace("e\u0301é", "#") == "e\u0301#"

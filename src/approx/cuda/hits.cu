@@ -239,7 +239,9 @@ __global__ void __launch_bounds__(kBlock)
          end.query,
          static_cast<std::uint32_t>(length),
          static_cast<std::uint8_t>(write.finish()),
-         static_cast<std::uint8_t>(end.distance)};
+         static_cast<std::uint8_t>(end.distance),
+         0,
+         0};
   for (int i = 0; keeps_text && i < length; ++i)
     hit.characters()[hit.cigar_size + i] = static_cast<char>(stop[i - length]);
 }

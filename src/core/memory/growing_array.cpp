@@ -49,10 +49,10 @@ void GrowingBytes::prepare() {
 }
 
 void GrowingBytes::reallocate(std::size_t capacity) {
-  void* moved = std::realloc(data(), capacity);
+  char* const old = bytes_.release();
+  auto* const moved = static_cast<char*>(std::realloc(old, capacity));
+  bytes_.reset(moved == nullptr ? old : moved);
   if (moved == nullptr) throw std::bad_alloc();
-  (void)bytes_.release();
-  bytes_.reset(static_cast<char*>(moved));
   // For the block's whole mapping: one that is split cannot be remapped.
   if (capacity > std::max(capacity_, 2 * kTouchedAtOnce)) advise(data(), capacity, MADV_HUGEPAGE);
   capacity_ = capacity;

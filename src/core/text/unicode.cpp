@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 namespace warpcomb {
@@ -25,25 +27,53 @@ std::u32string decode_utf8(std::string_view text) {
 }
 
 bool is_utf8(std::string_view text) {
-  return std::ranges::all_of(decode_utf8(text), [](char32_t code) { return code < kCodePoints; });
+  while (!text.empty()) {
+    std::array<std::uint64_t, 2> words{};
+    if (text.size() >= sizeof words && static_cast<std::uint8_t>(text[0]) < 0x80) {
+      constexpr std::uint64_t kHighBits = 0x8080808080808080;
+      std::memcpy(words.data(), text.data(), sizeof words);
+      if (((words[0] | words[1]) & kHighBits) == 0) {
+        text.remove_prefix(sizeof words);
+        continue;
+      }
+      const int first = std::countr_zero(words[0] & kHighBits);
+      text.remove_prefix((first + (first == 64 ? std::countr_zero(words[1] & kHighBits) : 0)) / 8);
+    }
+    const Character next = first_character(text);
+    if (next.code >= kCodePoints) return false;
+    text.remove_prefix(next.size);
+  }
+  return true;
 }
 
-std::string other_normal_form(std::string_view text) {
-  const auto normalise = [text](utf8proc_option_t form) {
-    utf8proc_uint8_t* made = nullptr;
-    const utf8proc_ssize_t size =
-        utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text),
-                     &made, static_cast<utf8proc_option_t>(UTF8PROC_STABLE | form));
-    if (size == UTF8PROC_ERROR_NOMEM) throw std::bad_alloc();
-    const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(made, std::free);
-    return size < 0 ? std::string() : std::string(made, made + size);
+std::string normal_form(std::string_view text, NormalForm form) {
+  const auto options = static_cast<utf8proc_option_t>(
+      UTF8PROC_STABLE | (form == NormalForm::composed ? UTF8PROC_COMPOSE : UTF8PROC_DECOMPOSE));
+  utf8proc_uint8_t* made = nullptr;
+  const utf8proc_ssize_t size = utf8proc_map(reinterpret_cast<const utf8proc_uint8_t*>(text.data()),
+                                             std::ssize(text), &made, options);
+  if (size == UTF8PROC_ERROR_NOMEM) throw std::bad_alloc();
+  const std::unique_ptr<utf8proc_uint8_t, decltype(&std::free)> owner(made, std::free);
+  return size < 0 ? std::string(text) : std::string(made, made + size);
+}
+
+std::string_view trim_invisible(std::string_view text) {
+  const auto is_invisible = [](Character character) {
+    if (character.code < 0x80) return character.code == ' ' || character.code - '\t' < 5;
+    if (character.code >= kCodePoints) return false;
+    const utf8proc_category_t category =
+        utf8proc_category(static_cast<utf8proc_int32_t>(character.code));
+    return category == UTF8PROC_CATEGORY_ZS || category == UTF8PROC_CATEGORY_CF;
   };
-  const std::string composed = normalise(UTF8PROC_COMPOSE);
-  const std::string decomposed = normalise(UTF8PROC_DECOMPOSE);
-  return composed == decomposed ? ""
-         : text == composed     ? decomposed
-         : text == decomposed   ? composed
-                                : "";
+  while (!text.empty() && is_invisible(first_character(text)))
+    text.remove_prefix(first_character(text).size);
+  while (!text.empty()) {
+    const Character last =
+        character_before(reinterpret_cast<const std::uint8_t*>(text.end()), text.size());
+    if (!is_invisible(last)) break;
+    text.remove_suffix(last.size);
+  }
+  return text;
 }
 
 bool is_ascii(std::string_view text) {

@@ -62,9 +62,11 @@ WARPCOMB_HOST_DEVICE unsigned write_character(char32_t code, std::uint8_t* to) {
 [[nodiscard]] unsigned size_in_utf8(char32_t code);
 [[nodiscard]] std::u32string decode_utf8(std::string_view text);
 [[nodiscard]] bool is_utf8(std::string_view text);
-/// The NFD of a text in NFC, and the NFC of one in NFD. Empty if it is in both forms, or in
-/// neither.
-[[nodiscard]] std::string other_normal_form(std::string_view text);
+enum class NormalForm { composed, decomposed };
+/// Its NFC or NFD; or the text itself if it is not UTF-8.
+[[nodiscard]] std::string normal_form(std::string_view text, NormalForm form);
+/// Without the blanks of any script at its ends, or marks such as that of byte order.
+[[nodiscard]] std::string_view trim_invisible(std::string_view text);
 [[nodiscard]] bool is_ascii(std::string_view text);
 /// The bytes at the end of `text` that begin a character which more bytes could complete.
 [[nodiscard]] std::size_t unfinished_bytes(std::string_view text);
