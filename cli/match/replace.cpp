@@ -3,7 +3,6 @@
 
 #include "cli/match/match.hpp"
 #include "core/text/unicode.hpp"
-#include "io/stream/compressors.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -25,8 +24,6 @@ class ReplacingMatcher final : public FileMatcher {
  public:
   ReplacingMatcher(Context& context, io::Output& output, const MatchJob& job)
       : context_(context), output_(output), job_(job), replacements_(list_replacements(job)) {
-    std::string_view path = job.arguments.common.output;
-    compressor_ = io::take_compression(path);
     found = true;  // As for sed, a text without a match is no failure.
   }
 
@@ -66,14 +63,12 @@ class ReplacingMatcher final : public FileMatcher {
 
   void pause() override {
     if (replacer_) replacer_->flush();
-    if (!waiting_.empty()) compress();
   }
 
   void end_files() override {
     if (!replacer_) return;
     std::exchange(replacer_, nullptr)->finish();
     run = io::joined(run, context_.last_run());
-    if (compressor_ != nullptr) compress();
   }
 
  private:
@@ -100,19 +95,9 @@ class ReplacingMatcher final : public FileMatcher {
 
   void write(std::string_view piece) {
     constexpr std::size_t kWorthACall = std::size_t{32} << 10;
-    constexpr std::size_t kMemberBytes = std::size_t{256} << 10;
-    if (compressor_ != nullptr) {
-      if (waiting_.append(piece).size() >= kMemberBytes) compress();
-      return;
-    }
     if (piece.size() >= kWorthACall) return output_.write(piece);
     output_.buffer() += piece;
     output_.flush_if_full();
-  }
-
-  void compress() {
-    output_.write(compressor_(waiting_));
-    waiting_.clear();
   }
 
   Context& context_;
@@ -125,8 +110,6 @@ class ReplacingMatcher final : public FileMatcher {
   const io::Input* input_ = nullptr;
   std::string unfinished_;  // The start of the last character so far.
   char last_byte_ = '\n';
-  io::Compressor compressor_ = nullptr;
-  std::string waiting_;  // For that.
 };
 
 }  // namespace

@@ -1,3 +1,6 @@
+import bz2
+import gzip
+import lzma
 import os
 import re
 
@@ -44,3 +47,15 @@ def test_every_subcommand_has_an_example(cli, parent):
     assert len(names) >= 3
     for words in ([*parent, name] for name in names):
         assert f"warpcomb {' '.join(words)}" in cli.out(*words, "--help").split("Example")[1]
+
+
+@pytest.mark.parametrize("module", [gzip, lzma, bz2])
+@pytest.mark.parametrize("count", [0, 1, 60_000])
+def test_output_is_compressed_as_its_name_says(cli, module, count):
+    name = "out" + {gzip: ".gz", lzma: ".xz", bz2: ".bz2"}[module]
+    text = cli.file("text", "a needle in hay\n" * count)
+    for command in (["match", "-F", "needle"], ["approx", "-k", "0", "-p", "needle"]):
+        cli.run(*command, text, "--output", name)
+        packed = (cli.folder / name).read_bytes()
+        assert packed
+        assert module.decompress(packed) == cli.run(*command, text).stdout

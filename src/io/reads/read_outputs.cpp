@@ -41,6 +41,8 @@ ReadOutputs::ReadOutputs(const ReadsJob& job, std::span<const ReadCounts> names,
       throw Error("{name} must be in both outputs, or in neither");
     std::string_view path = mate.output;
     const Compressor compressor = take_compression(path);
+    if (ending_of(path) == "sam")
+      throw Error(fmt::format("cannot write {}: reads are written as FASTQ or FASTA", mate.output));
     const bool lacks_qualities = is_fasta[formats_.size()] != 0;
     if (lacks_qualities && is_among(ending_of(path), "fq fastq"))
       throw Error(fmt::format("cannot write {}: {} is FASTA, and has no qualities", mate.output,
@@ -73,7 +75,7 @@ ReadOutputs::ReadOutputs(const ReadsJob& job, std::span<const ReadCounts> names,
 }
 
 void ReadOutputs::open(const std::string& path, std::span<const std::string> inputs) {
-  files_.push_back({std::make_unique<Output>(path, inputs)});
+  files_.push_back({std::make_unique<Output>(path, inputs, Output::Compressed::by_caller)});
   if (rests_) files_.back().output->rest();
 }
 

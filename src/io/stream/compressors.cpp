@@ -83,7 +83,7 @@ std::string write_bzip2(std::string_view bytes) {
 Compressor take_compression(std::string_view& path) {
   const std::size_t dot = path.rfind('.');
   const std::string ending = dot == npos ? "" : to_lower(path.substr(dot + 1));
-  if (is_among(ending, "zip tar tgz 7z lz4 bgz gzip bam cram sam"))
+  if (is_among(ending, "zip tar tgz 7z lz4 bgz gzip bam cram"))
     throw Error("cannot write " + std::string(path) +
                 ": end its name in .gz, .zst, .xz or .bz2, or leave it plain");
   const Compressor compressor = ending == "gz"    ? write_gzip

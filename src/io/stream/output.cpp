@@ -83,8 +83,10 @@ mode_t mode_of_new_file() {
 
 }  // namespace
 
-Output::Output(const std::string& path, std::span<const std::string> inputs)
+Output::Output(const std::string& path, std::span<const std::string> inputs, Compressed compressed)
     : descriptor_(STDOUT_FILENO) {
+  if (std::string_view name = path; compressed == Compressed::here)
+    compressor_ = take_compression(name);
   const bool standard = path.empty() || path == "-";
   if (!standard) name_ = path;
   Status status{};
@@ -131,17 +133,32 @@ bool Output::is_terminal() const { return isatty(descriptor_) != 0; }
 void Output::flush() { write({}); }
 
 void Output::write(std::string_view bytes) {
-  for (std::string_view rest : {std::string_view(buffer_), bytes}) {
-    while (!rest.empty()) {
-      if (descriptor_ < 0)
-        descriptor_ = open(unfinished_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
-      if (descriptor_ < 0) throw_errno("cannot write " + name_);
-      const ssize_t written = ::write(descriptor_, rest.data(), rest.size());
-      if (written < 0 && errno != EINTR) throw_errno("cannot write " + name_);
-      if (written > 0) rest.remove_prefix(static_cast<std::size_t>(written));
-    }
+  if (compressor_ == nullptr) {
+    send(buffer_);
+    buffer_.clear();
+    return send(bytes);
   }
+  if (bytes.empty() && !buffer_.empty()) compress_buffer();
+  for (; !bytes.empty(); bytes.remove_prefix(std::min(bytes.size(), kMemberBytes))) {
+    if (buffer_.append(bytes.substr(0, kMemberBytes)).size() >= kMemberBytes) compress_buffer();
+  }
+}
+
+void Output::compress_buffer() {
+  send(compressor_(buffer_));
   buffer_.clear();
+  has_member_ = true;
+}
+
+void Output::send(std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (descriptor_ < 0)
+      descriptor_ = open(unfinished_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC | O_NOFOLLOW);
+    if (descriptor_ < 0) throw_errno("cannot write " + name_);
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) throw_errno("cannot write " + name_);
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
 }
 
 void Output::rest() {
@@ -151,6 +168,8 @@ void Output::rest() {
 
 void Output::commit() {
   flush();
+  if (compressor_ != nullptr && !has_member_)
+    compress_buffer();  // No bytes at all would be damage.
   if (unfinished_.empty()) return;
   rest();
   if (std::rename(unfinished_.c_str(), target_.c_str()) != 0) throw_errno("cannot write " + name_);

@@ -5,6 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "io/stream/compressors.hpp"
+
 namespace warpcomb::io {
 
 /// Standard output or another open descriptor, or a file that is replaced only by commit().
@@ -12,8 +14,12 @@ class Output {
  public:
   static constexpr std::size_t kMaxFiles = 20'000;  ///< That are unfinished at one time.
 
+  /// Who compresses a file whose name asks for that.
+  enum class Compressed { here, by_caller };
+
   /// An empty path or "-" is standard output. Throws if it is the same file as one of `inputs`.
-  Output(const std::string& path, std::span<const std::string> inputs);
+  Output(const std::string& path, std::span<const std::string> inputs,
+         Compressed compressed = Compressed::here);
   virtual ~Output();
   Output(const Output&) = delete;
   Output& operator=(const Output&) = delete;
@@ -21,7 +27,7 @@ class Output {
   /// Text waits here; append to it, and call flush_if_full now and then.
   std::string& buffer() { return buffer_; }
   void flush_if_full() {
-    if (buffer_.size() >= kBufferBytes) flush();
+    if (buffer_.size() >= (compressor_ == nullptr ? kBufferBytes : kMemberBytes)) flush();
   }
   void flush();
   /// After what is in the buffer, and without a copy.
@@ -40,7 +46,10 @@ class Output {
 
  private:
   static constexpr std::size_t kBufferBytes = std::size_t{1} << 16;
+  static constexpr std::size_t kMemberBytes = std::size_t{1} << 19;  // Compressed at once.
 
+  void send(std::string_view bytes);
+  void compress_buffer();
   void open_beside(const std::string& path);
 
   std::string name_ = "standard output";
@@ -48,6 +57,8 @@ class Output {
   std::string unfinished_;
   int descriptor_;
   std::string buffer_;
+  Compressor compressor_ = nullptr;
+  bool has_member_ = false;
 };
 
 /// Whether `path` is "-", or another name of that descriptor, such as /dev/stdout.
