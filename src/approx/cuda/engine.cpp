@@ -117,6 +117,8 @@ std::size_t run_filters(Gpu& gpu, Threads& threads, const Queries& queries, cons
                       {scratch.windows.reserve<Window>(capacity),
                        scratch.count.reserve<unsigned>(1), capacity, ends}};
   check(cudaMemsetAsync(job.out.count, 0, sizeof(unsigned), job.stream), "to clear a counter");
+  check(cudaMemsetAsync(job.out.windows, 0, sizeof FirstWindows::windows, job.stream),
+        "to clear the first windows");
   if (batch.derived != nullptr) {
     if (!*batch.derived) *batch.derived = std::make_shared<SlicedText>();
     queue_filters(queries, device_plan, job, *static_cast<SlicedText*>(batch.derived->get()),

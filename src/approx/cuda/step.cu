@@ -65,6 +65,7 @@ void GpuStep::deliver(std::size_t count, std::size_t characters, const Fill& fil
   const std::size_t stride = AlignedRun::stride_for(characters);
   const std::size_t at_once = std::min(count, kAlignedRunBytes / stride);
   auto* on_device = make<std::byte>(at_once * stride);
+  memory_.fill(on_device, at_once * stride, 0);  // The room that a record leaves is copied too.
   const auto run = [&](std::size_t i) {
     return AlignedRun{stages.buffers[i % 2].reserve<std::byte>(std::bit_ceil(at_once * stride)),
                       stride, std::min(at_once, count - i * at_once)};
