@@ -26,6 +26,12 @@ struct Choices {
   std::uint32_t* marks;
 };
 
+/// Only the first `count`, at least one, have been written.
+__device__ __forceinline__ uint4 read_four(const std::uint32_t* slots, unsigned count) {
+  if (count >= 4) return *reinterpret_cast<const uint4*>(slots);
+  return {slots[0], slots[min(1U, count - 1)], slots[count - 1], 0};
+}
+
 class Chooser {
  public:
   __device__ Chooser(const WordTables& words, const Piece& piece, const Records& records)
@@ -45,10 +51,10 @@ class Chooser {
   /// Chooses among a segment's first `count` slots, and returns its exit.
   __device__ __forceinline__ unsigned choose(unsigned segment, unsigned count, unsigned covered,
                                              std::uint32_t* marks) {
-    const auto* slots = reinterpret_cast<const uint4*>(piece_.starts + segment * kSegment);
+    const std::uint32_t* slots = piece_.starts + segment * kSegment;
     std::uint32_t chosen = 0;
     for (unsigned quad = ceil_div(count, 4U); quad-- > 0;) {
-      const uint4 four = slots[quad];
+      const uint4 four = read_four(slots + 4 * quad, count - 4 * quad);
       const std::uint32_t own[4] = {four.x, four.y, four.z, four.w};
       // A lane moves straight on to its next free start, so that a warp's lookups coincide.
       for (unsigned left = min(4U, count - 4 * quad); left != 0;) {
