@@ -66,9 +66,11 @@ inline constexpr std::uint64_t kGpuWindowBytes = 64 << 20;
 /// Bytes that a GPU searches at once. Each needs four of scratch; fewer pause the upload too often.
 inline constexpr std::uint64_t kHostPiece = 256 << 20;
 /// For a text that is already there. Scratch that the context does not keep must be allocated anew
-/// in each call, which takes longer than the search.
-inline std::uint64_t device_piece(std::uint64_t kept_bytes) {
-  return std::clamp<std::uint64_t>(kept_bytes / 16 * 3, 64 << 20, 512 << 20);
+/// in each call, which takes 1 to 2.5 ms; smaller pieces that avoid that cost 1.1 ms a gigabyte.
+inline std::uint64_t device_piece(std::uint64_t text_bytes, std::uint64_t kept_bytes) {
+  constexpr std::uint64_t kLargest = 512 << 20;
+  if (text_bytes > 3 * kLargest) return kLargest;
+  return std::clamp<std::uint64_t>(kept_bytes / 16 * 3, 64 << 20, kLargest);
 }
 /// The room to make on a GPU once a `share` of the text has had so many matches.
 inline std::uint64_t room_for_matches(std::uint64_t found, double share) {

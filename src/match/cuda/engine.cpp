@@ -81,8 +81,9 @@ class Pieces {
   void for_each(Range starts, std::optional<std::uint64_t> covered, const Taker& take) {
     covered_ = dictionary_.options.kind == Kind::overlapping ? std::nullopt : covered;
     const Bytes text = batch_.letters;
-    const std::uint64_t step = std::max(
-        text.on_host() ? kHostPiece : device_piece(gpu_memory_to_keep()), dictionary_.longest);
+    const std::uint64_t step =
+        std::max(text.on_host() ? kHostPiece : device_piece(starts.size(), gpu_memory_to_keep()),
+                 dictionary_.longest);
     std::vector<Range> wanted;
     std::vector<Range> needed;  // With what decides their matches.
     for (std::uint64_t at = starts.begin; at < starts.end; at += step) {
