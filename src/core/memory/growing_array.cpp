@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "core/host_device.hpp"
+#include "core/memory/caps.hpp"
 
 namespace warpcomb {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr std::size_t kSmallPage = 4096;
 constexpr std::size_t kTouchedAtOnce = std::size_t{2} << 20;  // A large page.
 constexpr std::size_t kMostTouchedAhead = std::size_t{128} << 20;
+constexpr Footprint kThreadFootprint{136 << 20, 8 << 20};  // Its stack, and malloc's arena.
+constexpr std::size_t kFewestThreadsOfRoom = 1024;
 constexpr int kPopulateWrite = 23;  // MADV_POPULATE_WRITE, of Linux 5.14.
 
 /// Only a hint, so it may fail.
@@ -27,6 +30,10 @@ void advise(char* bytes, std::size_t size, int advice) {
 
 void GrowingBytes::prepare() {
   touchers_.clear();
+  // Under a cap on memory, threads would take the room that the results need.
+  if (threads_ != 1 && size_ >= kTouchedAtOnce &&
+      count_that_fits(kThreadFootprint) < kFewestThreadsOfRoom)
+    threads_ = 1;
   const std::size_t ahead =
       threads_ == 1 || size_ < kTouchedAtOnce ? 0 : std::min(size_ / 2, kMostTouchedAhead);
   touched_ = std::max(touched_, size_);
