@@ -15,24 +15,24 @@ constexpr std::size_t kMostPieceOutput = 4 * kPieceBytes;
 
 class PieceOutput final : public io::Output {
  public:
-  PieceOutput(const io::Output& whole, std::string*& to) : Output("", {}), whole_(whole), to_(to) {}
+  explicit PieceOutput(const io::Output& whole) : Output("", {}), whole_(whole) {}
 
   void write(std::string_view bytes) override {
-    to_->append(buffer()).append(bytes);
+    text.append(buffer()).append(bytes);
     buffer().clear();
-    if (to_->size() > kMostPieceOutput) throw Error("a piece has too much output");
+    if (text.size() > kMostPieceOutput) throw Error("a piece has too much output");
   }
   [[nodiscard]] bool is_terminal() const override { return whole_.is_terminal(); }
 
+  std::string text;
+
  private:
   const io::Output& whole_;
-  std::string*& to_;
 };
 
 struct Worker {
-  explicit Worker(const io::Output& whole) : output(whole, text) {}
+  explicit Worker(const io::Output& whole) : output(whole) {}
 
-  std::string* text = nullptr;
   PieceOutput output;
   PieceMatcher* matcher = nullptr;
   ByteBuffer counted;
@@ -91,12 +91,12 @@ class PieceSearch {
   }
 
   void search(Piece& piece, Worker& worker) const {
-    piece.text.clear();
-    worker.text = &piece.text;
+    worker.output.text.clear();
     try {
       piece.selected = worker.matcher->search_piece(input_, piece.range, piece.lines_before);
       piece.searched = worker.matcher->searched();
       worker.output.flush();
+      piece.text.swap(worker.output.text);
     } catch (const Error&) {
       piece.selected.reset();  // The ordinary search will meet the same fault, if it is one.
       worker.output.buffer().clear();

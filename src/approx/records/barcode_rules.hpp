@@ -6,7 +6,6 @@
 #include <algorithm>
 
 #include "approx/common/myers.hpp"
-#include "approx/records/panel.hpp"
 #include "warpcomb/approx/barcodes.hpp"
 
 namespace warpcomb::approx {
@@ -40,6 +39,11 @@ struct ReadEnd {
   std::ptrdiff_t flip;  ///< -1 at the read's last letters, and otherwise 0.
   const std::uint8_t* codes;
   std::uint32_t size;
+};
+
+struct Closest {
+  std::uint32_t distance;
+  std::uint32_t end;
 };
 
 /// One read's choice.

@@ -5,6 +5,7 @@
 
 #include "approx/engine.hpp"
 #include "approx/records/barcode_set.hpp"
+#include "approx/records/panel.hpp"
 #include "approx/tuning.hpp"
 #include "core/text/iupac.hpp"
 

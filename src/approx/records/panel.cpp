@@ -48,22 +48,19 @@ void Panel::set_bound(std::size_t member, std::uint32_t bound) {
       rows);
 }
 
-Closest find_closest(const Letters& letters, const Query& query, std::span<const std::uint8_t> text,
-                     Extent extent) {
+std::uint32_t whole_distance(const Letters& letters, const Query& query,
+                             std::span<const std::uint8_t> text) {
   const auto sweep = [&](auto column) {
     const unsigned last_row = (query.size() - 1) % 64;
     std::uint32_t distance = query.size();
-    Closest closest{distance, 0};
-    for (std::uint32_t end = 1; end <= text.size(); ++end) {
-      const std::uint64_t* matches =
-          &query.match_bits[letters.codes()[text[end - 1]] * column.size()];
-      Deltas step{extent == Extent::substring ? 0U : 1U, 0};
+    for (const std::uint8_t letter : text) {
+      const std::uint64_t* matches = &query.match_bits[letters.codes()[letter] * column.size()];
+      Deltas step{1, 0};
       for (std::size_t i = 0; i < column.size(); ++i)
         step = advance(column[i], matches[i], step).row(i + 1 == column.size() ? last_row : 63);
       distance += step.value();
-      if (distance <= closest.distance || extent == Extent::whole) closest = {distance, end};
     }
-    return closest;
+    return distance;
   };
   constexpr Deltas kFirst{kAllRows, 0};
   return query.words() == 1 ? sweep(std::array{kFirst}) : sweep(std::vector(query.words(), kFirst));

@@ -46,13 +46,8 @@ class Panel {
   std::variant<Rows<std::uint16_t>, Rows<std::uint32_t>, Rows<std::uint64_t>> rows;
 };
 
-/// The least distance between a query of any length and that extent of `text`, and the last end
-/// that has it.
-struct Closest {
-  std::uint32_t distance;
-  std::uint32_t end;
-};
-Closest find_closest(const Letters& letters, const Query& query, std::span<const std::uint8_t> text,
-                     Extent extent);
+/// The distance between a query of any length and the whole of `text`.
+std::uint32_t whole_distance(const Letters& letters, const Query& query,
+                             std::span<const std::uint8_t> text);
 
 }  // namespace warpcomb::approx

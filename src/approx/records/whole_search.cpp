@@ -126,7 +126,7 @@ std::uint32_t WholeSearch::distance(const Query& query, std::span<const std::uin
   const Options& options = queries_.options;
   if (options.hamming && text.size() != query.size()) return kSkip;
   if (!options.hamming && options.method == Method::automatic)
-    return find_closest(queries_.letters, query, text, Extent::whole).distance;
+    return whole_distance(queries_.letters, query, text);
   return plain_distance(query.letters, text, options.hamming, [this](char own, std::uint8_t other) {
     return queries_.letters.matches(own)[other];
   });
