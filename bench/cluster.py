@@ -1,4 +1,4 @@
-"""One iteration of fuzzy c-means, beside blocked NumPy on one thread and beside torch.compile."""
+"""Fuzzy c-means: whole fits beside k-means, and one iteration beside NumPy and torch.compile."""
 
 import itertools
 import warnings
@@ -6,6 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import cluster_data
+import cluster_gpu
+import cluster_grid
 import numpy as np
 import warpcomb
 from common import (
@@ -28,11 +31,8 @@ from sklearn.preprocessing import scale
 
 def blobs(rows: int, columns: int, clusters: int) -> tuple[Any, Any]:
     """Return points about random centres, and a start near those."""
-    random = np.random.default_rng(1)
-    centres = 3 * random.standard_normal((clusters, columns), np.float32)
-    points = random.standard_normal((rows, columns), np.float32)
-    points += centres[random.integers(clusters, size=rows)]
-    return points, centres + random.standard_normal(centres.shape, np.float32)
+    points, classes = cluster_data.blobs(rows, columns, clusters)
+    return points, points[np.unique(classes, return_index=True)[1]] + np.float32(0.5)
 
 
 def fit(points: Any, start: Any, iterations: int, **settings: Any) -> Any:
@@ -169,10 +169,6 @@ def on_gpu(divisor: int, runs: int, has_peers: bool) -> None:
             every = ours(host, start, 20, 1, fuzziness=m, device="cpu")
             figures = {OURS: seconds, ALL_CORES: every, "torch.compile": theirs}
             score_seconds("gpu", f"{rows} x {columns}, m={m}", figures)
-        for place, data in (("resident", points), ("from the host", host)):
-            whole = warpcomb.KernelFuzzyCMeans(clusters, device="cuda")
-            seconds = median_seconds(lambda whole=whole, data=data: whole.fit(data), runs)
-            print(f"  a default fit, with memberships, {place}: {seconds * 1e3:.0f} ms")
     host, start = blobs(10**5 // divisor, 16, 16)
     points, exact = torch.tensor(host).cuda(), {"space": "feature", "n_landmarks": 0}
     for m in (2.0, 1.2):
@@ -190,9 +186,11 @@ def main() -> None:
     runs, divisor = (1, 50) if arguments.quick else (5, 1)
     if arguments.only != "gpu":
         agreement()
+        cluster_grid.run(arguments.data, arguments.quick, not arguments.no_peers)
         on_cpu(200_000 // divisor, runs)
     if wants_gpu(arguments):
         on_gpu(divisor, runs, not arguments.no_peers)
+        cluster_gpu.run(divisor, runs)
 
 
 if __name__ == "__main__":

@@ -2,12 +2,10 @@
 #include <fmt/format.h>
 
 #include "cli/matrix/cluster_options.hpp"
-#include "cli/matrix/input.hpp"
-#include "cli/matrix/real_rows.hpp"
+#include "cli/matrix/members.hpp"
 #include "cli/matrix/score_chart.hpp"
-#include "core/memory/large_pages.hpp"
-#include "core/memory/limits.hpp"
 #include "core/messages.hpp"
+#include "io/array/sparse_lines.hpp"
 #include "warpcomb/io/models.hpp"
 
 namespace warpcomb::cli {
@@ -17,11 +15,13 @@ struct Arguments : MatrixArguments {
   cluster::Options options;
   std::vector<Option*> settings;  // Those that a model has.
   std::string clusters;
+  std::optional<std::uint32_t> top;
 };
 
 void complete(Arguments& a) {
   a.options.method = cluster::parse_method(a.common.method);
   io::check_chart_name(a.plot);
+  if (a.top == 0U) throw Error("--top must be at least 1");
   if (!a.model.empty()) return refuse_settings(a.settings);
   if (a.clusters.empty()) throw Error("give -c, the number of clusters or a range such as 2:8");
   const std::vector<std::string_view> ends = split(a.clusters, ':');
@@ -62,54 +62,82 @@ void report(const Arguments& a, const cluster::Fit& fit) {
              best.partition_coefficient, best.xie_beni);
 }
 
-void write_member_rows(Context& context, io::Output& output, const Clusters& members,
-                       const io::MatrixFile& file) {
-  std::vector<std::size_t> left_out;
-  for (std::size_t row = 0; file.table && row < file.table->is_complete.size(); ++row) {
-    if (!file.table->is_complete[row]) left_out.push_back(row);
+/// A file's rows as the library takes them, in the file's own type.
+template <class T>
+class FileRows {
+ public:
+  explicit FileRows(io::MatrixFile& file)
+      : rows_(file.shape.empty() ? 0 : file.shape[0]),
+        columns_(file.shape.empty() ? 0 : file.shape.back()) {
+    if constexpr (std::is_same_v<T, float>) {
+      values_ = std::move(std::get<std::vector<float>>(file.values));
+    } else if (file.sparse) {
+      lines_ = io::by_rows(std::move(*file.sparse), rows_);
+      values_ = std::move(lines_.values);
+    } else {
+      values_ = take_samples(file, "clustering");
+    }
   }
-  const std::size_t count = members.count;
-  const NameCells names(file, '\t');
-  const auto write = [&](std::size_t row, char* to) {
-    const auto next = std::ranges::lower_bound(left_out, row);
-    const bool is_there = next == left_out.end() || *next != row;
-    const std::size_t i = row - static_cast<std::size_t>(next - left_out.begin());
-    to = names.put(put_cell(to, std::uint64_t{row}, '\t'), row);
-    to = is_there ? put_cell(to, static_cast<std::uint64_t>(members.labels[i]), '\t')
-                  : put_cell(to, NAN, '\t');
-    for (std::size_t k = 0; k < count; ++k)
-      to = put_cell(to, is_there ? members.memberships[i * count + k] : NAN,
-                    k + 1 == count ? '\n' : '\t');
-    return to;
-  };
-  write_rows(context, output, members.labels.size() + left_out.size(), names.room() + count + 2,
-             write);
-}
 
-void write_members(Context& context, io::Output& output, const Clusters& members,
-                   const io::MatrixFile& file, bool json) {
-  std::vector<std::string> names{"cluster"};
-  for (std::size_t k = 0; k < members.count; ++k) names.push_back(fmt::format("membership_{}", k));
-  names = head_by_row(file, names);
-  io::Table table(output, {names.begin(), names.end()}, json);
-  if (!json) return write_member_rows(context, output, members, file);
-  write_by_row(table, file, [&](std::size_t i) {
-    table.number(static_cast<std::uint64_t>(members.labels[i]));
-    for (std::size_t k = 0; k < members.count; ++k)
-      table.real(members.memberships[i * members.count + k]);
+  [[nodiscard]] cluster::Points<T> points() const {
+    return {.data = values_.data(),
+            .rows = rows_,
+            .columns = columns_,
+            .offsets = lines_.offsets.empty() ? nullptr : lines_.offsets.data(),
+            .indices = lines_.indices.data()};
+  }
+
+  /// The rows must be dense.
+  std::string draw(Context& context, const cluster::Model& model, const Members<T>& members,
+                   const io::MatrixFile& file) const {
+    if (rows_ < 2) throw Error("--plot needs at least 2 rows");
+    const svd::Matrices<T> rows{values_.data(), rows_, columns_};
+    const svd::Pca pca = svd::fit(
+        context, rows,
+        {.components = std::min<std::size_t>(2, columns_),
+         .standardize = std::ranges::any_of(model.scale, [](double scale) { return scale != 1; })});
+    std::vector<T> scores(rows_ * pca.explained_variance.size());
+    svd::transform<T>(context, pca, rows, scores);
+    const Clusters clusters{model.groups(), members.labels, members.largest()};
+    return io::draw_charts(
+        {chart_scores("Clusters", pca, {scores.begin(), scores.end()}, file, &clusters)});
+  }
+
+ private:
+  std::size_t rows_;
+  std::size_t columns_;
+  std::vector<T> values_;
+  io::SparseLines lines_;
+};
+
+template <class T>
+void run_in(const Arguments& a, MatrixRun& run, io::MatrixFile& file, io::ClusterModel& saved) {
+  RunInfo reported;
+  std::optional<Members<T>> members;
+  blame(a.input.files[0], [&] {
+    const FileRows<T> rows(file);
+    const cluster::Points<T> points = rows.points();
+    if (a.model.empty()) {
+      // With more clusters than rows, the fit has the clearer message.
+      if (a.options.most_clusters == 0 && a.options.clusters <= points.rows)
+        members.emplace(points.rows, a.options.clusters, a.top);
+      cluster::Fit fit = cluster::fit(run.context, points, a.options,
+                                      members ? members->outputs() : cluster::Assignment<T>{});
+      reported = run.context.last_run();
+      report(a, fit);
+      saved = {std::move(fit.model), file.table ? file.table->names : std::vector<std::string>{}};
+    }
+    if (!members) {
+      members.emplace(points.rows, saved.model.groups(), a.top);
+      cluster::assign(run.context, saved.model, points, members->outputs(), a.options.method);
+    }
+    if (!a.model.empty()) reported = run.context.last_run();
+    if (io::Output* plot = run.results[1])
+      plot->buffer() = rows.draw(run.context, saved.model, *members, file);
   });
-}
-
-std::string draw(Context& context, const cluster::Model& model, const svd::Matrices<double>& rows,
-                 const Clusters& members, const io::MatrixFile& file) {
-  if (rows.rows < 2) throw Error("--plot needs at least 2 rows");
-  const svd::Pca pca = svd::fit(
-      context, rows,
-      {.components = std::min<std::size_t>(2, rows.columns),
-       .standardize = std::ranges::any_of(model.scale, [](double scale) { return scale != 1; })});
-  std::vector<double> scores(rows.rows * pca.explained_variance.size());
-  svd::transform<double>(context, pca, rows, scores);
-  return io::draw_charts({chart_scores("Clusters", pca, scores, file, &members)});
+  if (io::Output* model = run.results[2]) model->buffer() = io::to_json(saved);
+  if (members) members->write(run.context, *run.results[0], file, a.common.json);
+  run.finish(reported, io::shape_text(file.shape));
 }
 
 int run(Arguments& a) {
@@ -118,34 +146,11 @@ int run(Arguments& a) {
   io::ClusterModel saved;
   if (!a.model.empty()) saved = io::read_cluster_model(a.model);
   a.input.expect(saved.columns);
+  a.input.table.keeps_sparse = a.plot.empty();
   io::MatrixFile file = a.input.read(run.context);
-  RunInfo reported;
-  Clusters members;
-  blame(a.input.files[0], [&] {
-    const std::vector<double> values = take_samples(file, "clustering");
-    const cluster::Points<double> points{values.data(), file.shape[0], file.shape[1]};
-    if (a.model.empty()) {
-      cluster::Fit fit = cluster::fit(run.context, points, a.options);
-      reported = run.context.last_run();
-      report(a, fit);
-      saved = {std::move(fit.model), file.table ? file.table->names : std::vector<std::string>{}};
-    }
-    members.count = saved.model.groups();
-    check_fits(
-        static_cast<double>(points.rows) * static_cast<double>(members.count) * sizeof(double),
-        Bytes::kHost, "the memberships");
-    members.labels.resize(points.rows);
-    resize_large(members.memberships, points.rows * members.count);
-    cluster::assign<double>(run.context, saved.model, points, {members.labels, members.memberships},
-                            a.options.method);
-    if (!a.model.empty()) reported = run.context.last_run();
-    if (io::Output* plot = run.results[1])
-      plot->buffer() =
-          draw(run.context, saved.model, {points.data, points.rows, points.columns}, members, file);
-  });
-  if (io::Output* model = run.results[2]) model->buffer() = io::to_json(saved);
-  write_members(run.context, *run.results[0], members, file, a.common.json);
-  run.finish(reported, io::shape_text(file.shape));
+  const bool is_single =
+      file.shape.size() == 2 && std::holds_alternative<std::vector<float>>(file.values);
+  is_single ? run_in<float>(a, run, file, saved) : run_in<double>(a, run, file, saved);
   return 0;
 }
 
@@ -183,6 +188,8 @@ void add_cluster(Parser& app) {
                                "gaussian, neighbours, polynomial or linear (default: gaussian; in "
                                "feature space and without --gamma, neighbours)");
   add_feature_space_options(parser, a);
+  parser.add_count("--top", a.top,
+                   "Write only so many of each row's memberships, the largest first");
   a.input.add_plot_options(parser, a.plot, "Draw the clusters here, as SVG");
   a.settings.insert(a.settings.end(),
                     {clusters, parser.get_option("--ignore"),

@@ -19,10 +19,12 @@ std::vector<Option*> add_fit_options(Parser& parser, cluster::Options& options,
       parser.add_flag("--standardize", options.standardize,
                       "Divide each column by its standard deviation"),
       parser.add_count("--seed", options.seed, "Of the random draws (default: 0)"),
-      parser.add_count("--restarts", options.restarts, "The starts to try (default: 10)"),
+      parser.add_count("--restarts", options.restarts,
+                       "The starts to try (default: up to 10, where they are cheap)"),
       parser.add_count("--iterations", options.max_iterations, "The most (default: 1000)"),
       parser.add_real("--tolerance", options.tolerance,
-                      "Stop at a relative step this small (default: 1e-5)")};
+                      "Stop at a relative step this small (default: 1e-5, or in a large fit when "
+                      "the objective levels off)")};
 }
 
 void refuse_settings(const std::vector<Option*>& settings) {

@@ -130,9 +130,7 @@ io::Chart chart_scores(std::string_view title, const svd::Pca& pca,
     io::ChartPoint point{scores[row * width],
                          width > 1 ? scores[row * width + 1] : static_cast<double>(row)};
     const auto cluster = clusters != nullptr ? static_cast<std::size_t>(clusters->labels[row]) : 0;
-    if (clusters != nullptr)
-      point.opacity =
-          0.3 + 0.65 * std::pow(clusters->memberships[row * clusters->count + cluster], 2);
+    if (clusters != nullptr) point.opacity = 0.3 + 0.65 * std::pow(clusters->memberships[row], 2);
     if (has_shapes) point.shape = cluster;
     if (!names.empty()) point.name = names[row];
     chart.curves[colours.empty() ? cluster : grouping[i]].points.push_back(std::move(point));

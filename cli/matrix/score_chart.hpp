@@ -10,7 +10,7 @@ namespace warpcomb::cli {
 struct Clusters {
   std::size_t count = 0;
   std::vector<std::int32_t> labels;
-  std::vector<double> memberships;  ///< `count` for each row.
+  std::vector<double> memberships;  ///< Of each row's own cluster.
 };
 
 /// Of up to 10,000 rows. They have the colours of the table's column for that, or else of their

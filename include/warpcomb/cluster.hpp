@@ -17,6 +17,9 @@
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb::cluster {
 
+/// A format of 16 bits.
+enum class Half { float16, bfloat16 };
+
 /// Borrowed rows, in host memory or in that of one GPU. Strides count elements. With a precomputed
 /// kernel, a row holds its kernel values with each of the rows that are, or were, fitted.
 template <class T>
@@ -31,6 +34,14 @@ struct Points {
   /// K(x, x) for each row, likewise. `assign` needs it for the memberships of a precomputed
   /// kernel, unless all the fitted rows had the same.
   const T* diagonal = nullptr;
+
+  /// In place of `data`: values of 16 bits, which are widened to T a piece at a time.
+  const std::uint16_t* halves = nullptr;
+  Half half = Half::float16;
+  /// For sparse rows in host memory (CSR), which have no strides: row i has the entries of `data`
+  /// from offsets[i] to offsets[i + 1], in the columns that `indices` gives in rising order.
+  const std::int64_t* offsets = nullptr;
+  const std::int32_t* indices = nullptr;
 };
 
 enum class Kernel {
@@ -85,11 +96,14 @@ struct Options {
   /// 20,000 rows, and has 1,000 above. Those of the neighbours' kernel are the rows in its graph,
   /// by default up to 20,000.
   std::optional<std::uint32_t> landmarks{};
-  std::uint32_t restarts = 10;
+  /// By default 10 in feature space. In input space it is from 1 to 10: more where they are cheap.
+  std::optional<std::uint32_t> restarts{};
   std::uint32_t max_iterations = 1000;
   /// The last step's size: that of the centres against the clusters' radius, or in feature space
-  /// that of the memberships, as a root mean square. With 0, every iteration runs.
-  double tolerance = 1e-5;
+  /// that of the memberships, as a root mean square. With 0, every iteration runs, and none is
+  /// accelerated. The default is 1e-5; but without a given start, a large fit in input space also
+  /// ends when its objective has all but stopped falling.
+  std::optional<double> tolerance{};
   std::uint64_t seed = 0;
   /// In place of the search for a start: a row for each cluster, or a cluster for each row.
   std::vector<double> start_centres{};
@@ -140,7 +154,8 @@ struct Quality {
   /// In feature space: hardly any near neighbours lie in different clusters. In a range with the
   /// neighbours' kernel, one more cluster must also part many more.
   bool separated = false;
-  double objective = 0;              ///< The sum of weight * u^m * distance.
+  double objective = 0;  ///< The sum of weight * u^m * distance.
+  double inertia = 0;    ///< The sum of weight * squared distance to the nearest, as in Assignment.
   double partition_coefficient = 0;  ///< From 1 / clusters to 1; higher is crisper.
   double xie_beni = 0;               ///< Lower is better.
   std::optional<double> silhouette;  ///< In a range: the fuzzy one, from -1 to 1; higher is better.
@@ -150,13 +165,36 @@ struct Fit {
   Model model;
   Quality quality;
   std::vector<Quality> compared;  ///< For each count that was tried, or for each class.
+  /// In input space: the weight of the rows that each centre stands for, by the sample.
+  std::vector<double> masses{};
+};
+
+/// In the memory of the points. Each may be empty.
+template <class T>
+struct Assignment {
+  Span<std::int32_t> labels{};  ///< The group of the nearest prototype; of equal ones, the first.
+  Span<T> memberships{};        ///< A row for each point, and a column for each group.
+  /// If this has N columns, so has `memberships`: they hold each point's N likeliest groups and its
+  /// memberships of those, the largest first.
+  Span<std::int32_t> top{};
+  /// A row for each point, and a column for each prototype: the Euclidean distance of the scaled
+  /// values, or the distance in feature space.
+  Span<T> distances{};
 };
 
 /// Unless a start is given, or the kernel precomputed, the clusters are in the order of their
-/// centres.
+/// centres. `out` gets what `assign` would give it, which saves a pass; in a range, only labels.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit fit(Context& context, const Points<T>& points,
-                                      const Options& options = {});
+                                      const Options& options = {}, const Assignment<T>& out = {});
+
+/// Carries a fit in input space on to a further batch of rows, which moves the centres by its share
+/// of their mass. A new group takes the place of the centre that is least missed. The kernel stays,
+/// and the quality is that of the batch. A model without masses counts as much as the batch.
+template <class T>
+[[nodiscard]] WARPCOMB_EXPORT Fit partial_fit(Context& context, const Fit& former,
+                                              const Points<T>& batch, const Options& options = {},
+                                              const Assignment<T>& out = {});
 
 /// Bytes that only one version of this library understands.
 using Message = std::string;
@@ -188,13 +226,6 @@ template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit fit_classes(Context& context, const Points<T>& points,
                                               std::span<const std::int32_t> labels,
                                               const Options& options);
-
-/// In the memory of the points. Either may be empty.
-template <class T>
-struct Assignment {
-  Span<std::int32_t> labels;  ///< The group of the nearest prototype; of equal ones, the first.
-  Span<T> memberships;        ///< A row for each point, and a column for each group.
-};
 
 /// Returns the objective, or NaN if that lacks `Points::diagonal`. A class's membership follows
 /// from the distance of its nearest prototype.

@@ -12,15 +12,73 @@ using namespace cluster;
 template <class T>
 using HostArray = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
 
-/// `weights` and `diagonal` are contiguous, like `rows` in type and place, and may be empty.
+/// The arrays of a Points. All but the values are contiguous, and may be empty. Values of 16 bits
+/// are float16, or bfloat16 that is viewed as whole numbers.
+struct Table {
+  In values;
+  In weights;
+  In diagonal;
+  HostArray<std::int64_t> offsets;  ///< Of sparse rows, whose values are in one dimension.
+  HostArray<std::int32_t> indices;
+  std::size_t columns;
+};
+
 template <class T>
-Points<T> points_of(const In& rows, const In& weights, const In& diagonal) {
-  const auto data_of = [](const In& array) {
-    return array.size() == 0 ? nullptr : static_cast<const T*>(array.data());
-  };
-  return {data_of(rows),  rows.shape(0),   rows.shape(1),    rows.stride(0),
-          rows.stride(1), device_of(rows), data_of(weights), data_of(diagonal)};
+const T* data_of(const auto& array) {
+  return array.size() == 0 ? nullptr : static_cast<const T*>(array.data());
 }
+
+template <class T>
+Points<T> points_of(const Table& table) {
+  const In& values = table.values;
+  Points<T> points{.columns = table.columns,
+                   .device = device_of(values),
+                   .weights = data_of<T>(table.weights),
+                   .diagonal = data_of<T>(table.diagonal)};
+  if (table.offsets.size() != 0) {
+    points.rows = table.offsets.size() - 1;
+    const auto count = static_cast<std::size_t>(table.offsets.data()[points.rows]);
+    if (values.size() < count || table.indices.size() < count)
+      throw Error("the sparse rows have fewer entries than they say");
+    points.data = static_cast<const T*>(values.data());
+    points.offsets = table.offsets.data();
+    points.indices = table.indices.data();
+    return points;
+  }
+  points.rows = values.shape(0);
+  points.row_stride = values.stride(0);
+  points.column_stride = values.stride(1);
+  if (values.itemsize() == sizeof(T)) {
+    points.data = data_of<T>(values);
+  } else {
+    points.halves = data_of<std::uint16_t>(values);
+    points.half = values.dtype() == nb::dtype<std::int16_t>() ? Half::bfloat16 : Half::float16;
+  }
+  return points;
+}
+
+/// Returns use(the table's Points), without the GIL.
+template <class Use>
+auto with_points(const Table& table, const Use& use) {
+  return without_gil([&] {
+    return table.values.itemsize() == sizeof(double) ? use(points_of<double>(table))
+                                                     : use(points_of<float>(table));
+  });
+}
+
+/// The arrays of an Assignment.
+struct Results {
+  template <class T>
+  [[nodiscard]] Assignment<T> of(const Points<T>& /*points*/) const {
+    return {span_of<std::int32_t>(labels), span_of<T>(memberships), span_of<std::int32_t>(top),
+            span_of<T>(distances)};
+  }
+
+  Out labels;
+  Out memberships;
+  Out top;
+  Out distances;
+};
 
 /// By the estimators' names for them.
 void read_options(const Keywords& keywords, Options& options) {
@@ -57,6 +115,7 @@ nb::dict to_dict(const Quality& quality) {
   dict["collapsed"] = quality.collapsed;
   dict["objective"] = quality.objective;
   dict["partition_coefficient"] = quality.partition_coefficient;
+  dict["inertia"] = quality.inertia;
   dict["xie_beni"] = quality.xie_beni;
   dict["silhouette"] = quality.silhouette;
   return dict;
@@ -65,7 +124,7 @@ nb::dict to_dict(const Quality& quality) {
 nb::tuple to_tuple(Fit fitted) {
   nb::list compared;
   for (const Quality& quality : fitted.compared) compared.append(to_dict(quality));
-  return nb::make_tuple(std::move(fitted.model), to_dict(fitted.quality), compared);
+  return nb::make_tuple(std::move(fitted.model), to_dict(fitted.quality), compared, fitted.masses);
 }
 
 void bind_shards(nb::module_& module) {
@@ -84,16 +143,11 @@ void bind_shards(nb::module_& module) {
                                   : fit<double>(context, shards, options);
                }));
              });
-  module.def("cluster_answer",
-             [](Context& context, const In& rows, const In& weights, const nb::bytes& request) {
-               const Message message(request.c_str(), request.size());
-               const Message reply = without_gil([&] {
-                 return with_real_type(rows, [&]<class T>(T) {
-                   return answer(context, points_of<T>(rows, weights, {}), message);
-                 });
-               });
-               return bytes_of(reply);
-             });
+  module.def("cluster_answer", [](Context& context, const Table& table, const nb::bytes& request) {
+    const Message message(request.c_str(), request.size());
+    return bytes_of(
+        with_points(table, [&](const auto& points) { return answer(context, points, message); }));
+  });
 }
 
 void bind_model(nb::module_& module) {
@@ -122,28 +176,34 @@ void bind_cluster(nb::module_& module) {
   bind_options(module, "ClusterOptions", read_options).def("start", set_start);
   bind_model(module);
   bind_shards(module);
-  module.def("cluster_fit", [](Context& context, const In& rows, const In& weights,
-                               const HostArray<std::int32_t>& classes, const Options& options) {
-    Fit fitted = without_gil([&] {
-      return with_real_type(rows, [&]<class T>(T) {
-        const Points<T> points = points_of<T>(rows, weights, {});
-        return classes.size() == 0
-                   ? fit(context, points, options)
-                   : fit_classes(context, points, {classes.data(), classes.size()}, options);
-      });
-    });
-    return to_tuple(std::move(fitted));
+  nb::class_<Table>(module, "ClusterTable")
+      .def(nb::init<In, In, In, HostArray<std::int64_t>, HostArray<std::int32_t>, std::size_t>());
+  nb::class_<Results>(module, "ClusterResults").def(nb::init<Out, Out, Out, Out>());
+  module.def("cluster_fit",
+             [](Context& context, const Table& table, const Options& options, const Results& out) {
+               return to_tuple(with_points(table, [&](const auto& points) {
+                 return fit(context, points, options, out.of(points));
+               }));
+             });
+  module.def("cluster_fit_classes", [](Context& context, const Table& table, const Options& options,
+                                       const HostArray<std::int32_t>& classes) {
+    return to_tuple(with_points(table, [&](const auto& points) {
+      return fit_classes(context, points, {classes.data(), classes.size()}, options);
+    }));
   });
-  def_without_gil(
-      module, "cluster_assign",
-      [](Context& context, const Model& model, std::string_view method, const In& rows,
-         const In& weights, const In& diagonal, const Out& labels, const Out& memberships) {
-        return with_real_type(rows, [&]<class T>(T) {
-          return assign<T>(context, model, points_of<T>(rows, weights, diagonal),
-                           {span_of<std::int32_t>(labels), span_of<T>(memberships)},
-                           parse_method(method));
-        });
-      });
+  module.def("cluster_partial_fit", [](Context& context, const Table& table, const Options& options,
+                                       const Results& out, const Model& model,
+                                       const std::vector<double>& masses) {
+    return to_tuple(with_points(table, [&](const auto& points) {
+      return partial_fit(context, {model, {}, {}, masses}, points, options, out.of(points));
+    }));
+  });
+  module.def("cluster_assign", [](Context& context, const Table& table, const Model& model,
+                                  std::string_view method, const Results& out) {
+    return with_points(table, [&](const auto& points) {
+      return assign(context, model, points, out.of(points), parse_method(method));
+    });
+  });
 }
 
 }  // namespace warpcomb::python

@@ -1,52 +1,73 @@
 """Kernel fuzzy c-means and nearest prototypes, as scikit-learn estimators."""
 
+import contextlib
 import numbers
 import os
 import warnings
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, ClusterMixin
+from sklearn.base import (
+    BaseEstimator,
+    ClassifierMixin,
+    ClassNamePrefixFeaturesOutMixin,
+    ClusterMixin,
+    TransformerMixin,
+)
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score
-from sklearn.utils import check_random_state
+from sklearn.utils import ClassifierTags, check_random_state
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from . import _core
-from ._arrays import (
-    as_type,
-    call_core,
-    contiguous,
-    in_kind_of,
-    new_array,
-    on_gpu_like,
-    selected,
-    strided,
-    to_numpy,
-    type_name,
-)
+from ._arrays import export, in_kind_of, on_gpu_like, selected, to_numpy
+from ._cluster_rows import Rows, rows_for
 from ._context import shared_context
 from ._core import count
-from ._samples import Path, feature_names, note_features, samples_for
+from ._samples import Path, feature_names, note_features
 
 _TEXT, _NUMBER, _BOOLEAN = range(3)  # The types of a saved classifier's labels.
 _NO_LABELS = np.empty(0, np.int32)
-_SHARED = ("kernel", "method", "fuzziness", "gamma", "standardize", "n_init", "max_iter", "tol")
+_SHARED = ("kernel", "method", "fuzziness", "gamma", "standardize", "max_iter", "tol")
+_MAX_EAGER = 1 << 22  # A fit computes so many memberships at once. More wait until they are read.
+_MAX_PICKLED = 1 << 28  # Those that are still waiting are computed for a pickle, up to so many.
 
 
-def one_for_each(name: str, values: Any, rows: Any) -> Any:
-    """Return `values` in the type and memory of `rows`. None gives an empty array."""
-    if values is None:
-        return np.empty(0)
-    if isinstance(values, numbers.Real):
-        values = np.full(len(rows), values)
-    if not (on_gpu_like(rows) and type(values) is type(rows)):
-        values = to_numpy(strided(values)).astype(float)
-    if tuple(values.shape) != (len(rows),):
-        raise ValueError(f"{name} must have the shape ({len(rows)},), not {tuple(values.shape)}")
-    return contiguous(as_type(in_kind_of(rows, values), type_name(rows)))
+class Top(NamedTuple):
+    """Each row's largest memberships, in falling order, and the clusters that they are of."""
+
+    memberships: Any
+    clusters: Any
+
+
+class _Results(NamedTuple):
+    """The arrays that the extension fills. Those that are not wanted have no columns."""
+
+    labels: Any
+    memberships: Any
+    top: Any
+    distances: Any
+
+    @classmethod
+    def of(cls, rows: Rows, shares: int = 0, is_top: bool = False, distances: int = 0) -> Self:
+        return cls(
+            rows.new("int32"),
+            rows.new(rows.real, shares),
+            rows.new("int32", shares * is_top),
+            rows.new(rows.real, distances),
+        )
+
+    def exported(self, context: _core.Context) -> _core.ClusterResults:
+        return _core.ClusterResults(*(export(array, context) for array in self))
+
+    def shares(self, model: Any) -> Any:
+        """Return the memberships, in the kind of `model`."""
+        memberships = in_kind_of(model, self.memberships)
+        return Top(memberships, in_kind_of(model, self.top)) if self.top.shape[1] else memberships
 
 
 def _on_host(values: Any) -> Any:
@@ -67,20 +88,28 @@ def _label_value(label: str, label_type: int) -> Any:
 
 
 class _Prototypes(BaseEstimator):  # type: ignore[misc]
+    _depth = 3  # From a warning to the caller of fit.
+
     def _options(self, **own: Any) -> _core.ClusterOptions:
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(2**31)
         shared = {name: getattr(self, name) for name in _SHARED}
-        return _core.ClusterOptions(**shared, **own, random_state=seed)
+        restarts = None if self.n_init == "auto" else self.n_init
+        return _core.ClusterOptions(**shared, **own, n_init=restarts, random_state=seed)
 
-    def _fit(self, rows: Any, weights: Any, classes: Any, options: _core.ClusterOptions) -> Any:
-        context = shared_context(self.device, self.threads)
-        weights = one_for_each("sample_weight", weights, rows)
-        return call_core(_core.cluster_fit, context, rows, weights, classes, options)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
 
-    def _keep(self, model: _core.ClusterModel, quality: Any, compared: Any) -> tuple[Any, Any]:
-        self._model = model
+    def _context(self) -> _core.Context:
+        return shared_context(self.device, self.threads)
+
+    def _keep(
+        self, model: _core.ClusterModel, quality: Any, compared: Any, masses: list[float]
+    ) -> tuple[Any, Any]:
+        self._model, self._masses = model, masses
         self.gamma_ = self._model.gamma
         self.fuzziness_ = quality["fuzziness"]
         self.objective_ = quality["objective"]
@@ -91,13 +120,13 @@ class _Prototypes(BaseEstimator):  # type: ignore[misc]
             warnings.warn(
                 f"the fit collapsed: some prototypes have met or have no rows. Try {advice}",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=self._depth,
             )
         if not quality["converged"] and self.tol != 0:
             warnings.warn(
                 f"the fit had not settled after max_iter={self.max_iter} iterations",
                 ConvergenceWarning,
-                stacklevel=3,
+                stacklevel=self._depth,
             )
         return quality, compared
 
@@ -109,24 +138,27 @@ class _Prototypes(BaseEstimator):  # type: ignore[misc]
     def _centres(self) -> Any:
         return np.frombuffer(self._model.centres()).reshape(-1, self.n_features_in_).copy()
 
-    def _rows(self, X: Any) -> Any:
+    def _rows(self, X: Any) -> Rows:
         check_is_fitted(self)
-        return samples_for(self, X, fitting=False)
+        return rows_for(self, X, fitting=False)
 
     def _assign(
-        self, rows: Any, fuzzy: bool, weights: Any = None, diagonal: Any = None
-    ) -> tuple[Any, Any, float]:
-        """Return the labels, the memberships if `fuzzy`, and the objective."""
-        context = shared_context(self.device, self.threads)
-        labels = new_array(rows, (len(rows),), "int32")
-        memberships = new_array(rows, (len(rows) * fuzzy, self._model.groups()), type_name(rows))
-        weights = one_for_each("sample_weight", weights, rows)
-        arrays = (rows, weights, one_for_each("diagonal", diagonal, rows), labels, memberships)
-        objective = call_core(_core.cluster_assign, context, self._model, str(self.method), *arrays)
-        return labels, memberships, objective
+        self, rows: Rows, out: _Results, weights: Any = None, diagonal: Any = None
+    ) -> float:
+        """Fill `out`, and return the objective."""
+        context = self._context()
+        table, results = rows.table(context, weights, diagonal), out.exported(context)
+        return _core.cluster_assign(context, table, self._model, str(self.method), results)
+
+    def _labels(self, X: Any) -> Any:
+        rows = self._rows(X)
+        self._assign(rows, out := _Results.of(rows))
+        return out.labels
 
 
-class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
+class KernelFuzzyCMeans(
+    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, _Prototypes
+):  # type: ignore[misc]
     """Fuzzy clusters by kernel distance. With `kernel="linear"` it is plain fuzzy c-means.
 
     `n_clusters` is a count, or (low, high) to choose among by the fuzzy silhouette. `space` is
@@ -135,14 +167,18 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
     imply the feature space. "auto" is "neighbours" in feature space, unless `gamma` or `init` is
     given, and otherwise "gaussian". `fuzziness` and `gamma` default to 1.2 and 0.5 over the total
     variance; in feature space, to 1.1 and 2 over it. A default fuzziness is lowered if the fit
-    collapses. `init` is a centre for each cluster, or a cluster for each row. `n_landmarks=0` keeps
-    the feature space exact at any size.
+    collapses. `init` is "k-means++", a centre for each cluster, or a cluster for each row.
+    `n_landmarks=0` keeps the feature space exact at any size. With `top`, memberships are a pair of
+    arrays: each row's `top` largest, and their clusters.
 
     Fitted: `labels_` and `memberships_`, in the kind and memory of `X`; `cluster_centers_`,
-    `n_clusters_`, `fuzziness_`, `gamma_`, `objective_`, `n_iter_`, `partition_coefficient_`,
-    `xie_beni_`, and `comparison_`, which has those indices for each count, and in a range its
-    silhouette.
+    `n_clusters_`, `fuzziness_`, `gamma_`, `objective_`, `inertia_`, `n_iter_`,
+    `partition_coefficient_`, `xie_beni_`, and `comparison_`, which has those indices for each count,
+    and in a range its silhouette.
     """
+
+    _depth = 4
+    top: int | None = None  # For pickles that lack it.
 
     def __init__(
         self,
@@ -156,10 +192,11 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
         space: str = "auto",
         n_landmarks: int | None = None,
         standardize: bool = False,
-        init: Any = None,
-        n_init: int = 10,
+        init: Any = "k-means++",
+        n_init: int | str = "auto",
         max_iter: int = 1000,
-        tol: float = 1e-5,
+        tol: float | None = None,
+        top: int | None = None,
         random_state: Any = 0,
         method: str = "auto",
         device: str = "auto",
@@ -173,6 +210,7 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
         self.coef0 = coef0
         self.space = space
         self.n_landmarks = n_landmarks
+        self.top = top
         self.standardize = standardize
         self.init = init
         self.n_init = n_init
@@ -186,6 +224,9 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.pairwise = self.kernel == "precomputed"
+        # scikit-learn's checks ask this of whatever has predict_proba and takes sparse rows.
+        tags.classifier_tags = ClassifierTags(multi_class=self.n_clusters != 2)
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
     def _all_options(self, columns: int) -> _core.ClusterOptions:
@@ -196,7 +237,9 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
                 raise ValueError(f"n_clusters must be (low, high), not {self.n_clusters}")
             own["n_clusters"], own["most_clusters"] = ends
         options = self._options(**own, n_landmarks=self.n_landmarks)
-        if self.init is None:
+        if self.init is None or (
+            isinstance(self.init, str) and self.init in ("k-means++", "random")
+        ):
             return options
         start = np.asarray(_on_host(self.init))
         if start.ndim == 2:
@@ -205,7 +248,7 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
             options.start(np.empty(0), start.astype(np.int64).clip(-1, 2**31 - 1).astype(np.int32))
         else:
             raise ValueError(
-                "init must be None, a matrix of centres, or a whole label for each row"
+                "init must be 'k-means++', a matrix of centres, or a whole label for each row"
             )
         return options
 
@@ -213,18 +256,94 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
         self.comparison_ = compared
         self.n_clusters_ = quality["clusters"]
         self.partition_coefficient_ = quality["partition_coefficient"]
+        self.inertia_ = quality["inertia"]
         self.xie_beni_ = quality["xie_beni"]
         self.cluster_centers_ = None if self.kernel == "precomputed" else self._centres()
 
-    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        rows = samples_for(self, X, fitting=True)
-        options = self._all_options(rows.shape[1])
-        self._describe(*self._keep(*self._fit(rows, sample_weight, _NO_LABELS, options)))
-        with selected(rows):
-            diagonal = rows.diagonal() if self.kernel == "precomputed" else None
-        labels, memberships, _ = self._assign(rows, fuzzy=True, diagonal=diagonal)
-        self.labels_, self.memberships_ = in_kind_of(X, labels), in_kind_of(X, memberships)
+    def _width(self, clusters: int, top: int | None) -> int:
+        """Return how many memberships a row has."""
+        if top is not None and count("top", top) == 0:
+            raise ValueError("top must be at least 1")
+        return clusters if top is None else min(clusters, top)
+
+    def _fit(self, X: Any, rows: Rows, weights: Any, clusters: int, call: Any) -> Self:
+        """`clusters` is 0 if the fit will choose it. call(context, table, results) runs the fit."""
+        width = self._width(clusters, self.top)
+        is_eager = width != 0 and (self.top is not None or rows.count * width <= _MAX_EAGER)
+        out = _Results.of(rows, width * is_eager, self.top is not None)
+        context = self._context()
+        self._describe(
+            *self._keep(*call(context, rows.table(context, weights), out.exported(context)))
+        )
+        self.labels_ = in_kind_of(X, out.labels)
+        for name in ("memberships_", "_waiting"):
+            vars(self).pop(name, None)
+        if is_eager:
+            self.memberships_ = out.shares(X)
+            return self
+        self._waiting = X, rows, rows.spot_check(), self.top
+        if rows.count * self.n_clusters_ <= _MAX_EAGER:
+            self.memberships_ = self._take_waiting()
         return self
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        rows = rows_for(self, X, fitting=True)
+        options = self._all_options(rows.columns)
+
+        def call(context: _core.Context, table: Any, results: Any) -> Any:
+            return _core.cluster_fit(context, table, options, results)
+
+        clusters = 0 if isinstance(self.n_clusters, tuple | list) else self.n_clusters
+        return self._fit(X, rows, sample_weight, clusters, call)
+
+    def _has_input_space(self) -> bool:
+        return self.kernel == "linear" or (
+            self.kernel in ("auto", "gaussian") and self.space != "feature"
+        )
+
+    @available_if(_has_input_space)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit a first batch in full, or carry the fit on to a further one.
+
+        The results for rows, and the indices, are those of this batch.
+        """
+        if not hasattr(self, "_model"):
+            return self.fit(X, sample_weight=sample_weight)
+        former = self._model, getattr(self, "_masses", [])
+
+        def call(context: _core.Context, table: Any, results: Any) -> Any:
+            return _core.cluster_partial_fit(context, table, self._options(), results, *former)
+
+        return self._fit(X, self._rows(X), sample_weight, self.n_clusters_, call)
+
+    def _take_waiting(self) -> Any:
+        X, rows, spots, top = self._waiting
+        if not np.array_equal(spots, rows.spot_check()):
+            raise ValueError("X has changed since the fit: call predict_proba on the fitted rows")
+        with selected(rows.values):
+            diagonal = rows.matrix.diagonal() if self.kernel == "precomputed" else None
+        out = _Results.of(rows, self._width(self.n_clusters_, top), top is not None)
+        self._assign(rows, out, diagonal=diagonal)
+        del self._waiting
+        return out.shares(X)
+
+    @cached_property
+    def memberships_(self) -> Any:
+        """Those of the fitted rows. Until many are first read, the estimator holds on to `X`."""
+        if not hasattr(self, "_waiting"):
+            raise AttributeError("this estimator has no fitted rows: call predict_proba")
+        return self._take_waiting()
+
+    def __getstate__(self) -> Any:
+        """The rows stay behind."""
+        if hasattr(self, "_waiting") and self._waiting[1].count * self.n_clusters_ <= _MAX_PICKLED:
+            with contextlib.suppress(ValueError):  # Changed rows must not cost the model.
+                self.memberships_ = self._take_waiting()
+        return {name: value for name, value in super().__getstate__().items() if name != "_waiting"}
+
+    @property
+    def _n_features_out(self) -> int:
+        return int(self.n_clusters_)
 
     def save(self, path: Path) -> None:
         """Write the model as `warpcomb cluster --save` does."""
@@ -246,17 +365,30 @@ class KernelFuzzyCMeans(ClusterMixin, _Prototypes):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """Return each row's nearest cluster."""
-        return in_kind_of(X, self._assign(self._rows(X), fuzzy=False)[0])
+        return in_kind_of(X, self._labels(X))
 
-    def predict_proba(self, X: Any, diagonal: Any = None) -> Any:
-        """Return the memberships. A precomputed kernel whose K(x, x) varies needs the rows' own."""
-        return in_kind_of(X, self._assign(self._rows(X), fuzzy=True, diagonal=diagonal)[1])
+    def predict_proba(self, X: Any, diagonal: Any = None, *, top: int | None = None) -> Any:
+        """Return the memberships; with `top`, here or in the estimator, the pair of the largest.
+
+        A precomputed kernel whose K(x, x) varies needs the rows' own.
+        """
+        rows, top = self._rows(X), self.top if top is None else top
+        out = _Results.of(rows, self._width(self.n_clusters_, top), top is not None)
+        self._assign(rows, out, diagonal=diagonal)
+        return out.shares(X)
+
+    def transform(self, X: Any, diagonal: Any = None) -> Any:
+        """Return each row's distance to each centre: Euclidean, or that of the feature space."""
+        rows = self._rows(X)
+        self._assign(rows, out := _Results.of(rows, distances=self.n_clusters_), diagonal=diagonal)
+        return in_kind_of(X, out.distances)
 
     def score(
         self, X: Any, y: Any = None, sample_weight: Any = None, diagonal: Any = None
     ) -> float:
         """Return minus the objective of these rows."""
-        objective = self._assign(self._rows(X), False, sample_weight, diagonal)[2]
+        rows = self._rows(X)
+        objective = self._assign(rows, _Results.of(rows), sample_weight, diagonal)
         if np.isnan(objective):
             raise ValueError("this kernel's diagonal varies, so the score needs that of the rows")
         return -objective
@@ -279,9 +411,9 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
         gamma: float | None = None,
         standardize: bool = False,
         init: Mapping[Any, Any] | None = None,
-        n_init: int = 10,
+        n_init: int | str = "auto",
         max_iter: int = 1000,
-        tol: float = 1e-5,
+        tol: float | None = None,
         random_state: Any = 0,
         method: str = "auto",
         device: str = "auto",
@@ -313,14 +445,16 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         if y is None:
             raise ValueError("NearestPrototype requires y to be passed, but the target y is None")
-        rows = samples_for(self, X, fitting=True)
+        rows = rows_for(self, X, fitting=True)
         y = column_or_1d(_on_host(y), warn=True)
         check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
         classes, numbered = np.unique(y, return_inverse=True)
         options = self._options(space="input", n_prototypes=self.n_prototypes)
         if self.init is not None:
-            self._start(options, classes.tolist(), rows.shape[1])
-        self._keep(*self._fit(rows, sample_weight, numbered.astype(np.int32), options))
+            self._start(options, classes.tolist(), rows.columns)
+        context = self._context()
+        table = rows.table(context, sample_weight)
+        self._keep(*_core.cluster_fit_classes(context, table, options, numbered.astype(np.int32)))
         return self._name_classes(classes)
 
     def _name_classes(self, classes: Any) -> Self:
@@ -346,7 +480,7 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """Return each row's class: in the kind of `X` if classes are numbers, else in NumPy's."""
-        labels = self._assign(self._rows(X), fuzzy=False)[0]
+        labels = self._labels(X)
         if self.classes_.dtype.kind not in "biuf":
             return self.classes_[to_numpy(labels)]
         with selected(labels):
@@ -354,7 +488,10 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
 
     def predict_proba(self, X: Any) -> Any:
         """Return the membership of each class, which follows from its nearest prototype."""
-        return in_kind_of(X, self._assign(self._rows(X), fuzzy=True)[1])
+        rows = self._rows(X)
+        out = _Results.of(rows, self._model.groups())
+        self._assign(rows, out)
+        return out.shares(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows that get their own label."""

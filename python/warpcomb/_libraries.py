@@ -68,6 +68,10 @@ class NumPy:
     def as_type(self, array: Any, dtype: str) -> Any:
         return array.astype(dtype, copy=False)
 
+    def as_bits(self, array: Any) -> Any:
+        """View values of 16 bits as int16."""
+        return array.view("int16")
+
     def contiguous(self, array: Any) -> Any:
         return self.module.ascontiguousarray(array)
 
@@ -106,6 +110,9 @@ class PyTorch(NumPy):
 
     def as_type(self, array: Any, dtype: str) -> Any:
         return array.to(getattr(self.module, dtype))
+
+    def as_bits(self, array: Any) -> Any:
+        return array.detach().resolve_neg().view(self.module.int16)
 
     def contiguous(self, array: Any) -> Any:
         return self.module.atleast_1d(array).contiguous()

@@ -1,4 +1,5 @@
-// Labels and memberships of new rows under a model, a bounded piece of them at a time.
+#include "cluster/assign.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include "cluster/fit/prototypes.hpp"
 #include "cluster/init/column_stats.hpp"
 #include "cluster/neighbours/index.hpp"
+#include "core/memory/staging.hpp"
 
 namespace warpcomb::cluster {
 namespace {
@@ -14,6 +16,16 @@ namespace {
 const std::vector<double>& typical(const Model& model) {
   return model.in_feature_space() ? model.anchors : model.centres;
 }
+
+/// An Assignment's arrays for some rows, in the engine's memory. Each may be null.
+template <class T>
+struct Outputs {
+  std::int32_t* labels;
+  T* memberships;
+  std::int32_t* top;
+  std::uint32_t top_count;
+  T* distances;
+};
 
 /// A model in an engine. Its frame owes nothing to the rows, so no row's result depends on another.
 template <class T>
@@ -35,23 +47,42 @@ class Assigner {
     }
   }
 
-  /// Returns the rows' objective. The outputs are in the engine's memory, or null.
-  double assign(Held<T> rows, std::int32_t* labels, T* memberships) {
-    if (prototypes_) return in_feature_space(rows, labels, memberships);
-    if (model_.classes == 0) return in_input_space(rows, labels, memberships);
-    const Array<T> shares = engine_.template make<T>(memberships ? rows.count * count_ : 0);
-    const double objective = in_input_space(rows, labels, memberships ? shares.get() : nullptr);
+  Totals assign(Held<T> rows, Outputs<T> out) {
+    const Outputs<T> wanted = out;
+    const auto groups = static_cast<std::uint32_t>(model_.groups());
+    const Array<T> all = engine_.template make<T>(out.top ? rows.count * groups : 0);
+    if (out.top != nullptr) out.memberships = all.get();
+    const Totals totals = prototypes_           ? in_feature_space(rows, out)
+                          : model_.classes == 0 ? in_input_space(rows, out)
+                                                : by_class(rows, out);
+    if (out.top != nullptr) {
+      engine_.tally(
+          rows.count, 1,
+          KeepTop<T>{{all.get(), rows.count, groups}, out.top_count, wanted.memberships, out.top});
+    }
+    if (out.distances != nullptr) {
+      const double unit = geometry_.length_factor(model_.in_feature_space());
+      engine_.tally(rows.count * count_, 1, TakeRoot<T>{out.distances, unit});
+    }
+    return geometry_.to_true(totals, model_.in_feature_space(), rows.weight_scale);
+  }
+
+ private:
+  Totals by_class(Held<T>& rows, const Outputs<T>& out) {
+    const Array<T> shares = engine_.template make<T>(out.memberships ? rows.count * count_ : 0);
+    Outputs<T> of_prototypes = out;
+    if (out.memberships != nullptr) of_prototypes.memberships = shares.get();
+    const Totals totals = in_input_space(rows, of_prototypes);
     engine_.tally(rows.count, 1,
                   GroupByClass<T>{{shares.get(), rows.count, count_},
                                   engine_.template place<std::int32_t>(model_.owners).get(),
                                   model_.classes,
-                                  memberships,
-                                  labels});
-    return objective;
+                                  out.memberships,
+                                  out.labels});
+    return totals;
   }
 
- private:
-  double in_input_space(Held<T>& rows, std::int32_t* labels, T* memberships) {
+  Totals in_input_space(Held<T>& rows, const Outputs<T>& out) {
     rows.selves = nullptr;
     const Array<double> sums = engine_.template make<double>(Totals::kSize);
     engine_.run({.job = Job::assign,
@@ -59,13 +90,16 @@ class Assigner {
                  .rows = rows,
                  .targets = {centres_.get(), count_, rows.columns},
                  .fuzzifier = Fuzzifier<T>::of(model_.fuzziness),
-                 .memberships = memberships,
-                 .labels = labels},
+                 .memberships = out.memberships,
+                 .labels = out.labels,
+                 .squares = out.distances},
                 sums.get());
-    return geometry_.to_true(engine_.fetch(sums.get(), 1)[0]);
+    Totals totals;
+    engine_.receive(sums.get(), sizeof totals, &totals);
+    return totals;
   }
 
-  double in_feature_space(Held<T>& rows, std::int32_t* labels, T* memberships) {
+  Totals in_feature_space(Held<T>& rows, const Outputs<T>& out) {
     if (model_.kernel != Kernel::precomputed) {
       geometry_.add_selves(rows);
     } else if (rows.selves == nullptr) {
@@ -78,10 +112,13 @@ class Assigner {
     } else {
       geometry_.multiply(prototypes_->anchors, prototypes_->coefficients, rows, products.get());
     }
-    const Tally tally = prototypes_->share(
-        engine_, model_.fuzziness,
-        {.rows = rows, .products = products.get(), .memberships = memberships, .labels = labels});
-    return geometry_.to_true(tally.sums[0]);
+    const Tally tally = prototypes_->share(engine_, model_.fuzziness,
+                                           {.rows = rows,
+                                            .products = products.get(),
+                                            .memberships = out.memberships,
+                                            .labels = out.labels,
+                                            .squares = out.distances});
+    return {tally.sums[0], tally.sums[1], tally.sums[2]};
   }
 
   Engine<T>& engine_;
@@ -96,38 +133,29 @@ class Assigner {
 
 /// Some rows of an output that may be empty.
 template <class U>
-StagedOutput<U> output_for(Workspace& engine, Span<U> whole, std::size_t first, std::size_t count) {
-  const Span<U> part = whole.size == 0 ? Span<U>(nullptr, 0, engine.device())
-                                       : Span<U>(whole.data + first, count, whole.device);
+StagedOutput<U> output_for(Workspace& engine, Span<U> whole, std::size_t rows, Range some) {
+  const std::size_t width = whole.size / rows;
+  const Span<U> part =
+      width == 0 ? Span<U>(nullptr, 0, engine.device())
+                 : Span<U>(whole.data + some.begin * width, some.size() * width, whole.device);
   return {engine, "a result", part, part.size};
 }
 
+/// The rows that are taken at once, for which memory must be made.
 template <class T>
-double assign_in_pieces(Threads& threads, Engine<T>& engine, const Model& model,
-                        const Points<T>& points, const Assignment<T>& out) {
-  const std::size_t values_at_once =
+std::size_t piece_rows(const Engine<T>& engine, const Model& model, const Points<T>& points,
+                       const Assignment<T>& out) {
+  const bool is_borrowed =
+      points.halves == nullptr && points.device == engine.device() &&
+      (points.offsets == nullptr || (engine.reads_sparse_rows() && !model.in_feature_space()));
+  const bool has_matrix =
+      model.in_feature_space() || out.memberships.size + out.distances.size != 0;
+  const std::size_t each = (is_borrowed ? 0 : points.columns) +
+                           (has_matrix ? model.prototypes() : 1) +
+                           (model.kernel == Kernel::neighbours ? kInterpolated : 0);
+  const std::size_t values =
       engine.device() == Bytes::kHost ? tuning::kCpuAssignValues : tuning::kGpuAssignValues;
-  const std::size_t lists = model.kernel == Kernel::neighbours ? kInterpolated : 0;
-  const std::size_t step = ceil_div(values_at_once, points.columns + model.prototypes() + lists);
-  const Rows<T> all = rows_of(points);
-  Held<T> weighed =
-      bring(engine, Rows<T>{.count = all.count, .weights = all.weights}, points.device);
-  weigh(engine, weighed);
-  Assigner<T> assigner(threads, engine, model);
-  double objective = 0;
-  for (std::size_t first = 0; first < points.rows; first += step) {
-    const std::size_t count = std::min(step, points.rows - first);
-    Held<T> rows = bring(engine, all.slice(first, count), points.device);
-    rows.weight_scale = weighed.weight_scale;
-    check_values(engine, rows, first);
-    const StagedOutput labels = output_for(engine, out.labels, first, count);
-    const StagedOutput memberships =
-        output_for(engine, out.memberships, first * model.groups(), count * model.groups());
-    objective += assigner.assign(rows, labels.get(), memberships.get());
-    labels.deliver();
-    memberships.deliver();
-  }
-  return objective / weighed.weight_scale;
+  return ceil_div(values, each);
 }
 
 /// About how many distances are measured from each row.
@@ -149,34 +177,79 @@ bool lacks_diagonal(const Model& model) {
 }  // namespace
 
 template <class T>
+void check_outputs(const Points<T>& points, const Assignment<T>& out, std::size_t groups,
+                   std::size_t prototypes) {
+  const auto check = [&](std::string_view what, const auto& array, std::size_t width) {
+    if (array.size == 0) return;
+    check_size(what, array.size, points.rows * width);
+    common_device({points.device, array.device});
+  };
+  const std::size_t kept = out.top.size / std::max<std::size_t>(points.rows, 1);
+  if (kept > groups) throw Error(fmt::format("top must be from 1 to {}, not {}", groups, kept));
+  if (out.top.size != 0) check_size("the memberships", out.memberships.size, out.top.size);
+  check("the labels", out.labels, 1);
+  check("the top groups", out.top, kept);
+  check("the memberships", out.memberships, kept == 0 ? groups : kept);
+  check("the distances", out.distances, prototypes);
+}
+
+template <class T>
+Totals assign_in_pieces(Threads& threads, Engine<T>& engine, const Model& model,
+                        const Points<T>& points, const Assignment<T>& out, bool are_checked) {
+  const std::size_t step = piece_rows(engine, model, points, out);
+  Held<T> weighed = bring_weights(engine, points);
+  weigh(engine, weighed);
+  Assigner<T> assigner(threads, engine, model);
+  Totals totals;
+  for (std::size_t first = 0; first < points.rows; first += step) {
+    const Range some{first, std::min(first + step, points.rows)};
+    Held<T> rows = bring(engine, points, some, !model.in_feature_space());
+    rows.weight_scale = weighed.weight_scale;
+    if (!are_checked) check_values(engine, rows, first);
+    const StagedOutput labels = output_for(engine, out.labels, points.rows, some);
+    const StagedOutput memberships = output_for(engine, out.memberships, points.rows, some);
+    const StagedOutput top = output_for(engine, out.top, points.rows, some);
+    const StagedOutput distances = output_for(engine, out.distances, points.rows, some);
+    const Totals part = assigner.assign(
+        rows, {labels.get(), memberships.get(), top.get(),
+               static_cast<std::uint32_t>(out.top.size / points.rows), distances.get()});
+    totals += part;
+    labels.deliver();
+    memberships.deliver();
+    top.deliver();
+    distances.deliver();
+  }
+  return totals;
+}
+
+template <class T>
 double assign(Context& context, const Model& model, const Points<T>& points,
               const Assignment<T>& out, Method method) {
   model.check();
   if (points.columns != model.columns())
     throw Error(fmt::format("the model takes {} columns, not {}", model.columns(), points.columns));
-  if (out.labels.size != 0) {
-    check_size("the labels", out.labels.size, points.rows);
-    common_device({points.device, out.labels.device});
-  }
+  check_layout(points);
+  check_outputs(points, out, model.groups(), model.prototypes());
   const bool is_guessed = points.diagonal == nullptr && lacks_diagonal(model);
-  if (out.memberships.size != 0) {
-    check_size("the memberships", out.memberships.size, points.rows * model.groups());
-    common_device({points.device, out.memberships.device});
-    if (is_guessed)
-      throw Error("this kernel's diagonal varies, so memberships need that of the rows");
-  }
+  if (is_guessed && out.memberships.size + out.distances.size != 0)
+    throw Error(
+        "this kernel's diagonal varies, so memberships and distances need that of the rows");
   if (points.rows == 0) return 0;
-  const double objective =
-      on_best_engine(context.state(), points, method, static_cast<double>(distances_of(model)),
-                     [&](Engine<T>& engine) {
-                       return assign_in_pieces(context.state().threads, engine, model, points, out);
-                     });
+  const double objective = on_best_engine(
+      context.state(), points, method, static_cast<double>(distances_of(model)),
+      [&](Engine<T>& engine) {
+        return assign_in_pieces(context.state().threads, engine, model, points, out, false)
+            .objective;
+      });
   return is_guessed ? NAN : objective;
 }
 
-template double assign(Context&, const Model&, const Points<float>&, const Assignment<float>&,
-                       Method);
-template double assign(Context&, const Model&, const Points<double>&, const Assignment<double>&,
-                       Method);
+#define WARPCOMB_DEFINE(T)                                                                       \
+  template void check_outputs(const Points<T>&, const Assignment<T>&, std::size_t, std::size_t); \
+  template Totals assign_in_pieces(Threads&, Engine<T>&, const Model&, const Points<T>&,         \
+                                   const Assignment<T>&, bool);                                  \
+  template double assign(Context&, const Model&, const Points<T>&, const Assignment<T>&, Method);
+WARPCOMB_DEFINE(float)
+WARPCOMB_DEFINE(double)
 
 }  // namespace warpcomb::cluster

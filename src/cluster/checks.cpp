@@ -58,7 +58,7 @@ void check_counts(const Options& options) {
     throw Error(fmt::format("the range of clusters runs backwards, from {} to {}", options.clusters,
                             options.most_clusters));
   }
-  if (options.restarts < 1) throw Error("there must be at least 1 restart");
+  if (options.restarts == 0U) throw Error("there must be at least 1 restart");
   if (options.max_iterations < 1) throw Error("there must be at least 1 iteration");
   if (const std::uint32_t landmarks = options.landmarks.value_or(0); landmarks != 0) {
     if (!in_feature_space(options))
@@ -148,8 +148,8 @@ Options choose_kernel(Options options) {
 void Options::check() const {
   check_fuzziness(fuzziness.value_or(2));
   check_kernel(gamma.value_or(1), degree, constant);
-  if (!(tolerance >= 0))
-    throw Error(fmt::format("the tolerance must be 0 or more, not {}", tolerance));
+  if (tolerance && !(*tolerance >= 0))
+    throw Error(fmt::format("the tolerance must be 0 or more, not {}", *tolerance));
   if (space == Space::input && !has_input_space(kernel_of(*this))) {
     throw Error(
         fmt::format("the {} kernel has its prototypes in feature space, not in the input space",

@@ -5,11 +5,18 @@
 
 namespace warpcomb::cluster {
 
+inline constexpr double kDefaultTolerance = 1e-5;
+inline constexpr std::uint32_t kMaxDefaultRestarts = 10;
+
 /// Throws unless the options suit each other, and data of this shape.
 void check(const Options& options, std::size_t rows, std::size_t columns);
 /// The same, for a classifier.
 void check(const Options& options, std::size_t rows, std::size_t columns,
            std::span<const std::int32_t> labels);
+
+inline double tolerance_of(const Options& options) {
+  return options.tolerance.value_or(kDefaultTolerance);
+}
 
 bool has_start(const Options& options);
 /// The same options, with a kernel that is not Kernel::automatic.

@@ -15,9 +15,13 @@ namespace warpcomb::cluster {
 /// Rows, with whatever memory had to be made for them.
 template <class T>
 struct Held : Rows<T> {
-  const T* keep(const Array<T>& array) { return owned.emplace_back(array).get(); }
+  template <class U>
+  const U* keep(const Array<U>& array) {
+    owned.push_back(array);
+    return array.get();
+  }
 
-  std::vector<Array<T>> owned{};
+  std::vector<std::shared_ptr<void>> owned{};
 };
 
 template <class T>
@@ -28,26 +32,46 @@ class Engine : public Workspace {
                                    const Step<T>& step) = 0;
   /// Writes pass.sum_count() sums, in the engine's memory.
   virtual void run(const Pass<T>& pass, double* sums) = 0;
-  /// Repeats a Job::fit and moves the `centres`, which are its targets, until they stop. This
-  /// version is for host memory.
-  virtual Progress descend(const Pass<T>& pass, T* centres, Stop stop) {
+  /// The plain iteration: repeats a Job::fit and moves the `centres`, which are its targets, until
+  /// they stop. It leaves the last `sums`.
+  virtual Progress iterate(const Pass<T>& pass, T* centres, Stop stop, double* sums) {
     const std::uint32_t columns = pass.rows.columns;
-    std::vector<double> sums(pass.sum_count());
     Progress progress;
     while (!progress.converged && progress.iterations < stop.max_iterations) {
-      run(pass, sums.data());
-      double gain = 0;
-      for (std::uint64_t k = 0; k < pass.targets.count; ++k) {
-        const double* own = &sums[k * pass.width()];
-        for (std::uint32_t j = 0; j < columns; ++j)
-          gain += move_coordinate(own[j], own[columns], centres[k * columns + j]);
-      }
-      advance(progress, sums[sums.size() - Totals::kSize], gain, pass.metric, stop.tolerance);
+      run(pass, sums);
+      const Tally moves =
+          tally(pass.targets.count * columns, 1, MoveCentres<T>{sums, columns, centres})[0];
+      advance(progress, objective_of(pass, sums), moves.sums[0], pass.metric, stop.tolerance);
     }
     return progress;
   }
+  [[nodiscard]] virtual bool reads_sparse_rows() const { return false; }
+  /// Whether so many bytes of rows would leave room for the work.
+  [[nodiscard]] virtual bool has_room_for(std::uint64_t /*bytes*/) const { return true; }
 
-  /// Those rows of `from`, in C order; and only those `columns`, unless that is empty.
+  /// The objective among the `sums` of a pass.
+  double objective_of(const Pass<T>& pass, const double* sums) {
+    return fetch(sums + pass.sum_count() - Totals::kSize, 1)[0];
+  }
+
+  /// The centres' total weights, among the `sums` of a Job::fit.
+  std::vector<double> masses_of(const Pass<T>& pass, const double* sums) {
+    std::vector<double> masses;
+    for (const Tally& each : tally(1, pass.targets.count, ReadMasses{sums, pass.width()}))
+      masses.push_back(each.sums[0]);
+    return masses;
+  }
+
+  /// Runs a pass as a Job::assign, and returns its rows' Leaders on the host.
+  std::vector<Leaders> find_leaders(Pass<T> pass) {
+    const Array<Leaders> leaders = make<Leaders>(pass.rows.count);
+    pass.job = Job::assign;
+    pass.leaders = leaders.get();
+    run(pass, make<double>(Totals::kSize).get());
+    return fetch(leaders.get(), pass.rows.count);
+  }
+
+  /// Those rows of `from`, dense and in C order; and only those `columns`, unless that is empty.
   Array<T> gather(const Rows<T>& from, const std::vector<std::uint64_t>& rows,
                   const std::vector<std::uint64_t>& columns = {}) {
     const std::uint64_t width = columns.empty() ? from.columns : columns.size();
@@ -86,6 +110,10 @@ template <class T>
 void add_by_reference(const Pass<T>& pass, Range rows, double* sums);
 template <class T>
 void add_in_vectors(const Pass<T>& pass, Range rows, double* sums);
+/// The middle of a pass alone. `squares` has each row's squared distances, which a Job::fit turns
+/// into its weights. It adds to the Totals.
+template <class T>
+void share_in_vectors(const Pass<T>& pass, Range rows, T* squares, double* totals);
 /// The step, for some of its rows, on CPU vectors.
 template <class T>
 void find_in_vectors(const FindNearest<T>& step, Range rows);

@@ -50,6 +50,23 @@ Vector memberships(const Vector& distances, Real power) {
   return u;
 }
 
+Leaders find_leaders(Vector squared, const Vector& distances, const Vector& u) {
+  const auto take_nearest = [&] {
+    const auto nearest = std::ranges::min_element(squared);
+    *nearest = HUGE_VALL;
+    return static_cast<std::int32_t>(nearest - squared.begin());
+  };
+  const std::int32_t first = take_nearest();
+  const std::int32_t second = take_nearest();
+  const bool is_alone = squared.size() == 1;
+  return {first,
+          second,
+          static_cast<float>(u[first]),
+          is_alone ? 0 : static_cast<float>(u[second]),
+          static_cast<double>(distances[first]),
+          is_alone ? HUGE_VAL : static_cast<double>(distances[second])};
+}
+
 }  // namespace
 
 template <class T>
@@ -74,7 +91,9 @@ void add_by_reference(const Pass<T>& pass, Range rows, double* sums) {
     }
     if (pass.job == Job::multiply) {
       const Vector payload = coordinates<T>(pass.payload, i, nullptr);
-      for (std::uint64_t k = 0; k < count; ++k) add(k, distances[k], payload);
+      for (std::uint64_t k = 0; k < count; ++k)
+        add(k, pass.takes_roots ? std::sqrt(std::max<Real>(distances[k], 0)) : distances[k],
+            payload);
       continue;
     }
     const Vector u = memberships(distances, pass.fuzzifier.power);
@@ -87,9 +106,11 @@ void add_by_reference(const Pass<T>& pass, Range rows, double* sums) {
       sums[count * width + 1] += static_cast<double>(pass.rows.weight(i) * u[k] * u[k]);
       if (pass.memberships != nullptr) pass.memberships[i * count + k] = static_cast<T>(u[k]);
     }
-    if (pass.labels != nullptr)
-      pass.labels[i] =
-          static_cast<std::int32_t>(std::ranges::min_element(squared) - squared.begin());
+    sums[count * width + 2] += static_cast<double>(pass.rows.weight(i) * std::ranges::min(squared));
+    if (pass.squares != nullptr) std::ranges::copy(squared, pass.squares + i * count);
+    const Leaders leaders = find_leaders(squared, distances, u);
+    if (pass.labels != nullptr) pass.labels[i] = leaders.cluster;
+    if (pass.leaders != nullptr) pass.leaders[i] = leaders;
   }
 }
 

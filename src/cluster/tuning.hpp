@@ -15,15 +15,35 @@ inline constexpr unsigned kTypicalIterations = 30;
 /// About the most anchors, or landmarks and sampled rows, that are measured from one row.
 inline constexpr double kTypicalAnchors = 2000;
 
+/// A pass of less than this pass_cost takes some 50 µs, so the defaults need not spare it.
+inline constexpr double kCheapPass = 2.5e6;
+
 /// An exact fit in feature space is quadratic, so beyond these rows the default is landmarks.
 inline constexpr std::size_t kMaxExactRows = 20000, kDefaultLandmarks = 1000;
 /// The default rows of the neighbours' graph, which take about a tenth of a second on one thread.
 inline constexpr std::size_t kGraphRows = 20000;
 /// Up to these columns, differences cost less than products and the test of their cancellation.
 inline constexpr std::size_t kMaxCpuDifferenceColumns = 12, kMaxGpuDifferenceColumns = 4;
+/// From these columns on, a pass in input space is two matrix products; but the CPU measures fewer
+/// centres than these by differences.
+inline constexpr std::size_t kMinCpuProductColumns = 24, kMinCpuProductTargets = 5;
+inline constexpr std::size_t kMinGpuProductColumns = 16, kMinGpuProductTargets = 24;
+/// On the GPU that also takes a pass of so many products, to repay its six launches; or centres of
+/// so many bytes that they crowd the rows out of shared memory.
+inline constexpr std::size_t kMinGpuProducts = 1 << 28, kMaxGpuSharedCentreBytes = 96 << 10;
+/// An iteration of floats up to this shape is quicker in the one kernel of cuda/tensor_pass.
+inline constexpr std::size_t kMaxGpuFusedColumns = 128, kMaxGpuFusedTargets = 128;
+/// The working memory of such a pass.
+inline constexpr std::size_t kGpuProductBytes = 512 << 20;
+/// A term of the CPU's sums that is added on its own, over one in a matrix product.
+inline constexpr std::size_t kCpuSparseSumCost = 3;
 
+/// Values in a piece of rows that are widened, or sent to a GPU that cannot hold them all.
+inline constexpr std::size_t kCpuPieceValues = 1 << 23, kGpuPieceValues = 1 << 27;
+/// What a fit leaves free on a GPU beside its rows.
+inline constexpr std::size_t kGpuWorkingBytes = std::size_t{2} << 30;
 /// Values that `assign` takes at once, which bounds its memory; and that are packed for one upload.
-inline constexpr std::size_t kCpuAssignValues = 1 << 22, kGpuAssignValues = 1 << 26;
+inline constexpr std::size_t kCpuAssignValues = 1 << 22, kGpuAssignValues = 1 << 27;
 inline constexpr std::size_t kPackedValues = 1 << 22;
 /// Between two polls for an interrupt: about a tenth of a second of products, and some iterations.
 inline constexpr std::size_t kGpuProductsAtOnce = std::size_t{1} << 40;

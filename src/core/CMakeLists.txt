@@ -8,6 +8,8 @@ target_link_libraries(warpcomb_core PUBLIC ${WARPCOMB_CORE_LIBRARIES})
 set_property(SOURCE context.cpp PROPERTY COMPILE_DEFINITIONS WARPCOMB_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE cuda/gpu.cpp PROPERTY COMPILE_DEFINITIONS
              WARPCOMB_OLDEST_ARCHITECTURE=${WARPCOMB_OLDEST_ARCHITECTURE})
+set_property(SOURCE cuda/libraries.cpp PROPERTY COMPILE_DEFINITIONS
+             WARPCOMB_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 if(WARPCOMB_HAS_VULKAN)
   warpcomb_use_vulkan(warpcomb_core)
 endif()

@@ -1,6 +1,4 @@
 warpcomb_part(svd)
-set_property(SOURCE cuda/large/libraries.cpp PROPERTY COMPILE_DEFINITIONS
-             WARPCOMB_CUDA_LIBRARIES="${CUDAToolkit_LIBRARY_DIR}")
 if(WARPCOMB_SANITIZE)
   # The slowest files to instrument, by far, and their tests are short.
   file(GLOB lanes cpu/batched/lanes_*.cpp)

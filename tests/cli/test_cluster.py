@@ -2,7 +2,9 @@ import json
 import xml.etree.ElementTree as ET
 from pathlib import Path
 
+import numpy as np
 import pytest
+from scipy import io, sparse
 from sklearn.metrics import adjusted_rand_score
 
 TABLE = "kind,x,y\na,0,0\na,0,1\nNone,10,10\nNone,NA,3\nNone,10,11\n,11,10\na,1,0\n"
@@ -124,3 +126,30 @@ def test_classes_are_predicted_and_validated(cli):
 )
 def test_mistakes_are_named(cli, arguments, cause):
     assert cause in cli.error(*arguments.split(), cli.file("t.csv", "x,y\n1,2\n1,2\n3,4\n"))
+
+
+def test_top_writes_the_largest_memberships(cli):
+    whole = lines(cli.run("cluster", cli.file("t.csv", TABLE), "-c", "3"))[1:]
+    header, *rows = lines(cli.run("cluster", "t.csv", "-c", "3", "--top", "2"))
+    assert header[2:] == ["top_0", "top_membership_0", "top_1", "top_membership_1"]
+    assert rows.pop(3) == ["3"] + ["NA"] * 5
+    for row in rows:
+        shares = whole[int(row[0])][2:]
+        assert row[1] == row[2]
+        assert [row[3], row[5]] == [shares[int(row[2])], shares[int(row[4])]]
+        assert float(row[5]) == sorted(map(float, shares))[1]
+
+
+@pytest.mark.parametrize("form", ["float32", "rows", "columns"])
+def test_arrays_are_read_as_they_are(cli, form):
+    values = np.random.default_rng(0).poisson(np.tile(np.eye(3, 8) * 9, (20, 1))).astype(float)
+    np.save(cli.folder / "wide.npy", values)
+    if form == "float32":
+        np.save(name := cli.folder / "x.npy", values.astype("f4"))
+    else:
+        compress = sparse.csr_array if form == "rows" else sparse.csc_array
+        io.mmwrite(name := cli.folder / "x.mtx", compress(values))
+    wanted, got = (lines(cli.run("cluster", x, "-c", "3"))[1:] for x in ("wide.npy", name))
+    assert np.allclose(np.array(got, float), np.array(wanted, float), atol=1e-5)
+    if form == "float32":
+        assert all(float(x) == float(str(np.float32(x))) for row in got for x in row[2:])

@@ -68,6 +68,7 @@ TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
                                                 {90, 790, 10},
                                                 {240, 260, 230},
                                                 {20, 9001, 3},
+                                                {4500, 200, 130},
                                                 {1100, 6, 1030}}) {
     const Labelled data = make_blobs(rows, columns, clusters, 2);
     compare(data, {.clusters = clusters, .fuzziness = 1.37});
@@ -83,7 +84,7 @@ TEST_P(ClusterRules, MatchesTheReferenceAtEveryKindOfPower) {
 
 // Centres crowd in two tight heaps, far from the mean: |x|^2 - 2 x.v + |v|^2 would be all rounding.
 TEST_P(ClusterRules, MatchesTheReferenceBetweenCloseCentres) {
-  for (const std::size_t columns : {8, 40}) {
+  for (const std::size_t columns : {8, 40, 2100}) {
     Labelled data = make_blobs(600, columns, 12, 2);
     for (std::size_t at = 0; at < data.values.size(); ++at)
       data.values[at] = std::round(data.values[at]) + (at / columns % 2 == 0 ? 100 : -100);
@@ -180,6 +181,26 @@ TEST_P(ClusterRules, FindsEachOfManyClustersAndASmallFarOne) {
   const Clustered got = fit<float>(data, options);
   EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.9995);
   EXPECT_EQ(fit<float>(data, options).memberships, got.memberships);
+}
+
+// Rows are nearer to other blobs' rows than to most of their own, so no draw of centres is right.
+TEST_P(ClusterRules, FindsEachOfManyNoisyClustersInManyColumns) {
+  if (GetParam().name.find("SCALAR") != std::string::npos) GTEST_SKIP() << "it would take long";
+  const Labelled data = make_blobs(8000, 256, 100, 0.6);
+  const Clustered got = fit<float>(data, {.clusters = 100});
+  EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.999);
+}
+
+TEST_P(ClusterRules, AccelerationReachesThePlainIterationsCentresSooner) {
+  const Labelled data = make_blobs(3000, 2, 1, 0);
+  cluster::Options options{.clusters = 12, .tolerance = 1e-9};
+  const Clustered quick = fit(data, options);
+  options.start_centres = quick.model.centres;
+  options.tolerance = 0;
+  const Clustered plain = fit(data, options);
+  EXPECT_TRUE(quick.quality.converged);
+  EXPECT_LT(quick.quality.iterations, 150);
+  EXPECT_TRUE(all_near(quick.model.centres, plain.model.centres, 1e-6));
 }
 
 TEST_P(ClusterRules, SumsManyRowsWithoutDrift) {

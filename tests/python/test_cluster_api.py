@@ -78,6 +78,18 @@ def test_tied_neighbours_do_not_depend_on_scale_or_offset(seed, kernel):
     assert [adjusted_rand_score(first, labels) for labels in others] == [1, 1]
 
 
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("columns", [13, 40])
+def test_tied_rows_do_not_depend_on_scale_offset_or_order(columns, dtype):
+    for seed in range(8):
+        table = (np.random.default_rng(seed).random((200, columns)) < 0.3).astype(dtype)
+        first, *others = (
+            warpcomb.KernelFuzzyCMeans(5).fit(x).predict(x[::step])
+            for x, step in ((table, 1), (table * 3.7, 1), (table + 0.1, 1), (table[::-1], -1))
+        )
+        assert [adjusted_rand_score(first, labels) for labels in others] == [1, 1, 1]
+
+
 def test_digits_are_classified():
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
     digits = datasets.load_digits(return_X_y=True)

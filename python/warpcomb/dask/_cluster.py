@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from .. import _cluster, _core
-from .._arrays import call_core, strided
+from .._arrays import strided
+from .._cluster_rows import Rows
 from .._context import shared_context
 from ._arrays import check_features, for_blocks, local_copy, map_rows, real_rows
 from ._workers import Placement, client, gather, place, submit
@@ -32,9 +33,8 @@ def _shards(rows: Any, weights: Any) -> list[tuple[Any, Any]]:
 
 
 def _answer(block: Any, weights: Any, request: bytes, where: Placement) -> bytes:
-    rows, context = strided(block), shared_context(**where.here(block))
-    weights = _cluster.one_for_each("sample_weight", weights, rows)
-    return call_core(_core.cluster_answer, context, rows, weights, request)
+    context = shared_context(**where.here(block))
+    return _core.cluster_answer(context, Rows(strided(block)).table(context, weights), request)
 
 
 def _score(block: Any, weights: Any, estimator: Any, where: Placement) -> float:
@@ -53,6 +53,8 @@ class KernelFuzzyCMeans(_Base):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         rows, where = real_rows(X), place(self.device, self.threads)
+        if self.top is not None:
+            raise ValueError("Dask's memberships are lazy, and take no top: use their topk method")
         options = self._all_options(rows.shape[1])
         shards = _shards(rows, sample_weight)
 
@@ -81,6 +83,10 @@ class KernelFuzzyCMeans(_Base):
 
     def predict(self, X: Any) -> Any:
         return map_rows(self, "predict", X, None, np.int32)
+
+    def transform(self, X: Any) -> Any:  # type: ignore[override]
+        check_is_fitted(self)
+        return map_rows(self, "transform", X, self.n_clusters_)
 
     def predict_proba(self, X: Any) -> Any:  # type: ignore[override]
         check_is_fitted(self)

@@ -43,21 +43,25 @@ WARPCOMB_HOST_DEVICE T polynomial_distance(T apart, T a, T b, std::uint32_t degr
 /// move that rounding could have made gains nothing.
 template <class T>
 WARPCOMB_HOST_DEVICE double move_coordinate(double sum, double total, T& coordinate) {
-  if (total == 0) return 0;
   const double before = coordinate;
-  coordinate = static_cast<T>(sum / total);
+  coordinate = static_cast<T>(total == 0 ? before : sum / total);
   const double step = std::abs(coordinate - before);
   return step <= 8 * kEpsilon<T> * std::abs(before) ? 0 : total * step * step;
+}
+
+/// Whether moves that together gained `gain` are within the tolerance.
+template <class T>
+WARPCOMB_HOST_DEVICE bool is_settled(double objective, double gain, const Metric<T>& metric,
+                                     double tolerance) {
+  const double least = std::fmax(tolerance, 8 * kEpsilon<T>);
+  return tolerance != 0 && gain * metric.slope() <= least * least * objective;
 }
 
 /// Counts an iteration in input space, whose moves together gained `gain`.
 template <class T>
 WARPCOMB_HOST_DEVICE void advance(Progress& progress, double objective, double gain,
                                   const Metric<T>& metric, double tolerance) {
-  const double least = std::fmax(tolerance, 8 * kEpsilon<T>);
-  const double slope = metric.kernel == Kernel::gaussian ? metric.gamma : 1;
-  progress = {progress.iterations + 1, tolerance != 0 && gain * slope <= least * least * objective,
-              objective};
+  progress = {progress.iterations + 1, is_settled(objective, gain, metric, tolerance), objective};
 }
 
 }  // namespace warpcomb::cluster

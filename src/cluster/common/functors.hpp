@@ -4,122 +4,11 @@
 
 #include <variant>
 
-#include "cluster/common/arithmetic.hpp"
+#include "cluster/common/moves.hpp"
 #include "cluster/common/nearest.hpp"
+#include "cluster/common/survey.hpp"
 
 namespace warpcomb::cluster {
-
-struct Tally {
-  WARPCOMB_HOST_DEVICE static Tally empty() { return {{}, HUGE_VAL, -HUGE_VAL}; }
-  WARPCOMB_HOST_DEVICE void see(double value) {
-    low = value < low ? value : low;
-    high = value > high ? value : high;
-  }
-  WARPCOMB_HOST_DEVICE void merge(const Tally& other) {
-    for (int i = 0; i < 3; ++i) sums[i] += other.sums[i];
-    low = std::fmin(low, other.low);
-    high = std::fmax(high, other.high);
-  }
-
-  double sums[3];
-  double low;
-  double high;
-};
-
-/// `low` is the first row whose value is NaN, or too large to subtract another from.
-template <class T>
-struct FindUnusable {
-  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t j, Tally& tally) const {
-    constexpr T kLargest = sizeof(T) == 4 ? FLT_MAX / 2 : DBL_MAX / 2;
-    if (!(std::abs(rows.at(i, j)) <= kLargest)) tally.see(static_cast<double>(i));
-  }
-
-  Rows<T> rows;
-};
-
-/// The range of the rows that have weight, and the sums of (x - shift) * scale and of its square.
-template <class T>
-struct AddMoments {
-  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t j, Tally& tally) const {
-    const double weight = rows.weight(i);
-    if (weight == 0) return;
-    const double y = (rows.at(i, j) - shift[j]) * scale[j];
-    tally.sums[0] += weight * y;
-    tally.sums[1] += weight * y * y;
-    tally.see(rows.at(i, j));
-  }
-
-  Rows<T> rows;
-  const double* shift;
-  const double* scale;
-};
-
-template <class T>
-WARPCOMB_HOST_DEVICE double squared_length(const Rows<T>& rows, std::uint64_t i,
-                                           const double* shift, const double* scale) {
-  double sum = 0;
-  for (std::uint32_t j = 0; j < rows.columns; ++j) {
-    const double y = (rows.at(i, j) - shift[j]) * scale[j];
-    sum += y * y;
-  }
-  return sum;
-}
-
-struct Drawn {
-  std::uint64_t row;
-  double weight;     ///< Of all that it stands for; 0 if there was nothing to draw.
-  double total = 0;  ///< The sum of the chances so far.
-};
-
-/// Draws one of the rows i, i + size, i + 2 size and so on. Its chance grows with its squared
-/// distance from the mean, so that a small cluster far from the others is not missed.
-template <class T>
-struct DrawRow {
-  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally&) const {
-    Drawn chosen{i, 0};
-    double chosen_share = 1;
-    double total = before == nullptr ? 0 : before[i];
-    for (std::uint64_t row = (i + size - first % size) % size; row < rows.count; row += size) {
-      const double weight = rows.weight(row);
-      if (weight == 0) continue;
-      const double share = weight * (1 + squared_length(rows, row, mean, scale));
-      total += share;
-      if (uniform(first + row) * total >= share) continue;
-      chosen = {first + row, weight};
-      chosen_share = share;
-    }
-    drawn[i] = {chosen.row, chosen.weight * (total / chosen_share), total};
-  }
-
-  [[nodiscard]] WARPCOMB_HOST_DEVICE double uniform(std::uint64_t row) const {
-    return static_cast<double>(split_mix(seed * all + row) >> 11) * 0x1p-53;
-  }
-
-  Rows<T> rows;
-  const double* mean;
-  const double* scale;
-  std::uint64_t size;
-  std::uint64_t seed;
-  Drawn* drawn;
-  /// A shard's rows begin here among all, after rows whose chances add up to `before`.
-  std::uint64_t first = 0;
-  std::uint64_t all = rows.count;
-  const double* before = nullptr;
-};
-
-/// Copies some rows and columns into C order. A null list of columns takes all.
-template <class T>
-struct Gather {
-  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t j, Tally&) const {
-    to[i * width + j] = from.at(rows[i], columns == nullptr ? j : columns[j]);
-  }
-
-  Rows<T> from;
-  const std::uint64_t* rows;
-  const std::uint64_t* columns;
-  std::uint64_t width;
-  T* to;
-};
 
 template <class T>
 struct FindSelves {
@@ -170,8 +59,8 @@ struct AddMeans {
   const double* shift;
 };
 
-/// From a row's products to its memberships in feature space. The sums are the Totals, and then the
-/// squared change of the memberships. Each output may be null.
+/// From a row's products to its memberships in feature space. The sums are the Totals; but if it
+/// `has_former` memberships, the last is their squared change. Each output may be null.
 template <class T>
 struct ShareRow {
   WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally& tally) const {
@@ -193,6 +82,7 @@ struct ShareRow {
     // u^m is u * ratio * sum^(1 - m).
     const double factor = weight * std::pow(sum, 1 - fuzzifier.m);
     if (weight != 0) tally.sums[0] += factor * least;
+    if (weight != 0 && !has_former) tally.sums[2] += weight * least;
     for (std::uint32_t k = 0; k < clusters; ++k) {
       const double u = to_power(ratio(k), fuzzifier) / sum;
       const std::uint64_t at = i * clusters + k;
@@ -200,6 +90,7 @@ struct ShareRow {
       if (weight != 0 && has_former)
         tally.sums[2] += weight * (u - memberships[at]) * (u - memberships[at]);
       if (memberships != nullptr) memberships[at] = static_cast<T>(u);
+      if (squares != nullptr) squares[at] = static_cast<T>(std::fmax(distance(k), 0.0));
       if (coefficients != nullptr)
         coefficients[at] = weight == 0 ? 0 : static_cast<T>(factor * u * ratio(k));
     }
@@ -210,6 +101,7 @@ struct ShareRow {
   const double* products = nullptr;
   T* memberships = nullptr;
   std::int32_t* labels = nullptr;
+  T* squares = nullptr;
   T* coefficients = nullptr;
   bool has_former = false;
   std::uint32_t clusters = 0;
@@ -240,9 +132,67 @@ struct GroupByClass {
   std::int32_t* labels;
 };
 
+/// Keeps each row's `count` largest shares, by insertion. Of equal ones, the first comes first.
+template <class T>
+struct KeepTop {
+  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally&) const {
+    T* values = memberships + i * count;
+    std::int32_t* groups = top + i * count;
+    T least = -1;
+    for (std::uint32_t k = 0; k < shares.columns; ++k) {
+      const T share = shares.at(i, k);
+      if (share <= least) continue;
+      std::uint32_t at = k < count ? k : count - 1;
+      for (; at != 0 && values[at - 1] < share; --at) {
+        values[at] = values[at - 1];
+        groups[at] = groups[at - 1];
+      }
+      values[at] = share;
+      groups[at] = static_cast<std::int32_t>(k);
+      if (k + 1 >= count) least = values[count - 1];
+    }
+  }
+
+  Rows<T> shares;
+  std::uint32_t count;
+  T* memberships;
+  std::int32_t* top;
+};
+
+/// From squared distances in the frame to true ones.
+template <class T>
+struct TakeRoot {
+  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally&) const {
+    values[i] = static_cast<T>(std::sqrt(values[i]) * unit);
+  }
+
+  T* values;
+  double unit;
+};
+
+struct ReadMasses {
+  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t /*i*/, std::uint64_t k, Tally& tally) const {
+    tally.sums[0] += sums[(k + 1) * width - 1];
+  }
+
+  const double* sums;
+  std::uint64_t width;
+};
+
+struct AddSums {
+  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally&) const {
+    to[i] += from[i];
+  }
+
+  const double* from;
+  double* to;
+};
+
 template <class T>
 using Step = std::variant<FindUnusable<T>, AddMoments<T>, DrawRow<T>, Gather<T>, FindSelves<T>,
                           AddSpreads<T>, AddMeans<T>, ShareRow<T>, GroupByClass<T>, FindNearest<T>,
-                          Interpolate<T>>;
+                          Interpolate<T>, Widen<T>, TakeFingerprint<T>, KeepTop<T>, TakeRoot<T>,
+                          TakeGradient<T>, DotHistory, Precondition, Extrapolate<T>, MoveCentres<T>,
+                          ReadMasses, AddSums>;
 
 }  // namespace warpcomb::cluster

@@ -1,7 +1,9 @@
 // The CPU's engine. Threads take fixed segments of the rows, whose sums are merged in order.
 #include <algorithm>
-#include <array>
+#include <span>
 
+#include "cluster/cpu/sparse.hpp"
+#include "cluster/cpu/steps.hpp"
 #include "cluster/engine.hpp"
 
 namespace warpcomb::cluster {
@@ -14,61 +16,16 @@ void take_singly(const Step step, Range range, std::uint64_t columns, Tally* tal
   }
 }
 
-template <class Step>
-void take_step(const Step& step, Range range, std::uint64_t columns, Tally* tallies) {
-  take_singly(step, range, columns, tallies);
-}
-
-// The two steps that read every entry have loops of their own, which become vectors.
-
-template <class T>
-void take_step(const FindUnusable<T>& step, Range range, std::uint64_t columns, Tally* tallies) {
-  const Rows<T> rows = step.rows;
-  if (rows.column_stride != 1) return take_singly(step, range, columns, tallies);
-  // A usable value can be doubled, and zero times infinity is NaN.
-  std::vector<T> poison(columns);
-  T* __restrict sums = poison.data();
-  for (std::uint64_t i = range.begin; i < range.end; ++i) {
-    const T* row = rows.row(i);
-    for (std::uint64_t j = 0; j < columns; ++j) sums[j] += (row[j] + row[j]) * 0;
-  }
-  if (std::ranges::any_of(poison, [](T sum) { return sum != 0; }))
+template <class T, class Typed>
+void take_step(const Typed& step, Range range, std::uint64_t columns, Tally* tallies) {
+  if constexpr (std::is_same_v<Typed, FindNearest<T>>) {
+    find_in_vectors(step, range);
+  } else if constexpr (std::is_constructible_v<LongStep, const Typed*>) {
+    if (!take_in_vectors(&step, range, columns, tallies))
+      take_singly(step, range, columns, tallies);
+  } else {
     take_singly(step, range, columns, tallies);
-}
-
-template <class T>
-void take_step(const AddMoments<T>& step, Range range, std::uint64_t columns, Tally* tallies) {
-  constexpr std::size_t kAtOnce = 256;
-  const Rows<T> rows = step.rows;
-  if (rows.column_stride != 1 || columns < 4) return take_singly(step, range, columns, tallies);
-  for (std::uint64_t first = 0; first < columns; first += kAtOnce) {
-    const std::size_t count = std::min<std::uint64_t>(kAtOnce, columns - first);
-    std::array<double, kAtOnce> sums{};
-    std::array<double, kAtOnce> squares{};
-    std::array<T, kAtOnce> lows{};
-    std::array<T, kAtOnce> highs{};
-    lows.fill(INFINITY);
-    highs.fill(-INFINITY);
-    for (std::uint64_t i = range.begin; i < range.end; ++i) {
-      const double weight = rows.weight(i);
-      if (weight == 0) continue;
-      const T* row = rows.row(i) + first;
-      for (std::size_t j = 0; j < count; ++j) {
-        const double y = (row[j] - step.shift[first + j]) * step.scale[first + j];
-        sums[j] += weight * y;
-        squares[j] += weight * y * y;
-        lows[j] = row[j] < lows[j] ? row[j] : lows[j];
-        highs[j] = row[j] > highs[j] ? row[j] : highs[j];
-      }
-    }
-    for (std::size_t j = 0; j < count; ++j)
-      tallies[first + j].merge({{sums[j], squares[j], 0}, lows[j], highs[j]});
   }
-}
-
-template <class T>
-void take_step(const FindNearest<T>& step, Range range, std::uint64_t /*columns*/, Tally*) {
-  find_in_vectors(step, range);
 }
 
 template <class T>
@@ -80,18 +37,22 @@ class CpuEngine final : public OnHost<Engine<T>> {
         is_reference_(method == Method::reference),
         add_(method == Method::reference ? add_by_reference<T> : add_in_vectors<T>) {}
 
+  [[nodiscard]] bool reads_sparse_rows() const override { return !is_reference_; }
+
   std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
                            const Step<T>& step) override {
     std::vector<Tally> total(columns, Tally::empty());
     if (rows == 0 || columns == 0) return total;
-    const std::uint64_t size = std::max({rows / 256, 1024 / columns, std::uint64_t{64}});
+    if (take_sparse_step(threads_, rows, step, total)) return total;
+    // Merging a segment's tallies costs as much as a few dozen rows.
+    const std::uint64_t size = std::max({rows / 256, 8192 / columns, std::uint64_t{256}});
     in_order(
-        rows, size, total,
+        rows, size, std::span(total),
         [&](Range range, Tally* part) {
           std::visit(
               [&](const auto& typed) {
                 if (is_reference_) return take_singly(typed, range, columns, part);
-                take_step(typed, range, columns, part);
+                take_step<T>(typed, range, columns, part);
               },
               step);
         },
@@ -100,6 +61,7 @@ class CpuEngine final : public OnHost<Engine<T>> {
   }
 
   void run(const Pass<T>& pass, double* sums) override {
+    if (pass.rows.offsets != nullptr) return run_sparse_pass(threads_, pass, sums);
     if (pass.job != Job::multiply) return run_by_rows(pass, sums);
     const std::uint64_t blocks = ceil_div(pass.targets.count, kTargetsAtOnce);
     const auto for_block = [&](std::uint64_t block, const auto& use) {
@@ -129,37 +91,43 @@ class CpuEngine final : public OnHost<Engine<T>> {
   static constexpr std::uint64_t kMaxRows = 16384;
 
   void run_by_rows(const Pass<T>& pass, double* sums) {
-    std::vector<double> total(pass.sum_count());
-    const std::uint64_t size =
-        std::min(round_up<std::uint64_t>(pass.rows.count / 64 + 1, 512), kMaxRows);
+    // Merging a segment's sums costs as much as some fifty rows.
+    const std::uint64_t least = pass.job == Job::fit ? 1024 : 512;
+    const std::uint64_t size = std::min(round_up(pass.rows.count / 64 + 1, least), kMaxRows);
+    std::fill_n(sums, pass.sum_count(), 0);
     in_order(
-        pass.rows.count, size, total, [&](Range range, double* part) { add_(pass, range, part); },
+        pass.rows.count, size, std::span(sums, pass.sum_count()),
+        [&](Range range, double* part) { add_(pass, range, part); },
         [](double& to, double part) { to += part; });
-    std::ranges::copy(total, sums);
   }
 
   /// Works on segments of `size` rows, and merges them into `total`, which starts out empty. The
   /// order is the same for any number of threads, and each thread holds only a few segments' sums.
   template <class Sum, class Work, class Merge>
-  void in_order(std::uint64_t rows, std::uint64_t size, std::vector<Sum>& total, const Work& work,
+  void in_order(std::uint64_t rows, std::uint64_t size, std::span<Sum> total, const Work& work,
                 const Merge& merge) {
     threads_.poll();
     const std::uint64_t segments = ceil_div(rows, size);
     if (segments == 1) return work(Range{0, rows}, total.data());
-    const std::uint64_t wave = std::min<std::uint64_t>(segments, 8 * threads_.count());
+    constexpr std::size_t kStrip = 1 << 14;
+    const std::uint64_t each = threads_.count() == 1 ? 1 : total.size() > kStrip ? 2 : 8;
+    const std::uint64_t wave = std::min(segments, each * threads_.count());
     const std::size_t pitch = total.size() + 128 / sizeof(Sum);  // No cache line has two owners.
     const Sum empty = total[0];
-    std::vector<Sum> parts;
+    const Array<Sum> parts = this->template make<Sum>(wave * pitch);
     for (std::uint64_t first = 0; first < segments; first += wave) {
       const std::uint64_t count = std::min(wave, segments - first);
-      parts.assign(count * pitch, empty);
       threads_.parallel_for(count, [&](std::size_t i) {
         const std::uint64_t begin = (first + i) * size;
-        work(Range{begin, std::min(begin + size, rows)}, &parts[i * pitch]);
+        std::fill_n(parts.get() + i * pitch, total.size(), empty);
+        work(Range{begin, std::min(begin + size, rows)}, parts.get() + i * pitch);
       });
-      for (std::uint64_t i = 0; i < count; ++i) {
-        for (std::size_t j = 0; j < total.size(); ++j) merge(total[j], parts[i * pitch + j]);
-      }
+      threads_.parallel_for(ceil_div(total.size(), kStrip), [&](std::size_t strip) {
+        const std::size_t end = std::min((strip + 1) * kStrip, total.size());
+        for (const Sum* part = parts.get(); part != parts.get() + count * pitch; part += pitch) {
+          for (std::size_t j = strip * kStrip; j < end; ++j) merge(total[j], part[j]);
+        }
+      });
     }
   }
 

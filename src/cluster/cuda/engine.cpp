@@ -23,7 +23,16 @@ class GpuEngine final : public OnCurrentGpu<Engine<T>> {
     return this->fetch(tallies.get(), columns);
   }
 
+  [[nodiscard]] bool has_room_for(std::uint64_t bytes) const override {
+    if (bytes <= tuning::kGpuPieceValues) return true;  // Pieces would need as much.
+    std::size_t free = 0;
+    std::size_t all = 0;
+    check(cudaMemGetInfo(&free, &all), "to measure its memory");
+    return bytes + tuning::kGpuWorkingBytes <= free;
+  }
+
   void run(const Pass<T>& pass, double* sums) override {
+    if (cuda::suits_products(pass)) return cuda::queue_products(gpu_, pass, sums);
     if (pass.job != Job::multiply) return cuda::queue_pass(gpu_, pass, sums, nullptr);
     const std::uint64_t each = pass.rows.count * (pass.rows.columns + pass.width() + 8);
     const std::uint64_t step = round_up<std::uint64_t>(tuning::kGpuProductsAtOnce / each + 1, 1024);
@@ -37,8 +46,8 @@ class GpuEngine final : public OnCurrentGpu<Engine<T>> {
   }
 
   // The GPU tests for convergence. The host only looks in now and then, to stop queueing.
-  Progress descend(const Pass<T>& pass, T* centres, Stop stop) override {
-    const Array<double> sums = this->template make<double>(pass.sum_count());
+  Progress iterate(const Pass<T>& pass, T* centres, Stop stop, double* sums) override {
+    if (cuda::suits_products(pass)) return Engine<T>::iterate(pass, centres, stop, sums);
     const Array<Progress> placed = this->template place<Progress>(std::vector<Progress>(1));
     Progress progress;
     while (!progress.converged && progress.iterations < stop.max_iterations) {
@@ -46,8 +55,8 @@ class GpuEngine final : public OnCurrentGpu<Engine<T>> {
       for (auto left =
                std::min(tuning::kGpuIterationsAtOnce, stop.max_iterations - progress.iterations);
            left != 0; --left) {
-        cuda::queue_pass(gpu_, pass, sums.get(), placed.get());
-        cuda::queue_move(gpu_, pass, sums.get(), centres, stop.tolerance, placed.get());
+        cuda::queue_pass(gpu_, pass, sums, placed.get());
+        cuda::queue_move(gpu_, pass, sums, centres, stop.tolerance, placed.get());
       }
       this->receive(placed.get(), sizeof progress, &progress);
     }

@@ -21,6 +21,12 @@ bool queue_on_tensors(Gpu& gpu, const Pass<float>& pass, double* sums, const Pro
 /// Likewise for a Job::multiply.
 bool queue_product_on_tensors(Gpu& gpu, const Pass<float>& pass, double* sums);
 
+/// Whether a pass is quicker as matrix products by cuBLAS, and they can be had.
+template <class T>
+bool suits_products(const Pass<T>& pass);
+template <class T>
+void queue_products(Gpu& gpu, const Pass<T>& pass, double* sums);
+
 /// Moves the centres by the sums of a Job::fit, and advances `progress`.
 template <class T>
 void queue_move(Gpu& gpu, const Pass<T>& pass, const double* sums, T* centres, double tolerance,

@@ -19,6 +19,10 @@ __device__ inline double sum_block(double value) {
   return reduce_block(value, [](double a, double b) { return a + b; });
 }
 
+__device__ inline Totals sum_block(const Totals& totals) {
+  return {sum_block(totals.objective), sum_block(totals.squares), sum_block(totals.inertia)};
+}
+
 /// By group, then by segment. The segments of a group are added together.
 struct Parts {
   const double* values;

@@ -53,7 +53,7 @@ __global__ __launch_bounds__(kThreads, kIsShared && sizeof(T) == 4 ? 2 : 1) void
     first = next;
   }
   if (kJob == Job::multiply) return;
-  totals = {sum_block(totals.objective), sum_block(totals.squares)};
+  totals = sum_block(totals);
   if (threadIdx.x == 0)
     *reinterpret_cast<Totals*>(own + shape.block_sums() - Totals::kSize) = totals;
 }

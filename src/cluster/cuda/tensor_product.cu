@@ -248,7 +248,7 @@ __global__ __launch_bounds__(kThreads, kPayloadTiles == 2 ? 2 : 1) void multiply
 
 bool queue_product_on_tensors(Gpu& gpu, const Pass<float>& pass, double* sums) {
   if (pass.metric.kernel != Kernel::gaussian && pass.metric.kernel != Kernel::linear) return false;
-  if (pass.rows.columns <= tuning::kMaxGpuDifferenceColumns) return false;
+  if (pass.rows.columns <= tuning::kMaxGpuDifferenceColumns || pass.takes_roots) return false;
   const unsigned tiles = pass.width() <= 16 ? 2 : 4;
   const Arena arena(pass.rows.columns, tiles);
   const auto kernel =

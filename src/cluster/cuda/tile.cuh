@@ -1,6 +1,7 @@
 // A thread block's work on one tile of rows, phase by phase. A barrier must part the phases.
 #pragma once
 
+#include "cluster/cuda/leaders.cuh"
 #include "cluster/cuda/reading.cuh"
 #include "cluster/cuda/shape.hpp"
 
@@ -72,14 +73,13 @@ class Tile {
     constexpr bool kIsFit = kJob == Job::fit;
     const unsigned sharers = 1U << shape_.sharer_bits;
     const unsigned lane = threadIdx.x & (sharers - 1);
-    const auto kernel = [&](T squared) {
-      return kIsGaussian ? decay(squared, pass_.metric.gamma) : Decay<T>{1, squared};
-    };
+    const auto kernel = [&](T squared) { return kernel_at<kIsGaussian>(squared, pass_.metric); };
     for (unsigned row = threadIdx.x >> shape_.sharer_bits; row < shape_.rows;
          row += kThreads >> shape_.sharer_bits) {
       Quad<T>* quads = shares() + row * shape_.share_pitch;
-      const T nearest = find_nearest(quads, lane);
-      if (!kIsFit && pass_.labels != nullptr) write_label(quads, lane, nearest, first + row);
+      const T nearest = find_nearest(quads, lane, kNone);
+      Pair<T> two{nearest, HUGE_VALF, 0, 0};
+      if (!kIsFit) two = find_two(quads, lane, nearest, first + row);
       const T least = kernel(nearest).lost;
       T sum = 0;
       for (unsigned q = lane; q < shape_.target_quads; q += sharers) {
@@ -96,9 +96,12 @@ class Tile {
         quads[q] = quad;
       }
       sum = among_sharers(sum, [](T a, T b) { return a + b; });
+      if (!kIsFit && lane == 0 && first + row < pass_.rows.count)
+        write_leaders<kIsGaussian>(pass_, first + row, two, sum);
       const T weight = own()[row];
       const T factor = weight * power(sum, -pass_.fuzzifier.m);
       if (lane == 0) totals.objective += factor * sum * least;
+      if (!kIsFit && lane == 0) totals.inertia += weight * nearest;
       const T scale = kIsFit ? factor : 1 / sum;
       for (unsigned q = lane; q < shape_.target_quads; q += sharers) {
         Quad<T> quad = quads[q];
@@ -124,6 +127,8 @@ class Tile {
   }
 
  private:
+  static constexpr unsigned kNone = ~0U;
+
   /// The rows' weights, or their selves.
   [[nodiscard]] __device__ T* own() const { return reinterpret_cast<T*>(arena_ + shape_.own_at); }
 
@@ -207,6 +212,10 @@ class Tile {
         quad[k] =
             with_selves(first + row, own()[row], first_target_ + 4 * target_quad + k, quad[k]);
     }
+    if (pass_.takes_roots) {
+#pragma unroll
+      for (unsigned k = 0; k < 4; ++k) quad[k] = std::sqrt(std::fmax(quad[k], T{0}));
+    }
   }
 
   __device__ T with_selves(std::uint64_t i, T self, std::uint64_t k, T squared) const {
@@ -225,31 +234,52 @@ class Tile {
     return value;
   }
 
-  __device__ T find_nearest(const Quad<T>* quads, unsigned lane) const {
+  __device__ T find_nearest(const Quad<T>* quads, unsigned lane, unsigned skipped) const {
     T nearest = HUGE_VALF;
     for (unsigned q = lane; q < shape_.target_quads; q += 1U << shape_.sharer_bits) {
       const Quad<T> quad = quads[q];
       const unsigned real = static_cast<unsigned>(pass_.targets.count) - 4 * q;
 #pragma unroll
       for (unsigned k = 0; k < 4; ++k) {
-        if (k < real) nearest = std::fmin(nearest, quad[k]);
+        if (k < real && (kJob == Job::fit || 4 * q + k != skipped))
+          nearest = std::fmin(nearest, quad[k]);
       }
     }
     return among_sharers(nearest, [](T a, T b) { return std::fmin(a, b); });
   }
 
-  __device__ void write_label(const Quad<T>* quads, unsigned lane, T nearest,
-                              std::uint64_t i) const {
-    unsigned label = ~0U;
+  __device__ unsigned find_first(const Quad<T>* quads, unsigned lane, T nearest,
+                                 unsigned skipped) const {
+    const T bound = nearest * pass_.fuzzifier.tie();
+    unsigned label = kNone;
     for (unsigned q = lane; q < shape_.target_quads; q += 1U << shape_.sharer_bits) {
       const Quad<T> quad = quads[q];
 #pragma unroll
       for (unsigned k = 0; k < 4; ++k) {
-        if (quad[k] == nearest) label = min(label, 4 * q + k);
+        if (quad[k] <= bound && 4 * q + k != skipped) label = min(label, 4 * q + k);
       }
     }
-    label = among_sharers(label, [](unsigned a, unsigned b) { return min(a, b); });
-    if (lane == 0 && i < pass_.rows.count) pass_.labels[i] = static_cast<std::int32_t>(label);
+    return among_sharers(label, [](unsigned a, unsigned b) { return min(a, b); });
+  }
+
+  /// As much of row i's Pair as the outputs need. It also writes the row's squares.
+  __device__ Pair<T> find_two(const Quad<T>* quads, unsigned lane, T nearest,
+                              std::uint64_t i) const {
+    const auto count = static_cast<unsigned>(pass_.targets.count);
+    if (pass_.squares != nullptr && i < pass_.rows.count) {
+      for (unsigned q = lane; q < shape_.target_quads; q += 1U << shape_.sharer_bits) {
+        for (unsigned k = 4 * q; k < min(4 * q + 4, count); ++k)
+          pass_.squares[i * count + k] = quads[q][k % 4];
+      }
+    }
+    Pair<T> two{nearest, HUGE_VALF, 0, 0};
+    if (pass_.labels != nullptr || pass_.leaders != nullptr)
+      two.first = find_first(quads, lane, nearest, kNone);
+    if (pass_.leaders != nullptr && count > 1) {
+      two.next = find_nearest(quads, lane, two.first);
+      two.second = find_first(quads, lane, two.next, two.first);
+    }
+    return two;
   }
 
   const Pass<T>& pass_;

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "cluster/checks.hpp"
 #include "cluster/fit/problem.hpp"
 #include "cluster/fit/prototypes.hpp"
 #include "cluster/fit/validity.hpp"
@@ -14,11 +15,12 @@ namespace {
 
 /// One run of iterations over some rows, exact or through landmarks.
 template <class T>
-class Descent {
+class FeatureDescent {
  public:
   /// `numbers` gives each row's place among all, or is null if these are all.
-  Descent(const Problem<T>& problem, const Held<T>& rows, const std::vector<std::uint64_t>* numbers,
-          const Landmarks* landmarks, std::uint32_t clusters, double fuzziness)
+  FeatureDescent(const Problem<T>& problem, const Held<T>& rows,
+                 const std::vector<std::uint64_t>* numbers, const Landmarks* landmarks,
+                 std::uint32_t clusters, double fuzziness)
       : problem_(problem),
         rows_(rows),
         numbers_(numbers),
@@ -41,7 +43,7 @@ class Descent {
     geometry_.multiply(start.anchors, start.coefficients, rows_, products_.get());
     Held<T> coefficients;
     share(start, coefficients, false);
-    return iterate(coefficients, true, problem_.options.tolerance);
+    return iterate(coefficients, true, tolerance_of(problem_.options));
   }
 
   Outcome from(const std::vector<std::int32_t>& labels, double tolerance) {
@@ -63,6 +65,9 @@ class Descent {
       outcome.totals = {tally.sums[0], tally.sums[1]};
       if (outcome.progress.converged ||
           outcome.progress.iterations == problem_.options.max_iterations) {
+        outcome.totals.inertia =
+            prototypes.share(engine_, fuzziness_, {.rows = rows_, .products = products_.get()})
+                .sums[2];
         describe(prototypes, coefficients, outcome);
         return outcome;
       }
@@ -81,7 +86,7 @@ class Descent {
     geometry_.multiply(rows_, coefficients, marks_, own_products_.get());
     const std::vector<double> sums = engine_.fetch(own_products_.get(), count * clusters_);
     const Prototypes<T> means(engine_, rows_, coefficients, nullptr);
-    const double to_sample_units = geometry_.factor() / problem_.pairwise.factor();
+    const double to_sample_units = geometry_.factor() / problem_.pairwise().factor();
     std::vector<double> projected(sums.size());
     problem_.context.threads.parallel_for(clusters_, [&](std::size_t k) {
       if (means.inverse_totals[k] == 0) return;
@@ -118,7 +123,8 @@ class Descent {
     describe_anchors(prototypes, model);
     std::vector<std::uint64_t> sampled = problem_.sample.rows;
     if (numbers_ != nullptr) std::iota(sampled.begin(), sampled.end(), 0);
-    outcome.memberships = engine_.pick({memberships_.get(), rows_.count, clusters_}, sampled);
+    outcome.leaders =
+        leaders_of(engine_.pick({memberships_.get(), rows_.count, clusters_}, sampled), clusters_);
 
     const std::vector<Tally> pairs = engine_.tally(
         prototypes.anchors.count, std::uint64_t{clusters_} * (clusters_ / 2 + 1),
@@ -178,25 +184,25 @@ class FeatureFitter final : public Fitter {
         problem.all.count > tuning::kMaxExactRows && problem.blank.kernel != Kernel::precomputed;
     if (const std::uint32_t most =
             problem.options.landmarks.value_or(is_large ? tuning::kDefaultLandmarks : 0))
-      landmarks_.emplace(threads_, problem.pairwise, most, problem.options.seed);
+      landmarks_.emplace(threads_, problem.pairwise(), most, problem.options.seed);
   }
 
   // The objective alone would often cut rings in halves. So of the fits from two initialisations,
   // the one that parts fewer neighbours wins.
-  Outcome search(double fuzziness) override {
+  Outcome search(Attempt attempt) override {
+    const double fuzziness = attempt.fuzziness;
     if (initialisations_.empty()) initialise();
     const Landmarks* landmarks = problem_.sample.is_whole && landmarks_ ? &*landmarks_ : nullptr;
-    Descent<T> descent(problem_, problem_.sampled, &problem_.sample.rows, landmarks, clusters_,
-                       fuzziness);
+    FeatureDescent<T> descent(problem_, problem_.sampled, &problem_.sample.rows, landmarks,
+                              clusters_, fuzziness);
     Outcome best;
     std::tuple<bool, double, double> lowest;
     for (const std::vector<std::int32_t>& start : initialisations_) {
       Outcome outcome = descent.from(start, kRoughTolerance);
-      const double cut =
-          graph_.normalised_cut(harden(problem_.sample, outcome.memberships), clusters_);
-      const bool collapsed = has_collapsed(problem_.sample, outcome.memberships);
+      const double cut = graph_.normalised_cut(harden(outcome.leaders), clusters_);
+      const bool collapsed = has_collapsed(problem_.sample, outcome.leaders, clusters_);
       const double objective = outcome.totals.objective;
-      if (!best.memberships.empty() && std::tuple(collapsed, cut, objective) >= lowest) continue;
+      if (!best.leaders.empty() && std::tuple(collapsed, cut, objective) >= lowest) continue;
       best = std::move(outcome);
       lowest = {collapsed, cut, objective * kClearlyLower};
     }
@@ -204,14 +210,15 @@ class FeatureFitter final : public Fitter {
     return judged(problem_.sample.is_whole ? descent.from(best.model) : best);
   }
 
-  Outcome refine(const Model& start) override {
+  Outcome refine(const Model& start, Attempt /*attempt*/) override {
     return judged(over_all(start.fuzziness).from(start));
   }
 
-  Outcome follow(double fuzziness) override {
+  Outcome follow(Attempt attempt) override {
+    const double fuzziness = attempt.fuzziness;
     const Options& options = problem_.options;
     if (!options.start_labels.empty())
-      return over_all(fuzziness).from(options.start_labels, options.tolerance);
+      return over_all(fuzziness).from(options.start_labels, tolerance_of(options));
     Model start = problem_.blank;
     start.anchors = options.start_centres;
     start.spreads.resize(clusters_);
@@ -221,7 +228,7 @@ class FeatureFitter final : public Fitter {
   }
 
  private:
-  Descent<T> over_all(double fuzziness) {
+  FeatureDescent<T> over_all(double fuzziness) {
     return {problem_,  problem_.all, nullptr, landmarks_ ? &*landmarks_ : nullptr,
             clusters_, fuzziness};
   }
@@ -230,16 +237,16 @@ class FeatureFitter final : public Fitter {
     const auto separates = [&](const std::vector<std::int32_t>& labels) {
       return is_separating(graph_.normalised_cut(labels, clusters_), clusters_);
     };
-    outcome.is_separated = separates(harden(problem_.sample, outcome.memberships));
+    outcome.is_separated = separates(harden(outcome.leaders));
     outcome.has_drifted = !outcome.is_separated && separates(initialisations_[0]);
     return outcome;
   }
 
   void initialise() {
     const std::vector<Initialisation> results =
-        kmeans_pp(threads_, problem_.pairwise, clusters_, problem_.options);
+        kmeans_pp(threads_, problem_.pairwise(), clusters_, problem_.options);
     // The Gaussian has the same neighbours as the plain distance, which does not level off.
-    const KernelDistances& pairwise = problem_.pairwise;
+    const KernelDistances& pairwise = problem_.pairwise();
     graph_ = problem_.blank.kernel == Kernel::gaussian
                  ? join_nearest(threads_, pairwise.plain(problem_.sample), clusters_)
                  : join_nearest(threads_, pairwise, clusters_);
@@ -272,10 +279,16 @@ void sort_prototypes(Outcome& outcome) {
   model.centres.clear();
   for (const auto& [centre, k] : order)
     model.centres.insert(model.centres.end(), centre.begin(), centre.end());
-  for (std::vector<double>* columns : {&model.spreads, &model.coefficients, &outcome.memberships}) {
+  for (std::vector<double>* columns : {&model.spreads, &model.coefficients}) {
     const std::vector<double> former = *columns;
     for (std::size_t at = 0; at < former.size(); ++at)
       (*columns)[at] = former[at - at % clusters + order[at % clusters].second];
+  }
+  std::vector<std::int32_t> places(clusters);
+  for (std::int32_t place = 0; const auto& [centre, k] : order) places[k] = place++;
+  for (Leaders& row : outcome.leaders) {
+    row.cluster = places[row.cluster];
+    row.runner_up = places[row.runner_up];
   }
 }
 

@@ -11,14 +11,15 @@ Geometry<T>::Geometry(Engine<T>& engine, const Model& model, const std::vector<d
   if (model.kernel == Kernel::precomputed) return;
   // The rows' plain distances choose their neighbours. Those between features need no factor.
   if (model.kernel == Kernel::neighbours) metric_.kernel = Kernel::linear;
-  const double unit = choose_unit(model, extents);
+  const double unit = unit_ = choose_unit(model, extents);
   for (const double scale : model.scale) scale_.push_back(static_cast<T>(unit / scale));
-  const auto place_padded = [&](std::vector<double> values) {
-    values.resize(round_up<std::size_t>(values.size(), 4));
-    return engine.template place<T>(values);
-  };
-  metric_.shift = (placed_shift_ = place_padded(shift_)).get();
-  metric_.scale = (placed_scale_ = place_padded(scale_)).get();
+  const std::size_t padded = round_up<std::size_t>(shift_.size(), 4);
+  std::vector<T> all(4 * padded);
+  std::ranges::copy(shift_, &all[0]);
+  std::ranges::copy(scale_, &all[padded]);
+  std::fill_n(&all[3 * padded], shift_.size(), 1);
+  metric_.shift = (placed_ = engine.template place<T>(all)).get();
+  metric_.scale = metric_.shift + padded;
   if (model.kernel == Kernel::linear) {
     factor_ = 1 / unit / unit;
   } else if (model.kernel == Kernel::gaussian) {
@@ -71,21 +72,46 @@ void Geometry<T>::settle_polynomial(const Model& model, const std::vector<double
 }
 
 template <class T>
+Metric<T> Geometry<T>::metric_within() const {
+  Metric<T> within = metric_;
+  const std::ptrdiff_t padded = metric_.scale - metric_.shift;
+  within.shift += 2 * padded;
+  within.scale += 2 * padded;
+  return within;
+}
+
+template <class T>
+std::vector<T> Geometry<T>::frame(const Rows<T>& rows,
+                                  const std::vector<std::uint64_t>& chosen) const {
+  constexpr T kFarthest = Metric<T>::kFarthest;
+  std::vector<T> values =
+      engine_.fetch(engine_.gather(rows, chosen).get(), chosen.size() * rows.columns);
+  for (T* row = values.data(); row != values.data() + values.size(); row += rows.columns) {
+    for (std::size_t j = 0; j < rows.columns; ++j) {
+      row[j] = std::clamp((row[j] - static_cast<T>(shift_[j])) * static_cast<T>(scale_[j]),
+                          -kFarthest, kFarthest);
+    }
+  }
+  return values;
+}
+
+template <class T>
 Array<T> Geometry<T>::place_centres(const std::vector<double>& centres) const {
-  std::vector<double> framed(centres.size());
-  for (std::size_t at = 0; at < centres.size(); ++at) {
-    const std::size_t j = at % shift_.size();
-    framed[at] = (centres[at] - shift_[j]) * scale_[j];
+  std::vector<T> framed(centres.size());
+  for (std::size_t at = 0; at < centres.size(); at += shift_.size()) {
+    for (std::size_t j = 0; j < shift_.size(); ++j)
+      framed[at + j] = static_cast<T>((centres[at + j] - shift_[j]) * scale_[j]);
   }
   return engine_.template place<T>(framed);
 }
 
 template <class T>
 std::vector<double> Geometry<T>::fetch_centres(const T* centres, std::size_t count) const {
-  std::vector<double> values;
-  for (const T framed : engine_.fetch(centres, count * shift_.size())) {
-    const std::size_t j = values.size() % shift_.size();
-    values.push_back(shift_[j] + framed / scale_[j]);
+  const std::vector<T> framed = engine_.fetch(centres, count * shift_.size());
+  std::vector<double> values(framed.size());
+  for (std::size_t at = 0; at < values.size(); at += shift_.size()) {
+    for (std::size_t j = 0; j < shift_.size(); ++j)
+      values[at + j] = shift_[j] + framed[at + j] / scale_[j];
   }
   return values;
 }
@@ -128,13 +154,14 @@ Held<T> Geometry<T>::hold(const std::vector<double>& values, std::size_t count) 
 
 template <class T>
 void Geometry<T>::multiply(Rows<T> anchors, const Rows<T>& coefficients, const Rows<T>& targets,
-                           double* products) const {
+                           double* products, bool takes_roots) const {
   if (metric_.kernel == Kernel::precomputed) anchors.columns = 0;
   engine_.run({.job = Job::multiply,
                .metric = metric_,
                .rows = anchors,
                .targets = targets,
-               .payload = coefficients},
+               .payload = coefficients,
+               .takes_roots = takes_roots},
               products);
 }
 

@@ -1,7 +1,7 @@
 // What the fits in both spaces start from, and what they give.
 #pragma once
 
-#include "cluster/init/sample.hpp"
+#include "cluster/init/kernel_distances.hpp"
 #include "core/state.hpp"
 
 namespace warpcomb::cluster {
@@ -9,19 +9,30 @@ namespace warpcomb::cluster {
 template <class T>
 struct Problem {
   Problem(Context::State& state, Engine<T>& device, Held<T> rows, double total_weight,
-          const Options& wanted, Model kernel, Sample drawn)
+          const Options& wanted, Model kernel, const PlacedSample<T>& drawn)
       : context(state),
         engine(device),
         options(wanted),
         blank(std::move(kernel)),
         weight(total_weight),
-        sample(std::move(drawn)),
-        pairwise(state, blank, sample),
+        sample(drawn),
         geometry(engine, blank, sample.values, sample.extents),
         all(std::move(rows)),
-        sampled(geometry.hold(sample.values, sample.size())) {
+        sampled(drawn.placed) {
     geometry.add_selves(all);
-    sampled.weights = sampled.keep(engine.template place<T>(sample.weights));
+    geometry.add_selves(sampled);
+  }
+
+  /// In feature space alone, where the sample's values are on the host.
+  [[nodiscard]] const KernelDistances& pairwise() const {
+    if (!pairwise_) pairwise_ = std::make_unique<KernelDistances>(context, blank, sample);
+    return *pairwise_;
+  }
+
+  /// A Job::fit in input space.
+  [[nodiscard]] Pass<T> pass(const Rows<T>& rows, const T* centres, std::uint64_t count,
+                             const Fuzzifier<T>& fuzzifier) const {
+    return {Job::fit, geometry.metric(), rows, {centres, count, rows.columns}, fuzzifier};
   }
 
   /// A row for each of `rows`, which holds its weight in the column of its label.
@@ -42,13 +53,15 @@ struct Problem {
   const Options& options;
   Model blank;  ///< All but the prototypes.
   double weight;
-  Sample sample;
-  KernelDistances pairwise;
+  const PlacedSample<T>& sample;
   Geometry<T> geometry;
   Held<T> all;
   Held<T> sampled;
   /// Of the sample's rows, once a fit with the neighbours' kernel has found them.
   mutable std::vector<Neighbour> nearest{};
+
+ private:
+  mutable std::unique_ptr<KernelDistances> pairwise_;
 };
 
 /// Distances and weights are in the engine's units.
@@ -56,8 +69,8 @@ struct Outcome {
   Model model;
   Progress progress;
   Totals totals;
-  double separation = HUGE_VAL;     ///< The least distance between two prototypes.
-  std::vector<double> memberships;  ///< Of the sample.
+  double separation = HUGE_VAL;  ///< The least distance between two prototypes.
+  std::vector<Leaders> leaders;  ///< Of the sample. In feature space they have no distances.
   bool is_separated = false;
   bool has_drifted = false;  ///< Away from an initialisation that was separated.
   double widening = 1;       ///< See FarCentres.
@@ -71,22 +84,36 @@ inline bool is_separating(double cut, std::uint32_t clusters) {
   return clusters > 1 && cut < 0.002 * clusters;
 }
 
+/// Of a pass in input space, in units of about 20 ps of one CPU thread.
+inline double pass_cost(double rows, double columns, double clusters) {
+  return rows * (columns + 12) * (clusters + 8);
+}
+
 /// Enough to rank the initialisations.
 inline constexpr double kRoughTolerance = 1e-3;
 /// Rounding, which differs between engines, must not rank them.
 inline constexpr double kClearlyLower = 1 - 1e-5;
+
+struct Attempt {
+  double fuzziness;
+  bool is_final;  ///< Any other may be given up as soon as it has collapsed.
+};
 
 /// The fit of one number of clusters, in one space.
 class Fitter {
  public:
   virtual ~Fitter() = default;
 
+  /// Whether a search at this fuzziness is not worth trying.
+  virtual bool would_collapse(double /*fuzziness*/) { return false; }
   /// Finds an initialisation, and fits the sample.
-  virtual Outcome search(double fuzziness) = 0;
+  virtual Outcome search(Attempt attempt) = 0;
   /// Fits all the rows, from a model of the sample.
-  virtual Outcome refine(const Model& start) = 0;
+  virtual Outcome refine(const Model& start, Attempt attempt) = 0;
   /// Fits all the rows, from the start in the options.
-  virtual Outcome follow(double fuzziness) = 0;
+  virtual Outcome follow(Attempt attempt) = 0;
+  /// Fills in the totals, unless the fit has found them on its way.
+  virtual void add_totals(Outcome& /*outcome*/) {}
 };
 
 template <class T>

@@ -10,19 +10,29 @@
 namespace warpcomb::cluster {
 namespace {
 
-template <class T>
-std::vector<Tally> moments(Engine<T>& engine, const Rows<T>& rows, const std::vector<double>& shift,
-                           const std::vector<double>& scale) {
-  return engine.tally(rows.count, rows.columns,
-                      AddMoments<T>{rows, engine.template place<double>(shift).get(),
-                                    engine.template place<double>(scale).get()});
-}
-
 /// The power of two that brings `value` near 1.
 template <class T>
 double normaliser(double value) {
   constexpr int kMaxExponent = std::numeric_limits<T>::max_exponent - 2;
   return std::ldexp(1.0, -std::clamp(std::ilogb(value), -kMaxExponent, kMaxExponent));
+}
+
+/// Calls use(j, a copy of column j) on any thread, for rows in host memory and in C order.
+void for_each_column(Threads& threads, const std::vector<double>& values, std::size_t columns,
+                     const std::function<void(std::size_t, std::vector<double>&)>& use) {
+  if (values.empty() || columns == 0) return;
+  const std::size_t rows = values.size() / columns;
+  // Neighbours share cache lines, and a few rows are not worth a task.
+  const std::size_t at_once = std::max<std::size_t>(4, 4096 / rows);
+  threads.parallel_for(ceil_div(columns, at_once), [&](std::size_t task) {
+    const std::size_t first = task * at_once;
+    std::vector copies(std::min(at_once, columns - first), std::vector<double>(rows));
+    for (std::size_t i = 0; i < rows; ++i) {
+      for (std::size_t j = 0; j < copies.size(); ++j)
+        copies[j][i] = values[i * columns + first + j];
+    }
+    for (std::size_t j = 0; j < copies.size(); ++j) use(first + j, copies[j]);
+  });
 }
 
 }  // namespace
@@ -110,23 +120,6 @@ Model settle_kernel(const Options& options, const ColumnStats& stats) {
   if (!options.gamma && !std::isnormal(model.gamma))
     throw Error("the variance is beyond the range of float64: standardize or rescale the data");
   return model;
-}
-
-void for_each_column(Threads& threads, const std::vector<double>& values, std::size_t columns,
-                     const std::function<void(std::size_t, std::vector<double>&)>& use) {
-  if (values.empty() || columns == 0) return;
-  const std::size_t rows = values.size() / columns;
-  // Neighbours share cache lines, and a few rows are not worth a task.
-  const std::size_t at_once = std::max<std::size_t>(4, 4096 / rows);
-  threads.parallel_for(ceil_div(columns, at_once), [&](std::size_t task) {
-    const std::size_t first = task * at_once;
-    std::vector copies(std::min(at_once, columns - first), std::vector<double>(rows));
-    for (std::size_t i = 0; i < rows; ++i) {
-      for (std::size_t j = 0; j < copies.size(); ++j)
-        copies[j][i] = values[i * columns + first + j];
-    }
-    for (std::size_t j = 0; j < copies.size(); ++j) use(first + j, copies[j]);
-  });
 }
 
 std::vector<Extent> find_extents(Threads& threads, const std::vector<double>& values,

@@ -13,6 +13,15 @@ void check_values(Engine<T>& engine, const Rows<T>& rows, std::uint64_t first = 
 template <class T>
 double weigh(Engine<T>& engine, Rows<T>& rows);
 
+/// The tallies of AddMoments.
+template <class T>
+std::vector<Tally> moments(Engine<T>& engine, const Rows<T>& rows, const std::vector<double>& shift,
+                           const std::vector<double>& scale) {
+  return engine.tally(rows.count, rows.columns,
+                      AddMoments<T>{rows, engine.template place<double>(shift).get(),
+                                    engine.template place<double>(scale).get()});
+}
+
 struct ColumnStats {
   double weight = 0;
   std::vector<double> mean;
@@ -30,10 +39,6 @@ double radius(const ColumnStats& stats, const std::vector<double>& scale);
 
 /// All of a model but its prototypes, with the defaults filled in.
 Model settle_kernel(const Options& options, const ColumnStats& stats);
-
-/// Calls use(j, a copy of column j) on any thread, for rows in host memory and in C order.
-void for_each_column(Threads& threads, const std::vector<double>& values, std::size_t columns,
-                     const std::function<void(std::size_t, std::vector<double>&)>& use);
 
 struct Extent {
   double low;

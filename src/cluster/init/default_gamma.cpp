@@ -33,77 +33,55 @@ double quantile(const std::vector<double>& values, const std::vector<double>& we
   return open[0].value;
 }
 
-double variance(const std::vector<double>& values, const std::vector<double>& weights) {
+/// The sum over the columns, in units of the model's reach.
+template <class T>
+double variance(Engine<T>& engine, const PlacedSample<T>& sample, const Model& model,
+                const std::vector<double>& weights) {
+  std::vector<double> shift;
+  std::vector<double> scale;
+  for (std::size_t j = 0; j < model.columns(); ++j) {
+    shift.push_back(sample.extents[j].median);
+    scale.push_back(std::min(1 / model.scale[j] / model.reach, DBL_MAX));
+  }
+  Held<T> rows = sample.placed;
+  rows.weights = rows.keep(engine.template place<T>(weights));
   const double total = sum_of(weights);
-  const double mean =
-      std::inner_product(values.begin(), values.end(), weights.begin(), 0.0) / total;
   double sum = 0;
-  for (std::size_t i = 0; i < values.size(); ++i)
-    sum += weights[i] * (values[i] - mean) * (values[i] - mean);
-  return sum / total;
+  for (const Tally& column : moments(engine, rows, shift, scale))
+    sum += column.sums[1] / total - std::pow(column.sums[0] / total, 2);
+  return sum;
 }
 
 }  // namespace
 
 // An outlier is five times as far from the median as 95% of the weight.
-double share_without_outliers(Threads& threads, const Sample& sample, const Model& model) {
+template <class T>
+double share_without_outliers(Engine<T>& engine, const PlacedSample<T>& sample, Model model) {
   if (model.reach == 0) return 1;
-  std::vector<std::vector<double>> columns(model.columns());
-  for_each_column(threads, sample.values, columns.size(),
-                  [&](std::size_t j, std::vector<double>& column) {
-                    for (double& value : column) value = value / model.scale[j] / model.reach;
-                    const double median = quantile(column, sample.weights, 0.5);
-                    for (double& value : column) value -= median;
-                    columns[j] = std::move(column);
-                  });
-  std::vector<double> squares(sample.size());
-  for (const std::vector<double>& column : columns) {
-    for (std::size_t i = 0; i < column.size(); ++i) squares[i] += column[i] * column[i];
-  }
+  model.kernel = Kernel::linear;
+  const Geometry<T> geometry(engine, model, {}, sample.extents);
+  const Rows<T> median{geometry.metric_within().shift, 1, sample.placed.columns};
+  std::vector<double> squares;
+  for (const Leaders& row : engine.find_leaders(
+           {Job::assign, geometry.metric(), sample.placed, median, Fuzzifier<T>::crisp()}))
+    squares.push_back(row.distance);
   const double farthest = 25 * quantile(squares, sample.weights, 0.95);
   std::vector<double> kept = sample.weights;
   for (std::size_t i = 0; i < kept.size(); ++i) kept[i] = squares[i] > farthest ? 0 : kept[i];
   if (kept == sample.weights) return 1;
-  double with = 0;
-  double without = 0;
-  for (const std::vector<double>& column : columns) {
-    with += variance(column, sample.weights);
-    without += variance(column, kept);
-  }
-  return std::isnormal(model.gamma * with / without) ? without / with : 1;
+  const double share =
+      variance(engine, sample, model, kept) / variance(engine, sample, model, sample.weights);
+  return share > 0 && std::isnormal(model.gamma / share) ? share : 1;
 }
 
-std::vector<Nearest> nearest_centres(Threads& threads, const KernelDistances& pairwise,
-                                     const std::vector<double>& centres) {
-  const std::size_t columns = pairwise.model().scale.size();
-  const std::size_t count = centres.size() / columns;
-  std::vector<Nearest> nearest(pairwise.sample().size());
-  for (std::size_t first = 0; first < count; first += kTargetsAtOnce) {
-    const std::size_t end = std::min(first + kTargetsAtOnce, count);
-    const std::vector<double> distances =
-        pairwise.from_points(&centres[first * columns], end - first, &threads);
-    for (std::size_t k = first; k < end; ++k) {
-      const double* own = &distances[(k - first) * nearest.size()];
-      for (std::size_t i = 0; i < nearest.size(); ++i) {
-        Nearest& row = nearest[i];
-        if (own[i] < row.second)
-          row = own[i] < row.distance ? Nearest{k, own[i], row.distance}
-                                      : Nearest{row.centre, row.distance, own[i]};
-      }
-    }
-  }
-  return nearest;
-}
+template double share_without_outliers(Engine<float>&, const PlacedSample<float>&, Model);
+template double share_without_outliers(Engine<double>&, const PlacedSample<double>&, Model);
 
-double uncovered_share(Threads& threads, const KernelDistances& pairwise,
-                       const std::vector<double>& centres) {
-  const std::vector<double>& weights = pairwise.sample().weights;
+double uncovered_share(const Sample& sample, const std::vector<Leaders>& leaders) {
   double uncovered = 0;
-  for (std::size_t i = 0; const Nearest& each : nearest_centres(threads, pairwise, centres)) {
-    if (each.distance > kLevelledOff) uncovered += weights[i];
-    ++i;
-  }
-  return uncovered / sum_of(weights);
+  for (std::size_t i = 0; i < leaders.size(); ++i)
+    uncovered += leaders[i].distance > kLevelledOff ? sample.weights[i] : 0;
+  return uncovered / sum_of(sample.weights);
 }
 
 }  // namespace warpcomb::cluster

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "cluster/init/default_gamma.hpp"
+#include "cluster/init/kernel_distances.hpp"
 
 namespace warpcomb::cluster {
 namespace {
@@ -36,19 +37,17 @@ double ward_cost(const Model& model, const Group& a, const Group& b) {
 class GroupFinder {
  public:
   /// `variance` is that of the covered rows about their centres.
-  GroupFinder(const KernelDistances& pairwise, const std::vector<std::uint64_t>& uncovered,
-              double variance)
-      : model_(pairwise.model()),
-        rows_(pairwise.sample().subset(uncovered)),
-        pairwise_(pairwise.plain(rows_)),
+  GroupFinder(Context::State& context, const Model& model, Sample uncovered, double variance)
+      : model_(model),
+        rows_(std::move(uncovered)),
+        pairwise_(context, with_linear_kernel(model), rows_),
         tight_(kTightVariances * variance) {}
 
   std::vector<Group> find(Threads& threads, const std::vector<double>& centres) {
     // A group that is worth a centre is no small share of the uncovered rows, so one of these
     // tries falls in it.
     constexpr std::size_t kMaxTries = 128;
-    for (const Nearest& nearest : nearest_centres(threads, pairwise_, centres))
-      away_.push_back(nearest.distance * unit_);
+    measure_from(threads, centres);
     std::vector<std::uint64_t> order(rows_.size());
     std::iota(order.begin(), order.end(), 0);
     std::ranges::sort(order, {}, split_mix);
@@ -67,6 +66,23 @@ class GroupFinder {
  private:
   /// Two rows of a cluster are 2 variances apart, and seldom more than this.
   static constexpr double kTightVariances = 6;
+
+  static Model with_linear_kernel(Model model) {
+    model.kernel = Kernel::linear;
+    return model;
+  }
+
+  void measure_from(Threads& threads, const std::vector<double>& centres) {
+    const std::size_t columns = model_.scale.size();
+    for (std::size_t at = 0; at < centres.size(); at += kTargetsAtOnce * columns) {
+      const std::vector<double> distances = pairwise_.from_points(
+          &centres[at], std::min(kTargetsAtOnce, (centres.size() - at) / columns), &threads);
+      for (std::size_t first = 0; first < distances.size(); first += away_.size()) {
+        for (std::size_t i = 0; i < away_.size(); ++i)
+          away_[i] = std::min(away_[i], distances[first + i] * unit_);
+      }
+    }
+  }
 
   /// Whether a row and its k nearest, which lie within `span`, stand out from scattered rows by the
   /// gap up to the `next`. On a line, k lie within 1/g of the next with the chance g^-k.
@@ -139,7 +155,8 @@ class GroupFinder {
   Sample rows_;
   KernelDistances pairwise_;
   double tight_;
-  std::vector<double> away_;  // From each row to its nearest centre.
+  // From each row to its nearest centre.
+  std::vector<double> away_ = std::vector<double>(rows_.size(), HUGE_VAL);
   double unit_ = pairwise_.factor() * model_.gamma;
   std::vector<bool> is_taken_ = std::vector<bool>(rows_.size());
 };
@@ -196,34 +213,43 @@ bool FarCentres::has_held(const Model& model, const std::vector<double>& before,
   });
 }
 
-FarCentres move_to_far_groups(Threads& threads, const KernelDistances& pairwise,
-                              const std::vector<double>& centres) {
-  const Sample& sample = pairwise.sample();
-  const auto columns = std::ssize(pairwise.model().scale);
+std::vector<std::uint64_t> uncovered_rows(const std::vector<Leaders>& nearest,
+                                          std::size_t columns) {
+  std::vector<std::uint64_t> rows;
+  for (std::uint64_t i = 0; i < nearest.size(); ++i) {
+    if (nearest[i].distance > kLevelledOff) rows.push_back(i);
+  }
+  if (rows.size() == nearest.size()) return {};
+  // They will be dense, however sparse they are now.
+  if (const std::size_t most = ceil_div<std::size_t>(1 << 24, columns); rows.size() > most) {
+    std::ranges::stable_sort(rows, std::greater{}, [&](auto i) { return nearest[i].distance; });
+    rows.resize(most);
+  }
+  return rows;
+}
+
+FarCentres move_to_far_groups(Context::State& context, const Model& model, const Sample& sample,
+                              const std::vector<Leaders>& nearest, Sample uncovered) {
+  const std::vector<double>& centres = model.centres;
+  const auto columns = std::ssize(model.scale);
   std::vector<Group> groups;
   for (auto centre = centres.begin(); centre != centres.end(); centre += columns)
     groups.push_back({{centre, centre + columns}});
   const std::size_t clusters = groups.size();
 
-  const std::vector<Nearest> nearest = nearest_centres(threads, pairwise, centres);
-  std::vector<std::uint64_t> uncovered;
-  for (std::uint64_t i = 0; i < nearest.size(); ++i) {
-    if (nearest[i].distance > kLevelledOff) uncovered.push_back(i);
-  }
-  if (uncovered.empty() || uncovered.size() == sample.size()) return {};
   double weight = 0;
   double squares = 0;
   for (std::uint64_t i = 0; i < nearest.size(); ++i) {
     if (nearest[i].distance > kLevelledOff) continue;
-    groups[nearest[i].centre].weight += sample.weights[i];
+    groups[nearest[i].cluster].weight += sample.weights[i];
     weight += sample.weights[i];
     squares -= sample.weights[i] * std::log1p(-nearest[i].distance);
   }
-  const std::vector<Group> far =
-      GroupFinder(pairwise, uncovered, squares / weight).find(threads, centres);
+  const std::vector<Group> far = GroupFinder(context, model, std::move(uncovered), squares / weight)
+                                     .find(context.threads, centres);
   if (far.empty()) return {};
   groups.insert(groups.end(), far.begin(), far.end());
-  merge_cheapest(threads, pairwise.model(), groups, clusters);
+  merge_cheapest(context.threads, model, groups, clusters);
 
   // The default gamma gives the whole table 0.5. At twice that, memberships still reach 0.9.
   constexpr double kMaxVariance = 1;

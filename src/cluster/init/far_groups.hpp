@@ -19,8 +19,12 @@ struct FarCentres {
   double widening = 1;  ///< Gamma must be divided by this for the kernel to cover those groups.
 };
 
-/// `pairwise` has the Gaussian kernel, and `centres` are those of a fit with it.
-FarCentres move_to_far_groups(Threads& threads, const KernelDistances& pairwise,
-                              const std::vector<double>& centres);
+/// The rows that lie beyond the reach of all the centres, unless all do.
+std::vector<std::uint64_t> uncovered_rows(const std::vector<Leaders>& nearest, std::size_t columns);
+
+/// `model` is a fit with the Gaussian, under which the `sample` has those `nearest` centres.
+/// `uncovered` has the values of those rows.
+FarCentres move_to_far_groups(Context::State& context, const Model& model, const Sample& sample,
+                              const std::vector<Leaders>& nearest, Sample uncovered);
 
 }  // namespace warpcomb::cluster

@@ -5,41 +5,13 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
-#include <random>
 #include <span>
 
-#include "cluster/init/default_gamma.hpp"
+#include "cluster/checks.hpp"
+#include "cluster/init/weighted_sampler.hpp"
 
 namespace warpcomb::cluster {
 namespace {
-
-/// Draws rows with chances in proportion to weight times distance: k-means++'s D² sampling.
-class WeightedSampler {
- public:
-  WeightedSampler(const std::vector<double>& weights, std::uint64_t seed, std::uint64_t stream)
-      : weights_(weights), random_(seed * 0x9e3779b97f4a7c15 + stream), bounds_(weights.size()) {
-    set(std::vector<double>(weights.size(), 1));
-  }
-
-  /// Returns the sum of the chances.
-  double set(const std::vector<double>& distances) {
-    double sum = 0;
-    for (std::size_t i = 0; i < bounds_.size(); ++i) bounds_[i] = sum += weights_[i] * distances[i];
-    return sum;
-  }
-
-  std::uint64_t draw() {
-    const double uniform = static_cast<double>((random_() >> 11) + 1) * 0x1p-53;
-    return static_cast<std::uint64_t>(
-        std::ranges::lower_bound(bounds_, std::max(uniform * bounds_.back(), DBL_TRUE_MIN)) -
-        bounds_.begin());
-  }
-
- private:
-  const std::vector<double>& weights_;
-  std::mt19937_64 random_;
-  std::vector<double> bounds_;
-};
 
 /// One run of k-means++, a centre at a time.
 class KMeansPP {
@@ -48,9 +20,6 @@ class KMeansPP {
       : pairwise_(pairwise), sampler_(pairwise.sample().weights, seed, restart) {
     result.nearest.resize(least_.size());
   }
-
-  /// Goes on from centres at these distances. Returns whether any row is still apart from them.
-  bool resume(std::vector<double> least) { return sampler_.set(least_ = std::move(least)) > 0; }
 
   void draw(std::span<std::uint64_t> candidates) {
     std::ranges::generate(candidates, [&] { return sampler_.draw(); });
@@ -67,7 +36,7 @@ class KMeansPP {
       lowest = potential;
     }
     for (std::size_t i = 0; i < least_.size(); ++i) {
-      if (distances[best * least_.size() + i] >= least_[i]) continue;
+      if (distances[best * least_.size() + i] >= least_[i] * (1 - 1e-10)) continue;
       least_[i] = distances[best * least_.size() + i];
       result.nearest[i] = static_cast<std::int32_t>(result.rows.size());
     }
@@ -128,8 +97,9 @@ std::vector<Initialisation> kmeans_pp(Threads& threads, const KernelDistances& p
                                       std::uint32_t clusters, const Options& options) {
   constexpr std::size_t kAtOnce = 10;
   std::vector<KMeansPP> runs;
-  runs.reserve(options.restarts);
-  for (std::uint32_t restart = 0; restart < options.restarts; ++restart)
+  const std::uint32_t restarts = options.restarts.value_or(kMaxDefaultRestarts);
+  runs.reserve(restarts);
+  for (std::uint32_t restart = 0; restart < restarts; ++restart)
     runs.emplace_back(pairwise, options.seed, restart);
   const auto draws = static_cast<std::size_t>(2 + std::log(clusters));
   std::vector<double> distances;
@@ -149,27 +119,6 @@ std::vector<Initialisation> kmeans_pp(Threads& threads, const KernelDistances& p
   results.reserve(runs.size());
   for (KMeansPP& run : runs) results.push_back(std::move(run.result));
   return results;
-}
-
-void move_least_useful(Threads& threads, const KernelDistances& pairwise,
-                       std::vector<double>& centres, std::uint64_t seed) {
-  constexpr std::size_t kDraws = 32;
-  const Sample& sample = pairwise.sample();
-  const std::size_t columns = sample.values.size() / sample.size();
-  const std::size_t clusters = centres.size() / columns;
-  std::vector<double> least;
-  std::vector<double> loss(clusters);
-  for (const Nearest& row : nearest_centres(threads, pairwise, centres)) {
-    loss[row.centre] += sample.weights[least.size()] * (row.second - row.distance);
-    least.push_back(row.distance);
-  }
-  KMeansPP run(pairwise, seed, clusters);
-  if (!run.resume(std::move(least))) return;
-  std::vector<double> distances;
-  extend(threads, pairwise, {&run, 1}, kDraws, distances);
-  std::ranges::copy(sample.values_of(run.result.rows),
-                    centres.begin() + (std::ranges::min_element(loss) - loss.begin()) *
-                                          static_cast<std::ptrdiff_t>(columns));
 }
 
 Landmarks::Landmarks(Threads& threads, const KernelDistances& pairwise, std::size_t most,

@@ -1,8 +1,8 @@
-// Rows of a sample that are drawn to lie far apart: initial centres by k-means++ (Arthur and
-// Vassilvitskii, 2007), and landmarks for the Nyström method.
+// Rows of a sample that are drawn to lie far apart: initial prototypes in feature space, by
+// k-means++ (Arthur and Vassilvitskii, 2007), and landmarks for the Nyström method.
 #pragma once
 
-#include "cluster/init/sample.hpp"
+#include "cluster/init/kernel_distances.hpp"
 
 namespace warpcomb::cluster {
 
@@ -15,11 +15,6 @@ struct Initialisation {
 /// One for each restart, by greedy k-means++: each centre is the best of 2 + ln(clusters) draws.
 std::vector<Initialisation> kmeans_pp(Threads& threads, const KernelDistances& pairwise,
                                       std::uint32_t clusters, const Options& options);
-
-/// Moves the centre that would be least missed to the row where it gains most, among some draws.
-/// With many clusters, even the best restart often has two centres in one and one between two.
-void move_least_useful(Threads& threads, const KernelDistances& pairwise,
-                       std::vector<double>& centres, std::uint64_t seed);
 
 /// Rows whose images nearly span those of all, by randomly pivoted Cholesky factorisation.
 class Landmarks {

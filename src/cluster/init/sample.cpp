@@ -3,20 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <deque>
-#include <map>
+#include <bit>
+#include <numbers>
 #include <numeric>
 #include <span>
 
+#include "cluster/rows/bring.hpp"
+
 namespace warpcomb::cluster {
 namespace {
-
-using Values = std::span<const double>;
-
-struct ByValues {
-  bool operator()(Values a, Values b) const { return std::ranges::lexicographical_compare(a, b); }
-};
-using Distinct = std::map<Values, Drawn, ByValues>;
 
 /// Some rows, in which each column that varies by rounding alone has one value.
 template <class T>
@@ -42,25 +37,176 @@ double weight_of_a_row(const Sample& sample, double mean) {
   return sample.is_whole && std::ranges::all_of(sample.weights, counts_copies) ? least : mean;
 }
 
-/// Looks through all the rows for some that the draw missed. `kept` holds their values.
+/// Gathers distinct rows, which it tells apart by their fingerprints.
 template <class T>
-void seek_more(Engine<T>& engine, const Rows<T>& rows, const ColumnStats& stats, std::size_t wanted,
-               Distinct& found, std::deque<std::vector<double>>& kept) {
-  const std::uint64_t step = ceil_div<std::uint64_t>(1 << 20, rows.columns);
-  for (std::uint64_t first = 0; first < rows.count && found.size() < wanted; first += step) {
-    std::vector<std::uint64_t> piece(std::min(step, rows.count - first));
-    std::iota(piece.begin(), piece.end(), first);
-    const std::vector<double> values = pick_rows(engine, rows, stats, piece);
-    const std::vector<double> weights = rows.weights == nullptr
-                                            ? std::vector<double>(piece.size(), 1)
-                                            : engine.pick({rows.weights, rows.count, 1}, piece);
-    for (std::size_t i = 0; i < piece.size() && found.size() < wanted; ++i) {
-      const Values row(&values[i * rows.columns], rows.columns);
-      const T weight = static_cast<T>(weights[i]) * rows.weight_scale;
-      if (weight != 0 && !found.contains(row))
-        found.emplace(kept.emplace_back(row.begin(), row.end()), Drawn{piece[i], weight});
+class Distinct {
+ public:
+  struct Entry {
+    Fingerprint print;
+    std::uint64_t row;
+    double weight;
+  };
+
+  /// It will hold no more than `most`.
+  Distinct(Engine<T>& engine, const Model& model, const ColumnStats& stats, std::size_t most)
+      : engine_(engine), slots_(std::bit_ceil(2 * most), kFree) {
+    std::vector<double> directions;
+    std::vector<std::uint64_t> multipliers;
+    for (const double scale : model.scale) {
+      const std::uint64_t random = multipliers.emplace_back(split_mix(multipliers.size()) | 1);
+      directions.push_back((static_cast<double>(random) * 0x1p-64 - 0.5) / scale);
+    }
+    for (const std::size_t j : stats.rounded) directions[j] = multipliers[j] = 0;
+    directions_ = engine.template place<double>(directions);
+    multipliers_ = engine.template place<std::uint64_t>(multipliers);
+  }
+
+  [[nodiscard]] std::vector<Fingerprint> fingerprints(const Rows<T>& rows) const {
+    const Array<Fingerprint> prints = engine_.template make<Fingerprint>(rows.count);
+    engine_.tally(rows.count, 1,
+                  TakeFingerprint<T>{rows, directions_.get(), multipliers_.get(), prints.get()});
+    return engine_.fetch(prints.get(), rows.count);
+  }
+
+  /// Returns the entry with that fingerprint. A new one is for this `row`, and has no weight yet.
+  Entry& find(Fingerprint print, std::uint64_t row) {
+    if (!std::isfinite(print.projection)) print.projection = 0;
+    for (std::uint64_t probe = split_mix(print.hash);; ++probe) {
+      std::size_t& slot = slots_[probe & (slots_.size() - 1)];
+      if (slot == kFree) {
+        slot = entries.size();
+        return entries.emplace_back(Entry{print, row, 0});
+      }
+      const Fingerprint& other = entries[slot].print;
+      if (other.hash == print.hash && other.projection == print.projection) return entries[slot];
     }
   }
+
+  std::vector<Entry> entries;
+
+ private:
+  static constexpr std::size_t kFree = SIZE_MAX;
+
+  Engine<T>& engine_;
+  std::vector<std::size_t> slots_;
+  Array<double> directions_;
+  Array<std::uint64_t> multipliers_;
+};
+
+template <class T>
+std::vector<Drawn> every_row(Engine<T>& engine, const Rows<T>& rows, Range some) {
+  std::vector<std::uint64_t> numbers(some.size());
+  std::iota(numbers.begin(), numbers.end(), some.begin);
+  const std::vector<double> weights = rows.weights == nullptr
+                                          ? std::vector<double>(numbers.size(), 1)
+                                          : engine.pick({rows.weights, rows.count, 1}, numbers);
+  std::vector<Drawn> drawn(numbers.size());
+  for (std::size_t i = 0; i < drawn.size(); ++i)
+    drawn[i] = {numbers[i], static_cast<T>(weights[i]) * rows.weight_scale};
+  return drawn;
+}
+
+template <class T>
+std::vector<Drawn> draw_rows(Engine<T>& engine, Rows<T> rows, const Model& model,
+                             const ColumnStats& stats, std::size_t size, std::uint64_t seed) {
+  const double length = radius(stats, model.scale);
+  std::vector<double> scale = model.scale;
+  for (double& each : scale) each = std::min(1 / each / length, DBL_MAX);
+  rows.columns = static_cast<std::uint32_t>(scale.size());
+  const Array<Drawn> placed = engine.template make<Drawn>(size);
+  engine.tally(size, 1,
+               DrawRow<T>{rows, engine.template place<double>(stats.mean).get(),
+                          engine.template place<double>(scale).get(), size, seed, placed.get()});
+  return engine.fetch(placed.get(), size);
+}
+
+/// Those that have weight.
+Sample sample_of(const std::vector<Drawn>& drawn) {
+  Sample sample;
+  for (const Drawn& each : drawn) {
+    if (each.weight == 0) continue;
+    sample.rows.push_back(each.row);
+    sample.weights.push_back(each.weight);
+  }
+  return sample;
+}
+
+/// Looks through all the rows for some that the draw missed.
+template <class T>
+void seek_more(Engine<T>& engine, const Rows<T>& rows, std::size_t wanted, Distinct<T>& found) {
+  const std::uint64_t step = ceil_div<std::uint64_t>(tuning::kPackedValues, rows.columns);
+  for (std::uint64_t first = 0; first < rows.count && found.entries.size() < wanted;
+       first += step) {
+    const Sample piece =
+        sample_of(every_row(engine, rows, {first, std::min(first + step, rows.count)}));
+    const std::vector<Fingerprint> prints = found.fingerprints(take(engine, rows, piece.rows));
+    for (std::size_t i = 0; i < piece.size() && found.entries.size() < wanted; ++i) {
+      auto& entry = found.find(prints[i], piece.rows[i]);
+      if (entry.weight == 0) entry.weight = piece.weights[i];
+    }
+  }
+}
+
+/// A few rows, at equal steps of the weight. Their medians are nearly those of all.
+std::vector<std::uint64_t> typical_rows(const Sample& sample, std::size_t columns) {
+  const std::size_t count = std::clamp<std::size_t>((1 << 15) / columns, 15, 255) | 1;
+  const double step = std::reduce(sample.weights.begin(), sample.weights.end()) / count;
+  std::vector<std::uint64_t> chosen;
+  double sum = 0;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    sum += sample.weights[i];
+    // The offset is irrational, so that rounding does not decide between whole weights.
+    while (chosen.size() < count && (chosen.size() + std::numbers::inv_sqrt3) * step <= sum)
+      chosen.push_back(i);
+  }
+  return chosen;
+}
+
+/// Fetches the values, and sorts the rows by them.
+template <class T>
+void keep_values(Engine<T>& engine, const ColumnStats& stats, PlacedSample<T>& sample) {
+  const std::size_t columns = sample.placed.columns;
+  std::vector<std::uint64_t> order(sample.size());
+  std::iota(order.begin(), order.end(), 0);
+  sample.values = pick_rows(engine, sample.placed, stats, order);
+  std::ranges::sort(order, std::ranges::lexicographical_compare, [&](std::uint64_t i) {
+    return std::span(sample.values).subspan(i * columns, columns);
+  });
+  const bool is_whole = sample.is_whole;
+  static_cast<Sample&>(sample) = sample.subset(order);
+  sample.is_whole = is_whole;
+  sample.placed.owned.clear();
+  sample.placed.data = sample.placed.keep(engine.template place<T>(sample.values));
+}
+
+/// Merges the equal rows of those that were `drawn`.
+template <class T>
+PlacedSample<T> keep_distinct(Engine<T>& engine, const Rows<T>& rows, const Model& model,
+                              const ColumnStats& stats, const Sample& drawn, std::size_t fewest) {
+  const Held<T> taken = take(engine, rows, drawn.rows);
+  Distinct<T> found(engine, model, stats, std::max(drawn.size(), fewest));
+  for (std::size_t i = 0; const Fingerprint& print : found.fingerprints(taken)) {
+    found.find(print, i).weight += drawn.weights[i];
+    ++i;
+  }
+  const bool lacks_rows = !drawn.is_whole && found.entries.size() < fewest;
+  if (drawn.is_whole && drawn.size() <= kSampleRows) {
+    std::ranges::sort(found.entries, {}, [](const auto& entry) {
+      return std::pair(entry.print.projection, entry.print.hash);
+    });
+  }
+  std::vector<std::uint64_t> places;
+  for (auto& entry : found.entries) entry.row = drawn.rows[places.emplace_back(entry.row)];
+  if (lacks_rows) seek_more(engine, rows, fewest, found);
+  PlacedSample<T> sample{{{}, {}, {}, drawn.is_whole}};
+  for (const auto& entry : found.entries) {
+    sample.rows.push_back(entry.row);
+    sample.weights.push_back(entry.weight);
+  }
+  sample.placed = lacks_rows                  ? take(engine, rows, sample.rows)
+                  : sample.rows == drawn.rows ? taken
+                                              : take(engine, taken, places);
+  return sample;
 }
 
 /// A matrix of distances, or of anything else, is the usual mistake.
@@ -99,135 +245,57 @@ Sample Sample::subset(const std::vector<std::uint64_t>& chosen) const {
 }
 
 template <class T>
-Sample draw_sample(Threads& threads, Engine<T>& engine, const Rows<T>& rows, const Model& model,
-                   const ColumnStats& stats, std::size_t size, std::size_t fewest,
-                   std::uint64_t seed) {
-  size = std::min<std::size_t>(size, rows.count);
-  const double length = radius(stats, model.scale);
-  std::vector<double> scale = model.scale;
-  for (double& each : scale) each = std::min(1 / each / length, DBL_MAX);
-  Rows<T> measured = rows;
-  measured.columns = static_cast<std::uint32_t>(scale.size());
-  const Array<Drawn> placed = engine.template make<Drawn>(size);
-  engine.tally(size, 1,
-               DrawRow<T>{measured, engine.template place<double>(stats.mean).get(),
-                          engine.template place<double>(scale).get(), size, seed, placed.get()});
-  Sample drawn{{}, {}, {}, size == rows.count};
-  for (const Drawn& each : engine.fetch(placed.get(), size)) {
-    if (each.weight == 0) continue;
-    drawn.rows.push_back(each.row);
-    drawn.weights.push_back(each.weight);
-  }
+PlacedSample<T> draw_sample(Threads& threads, Engine<T>& engine, const Rows<T>& rows,
+                            const Model& model, const ColumnStats& stats, SampleSize size,
+                            std::uint64_t seed) {
+  const bool is_whole = size.rows >= rows.count;
+  PlacedSample<T> sample{sample_of(is_whole
+                                       ? every_row(engine, rows, {0, rows.count})
+                                       : draw_rows(engine, rows, model, stats, size.rows, seed))};
+  sample.is_whole = is_whole;
   if (model.kernel == Kernel::precomputed) {
-    drawn.values = engine.pick(rows, drawn.rows, drawn.rows);
-    check_kernel(drawn);
-    return drawn;
+    sample.values = engine.pick(rows, sample.rows, sample.rows);
+    check_kernel(sample);
+    sample.placed = {{nullptr, sample.size(), static_cast<std::uint32_t>(sample.size())}};
+    sample.placed.data = sample.placed.keep(engine.template place<T>(sample.values));
+  } else {
+    sample = keep_distinct(engine, rows, model, stats, sample, size.fewest);
+    if (size.keeps_values) keep_values(engine, stats, sample);
+    sample.extents = find_extents(threads,
+                                  size.keeps_values ? sample.values
+                                                    : pick_rows(engine, sample.placed, stats,
+                                                                typical_rows(sample, rows.columns)),
+                                  rows.columns);
+    sample.row_weight = weight_of_a_row(sample, stats.weight / static_cast<double>(rows.count));
   }
-  drawn.values = pick_rows(engine, rows, stats, drawn.rows);
-  Distinct found;
-  for (std::size_t i = 0; i < drawn.size(); ++i) {
-    const Values row(&drawn.values[i * rows.columns], rows.columns);
-    found.try_emplace(row, Drawn{drawn.rows[i], 0}).first->second.weight += drawn.weights[i];
-  }
-  std::deque<std::vector<double>> kept;
-  if (!drawn.is_whole) seek_more(engine, rows, stats, fewest, found, kept);
-  Sample sample{{}, {}, {}, drawn.is_whole};
-  sample.values.reserve(found.size() * rows.columns);
-  for (const auto& [values, each] : found) {
-    sample.rows.push_back(each.row);
-    sample.values.insert(sample.values.end(), values.begin(), values.end());
-    sample.weights.push_back(each.weight);
-  }
-  sample.extents = find_extents(threads, sample.values, rows.columns);
-  sample.row_weight = weight_of_a_row(sample, stats.weight / static_cast<double>(rows.count));
+  sample.placed.weights = sample.placed.keep(engine.template place<T>(sample.weights));
   return sample;
 }
 
-KernelDistances::KernelDistances(Context::State& context, const Model& model, const Sample& sample)
-    : context_(context),
-      model_(model),
-      sample_(sample),
-      engine_(cpu_engine<double>(context)),
-      geometry_(*engine_, model, sample.values, sample.extents),
-      rows_{{sample.values.data(), sample.size(),
-             static_cast<std::uint32_t>(sample.values.size() / sample.size())}} {
-  geometry_.add_selves(rows_);
-  if (model.kernel != Kernel::precomputed)
-    framed_ = std::make_unique<FramedRows>(rows_, geometry_.metric(), kRowBlock);
-}
-
-KernelDistances KernelDistances::plain(const Sample& other) const {
-  Model linear = model_;
-  linear.kernel = Kernel::linear;
-  return {context_, linear, other};
-}
-
-std::vector<double> KernelDistances::from(const std::vector<std::uint64_t>& chosen,
-                                          Threads* threads) const {
-  std::vector<double> distances;
-  from(chosen, threads, distances);
-  return distances;
-}
-
-void KernelDistances::from(const std::vector<std::uint64_t>& chosen, Threads* threads,
-                           std::vector<double>& distances) const {
-  distances.resize(chosen.size() * rows_.count);
-  if (!framed_) {
-    for (std::size_t at = 0; const std::uint64_t target : chosen) {
-      for (std::uint64_t i = 0; i < rows_.count; ++i) {
-        const double value = rows_.at(target, i);
-        distances[at++] = std::max((rows_.selves[i] - value) + (rows_.selves[target] - value), 0.0);
-      }
-    }
-    return;
+template <class T>
+PlacedSample<T> thin_out(Engine<T>& engine, const PlacedSample<T>& sample, std::size_t size) {
+  if (2 * size > sample.size()) return sample;
+  const double weight = std::reduce(sample.weights.begin(), sample.weights.end());
+  PlacedSample<T> thin;
+  double due = std::numbers::inv_sqrt3;  // Irrational, as in typical_rows.
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const double share = (sample.weights[i] / weight + 1.0 / sample.size()) / 2;
+    const double chance = std::min(share * static_cast<double>(size), 1.0);
+    if ((due += chance) < 1) continue;
+    due -= 1;
+    thin.rows.push_back(i);
+    thin.weights.push_back(sample.weights[i] / chance);
   }
-  const std::vector<double> values = sample_.values_of(chosen);
-  Rows<double> targets{values.data(), chosen.size(), rows_.columns};
-  std::vector<double> selves;
-  if (rows_.selves != nullptr) {
-    for (const std::uint64_t i : chosen) selves.push_back(rows_.selves[i]);
-    targets.selves = selves.data();
-  }
-  measure(targets, threads, distances.data());
+  thin.placed = take(engine, sample.placed, thin.rows);
+  thin.placed.weights = thin.placed.keep(engine.template place<T>(thin.weights));
+  return thin;
 }
 
-std::vector<double> KernelDistances::from_points(const double* values, std::size_t count,
-                                                 Threads* threads) const {
-  std::vector<double> distances(count * rows_.count);
-  measure({values, count, rows_.columns}, threads, distances.data());
-  return distances;
-}
-
-void KernelDistances::measure(const Rows<double>& targets, Threads* threads,
-                              double* distances) const {
-  const FramedRows framed(targets, geometry_.metric(), kTargetBlock);
-  // Enough work to be worth a task.
-  const std::uint64_t at_once = targets.count * rows_.columns < 1024 ? 512 : 128;
-  const auto measure_part = [&](Range some) {
-    measure_in_vectors(geometry_.metric(), *framed_, some, framed, distances);
-  };
-  if (threads == nullptr) return measure_part({0, rows_.count});
-  threads->parallel_for(ceil_div(rows_.count, at_once), [&](std::size_t part) {
-    measure_part({part * at_once, std::min((part + 1) * at_once, rows_.count)});
-  });
-}
-
-void KernelDistances::for_each_row(
-    Threads& threads, std::size_t stride,
-    const std::function<void(std::uint64_t, const double*)>& use) const {
-  const std::size_t span = kTargetsAtOnce * stride;
-  threads.parallel_for(ceil_div(sample_.size(), span), [&](std::size_t part) {
-    std::vector<std::uint64_t> chosen;
-    for (std::size_t i = part * span; i < std::min((part + 1) * span, sample_.size()); i += stride)
-      chosen.push_back(i);
-    const std::vector<double> distances = from(chosen);
-    for (std::size_t k = 0; k < chosen.size(); ++k) use(chosen[k], &distances[k * sample_.size()]);
-  });
-}
-
-template Sample draw_sample(Threads&, Engine<float>&, const Rows<float>&, const Model&,
-                            const ColumnStats&, std::size_t, std::size_t, std::uint64_t);
-template Sample draw_sample(Threads&, Engine<double>&, const Rows<double>&, const Model&,
-                            const ColumnStats&, std::size_t, std::size_t, std::uint64_t);
+#define WARPCOMB_DEFINE(T)                                                                 \
+  template PlacedSample<T> thin_out(Engine<T>&, const PlacedSample<T>&, std::size_t);      \
+  template PlacedSample<T> draw_sample(Threads&, Engine<T>&, const Rows<T>&, const Model&, \
+                                       const ColumnStats&, SampleSize, std::uint64_t);
+WARPCOMB_DEFINE(float)
+WARPCOMB_DEFINE(double)
 
 }  // namespace warpcomb::cluster

@@ -1,4 +1,4 @@
-// The sample on which a fit is initialised and judged, and the distances within it.
+// The sample on which a fit is initialised and judged.
 #pragma once
 
 #include "cluster/fit/geometry.hpp"
@@ -8,8 +8,9 @@ namespace warpcomb::cluster {
 
 inline constexpr std::size_t kSampleRows = 5000;
 
-/// Distinct rows in order of their values, each with the weight of those it stands for. So a small
-/// table's fit depends neither on the order of its rows nor on whether copies are given as weights.
+/// Distinct rows, each with the weight of those it stands for. A small table's are in an order that
+/// their values give, so its fit depends neither on the order of its rows nor on whether copies are
+/// given as weights.
 struct Sample {
   [[nodiscard]] std::size_t size() const { return rows.size(); }
   /// The values of some of them.
@@ -18,52 +19,33 @@ struct Sample {
   [[nodiscard]] Sample subset(const std::vector<std::uint64_t>& chosen) const;
 
   std::vector<std::uint64_t> rows;  ///< Their numbers among all.
-  std::vector<double> values;       ///< Or their square of a precomputed kernel, as drawn.
+  /// In feature space alone; of a precomputed kernel, their square as drawn.
+  std::vector<double> values;
   std::vector<double> weights;
   bool is_whole = false;
-  std::vector<Extent> extents{};  ///< Of the columns; none for a precomputed kernel.
+  std::vector<Extent> extents{};  ///< Of typical rows; none for a precomputed kernel.
   double row_weight = 1;          ///< What counts as one row of the table.
 };
 
-/// Draws about `size` rows. It holds at least `fewest`, if there are so many distinct ones.
 template <class T>
-Sample draw_sample(Threads& threads, Engine<T>& engine, const Rows<T>& rows, const Model& model,
-                   const ColumnStats& stats, std::size_t size, std::size_t fewest,
-                   std::uint64_t seed);
-
-/// Measures kernel distances within a sample, on the host, in units of its own.
-class KernelDistances {
- public:
-  KernelDistances(Context::State& context, const Model& model, const Sample& sample);
-
-  [[nodiscard]] const Sample& sample() const { return sample_; }
-  [[nodiscard]] const Model& model() const { return model_; }
-  /// Plain squared distances, in the same columns' scales, for the `other` sample.
-  [[nodiscard]] KernelDistances plain(const Sample& other) const;
-  [[nodiscard]] double factor() const { return geometry_.factor(); }
-  /// For each chosen row, its distance to all. Any thread may call it, but for `threads`.
-  [[nodiscard]] std::vector<double> from(const std::vector<std::uint64_t>& chosen,
-                                         Threads* threads = nullptr) const;
-  /// The same into `distances`, whose memory serves again.
-  void from(const std::vector<std::uint64_t>& chosen, Threads* threads,
-            std::vector<double>& distances) const;
-  /// The same for any points, if the kernel is Gaussian or linear.
-  [[nodiscard]] std::vector<double> from_points(const double* values, std::size_t count,
-                                                Threads* threads = nullptr) const;
-  /// Calls use(row, its distances) for every `stride`th row, on any thread.
-  void for_each_row(Threads& threads, std::size_t stride,
-                    const std::function<void(std::uint64_t, const double*)>& use) const;
-
- private:
-  void measure(const Rows<double>& targets, Threads* threads, double* distances) const;
-
-  Context::State& context_;
-  Model model_;
-  const Sample& sample_;
-  std::unique_ptr<Engine<double>> engine_;
-  Geometry<double> geometry_;
-  Held<double> rows_;
-  std::unique_ptr<FramedRows> framed_;  // Unless the kernel is precomputed.
+struct PlacedSample : Sample {
+  Held<T> placed{};  ///< Their values and weights in the engine.
 };
+
+/// About `size` of its rows, as a sample of their own that has no values on the host. Half of a
+/// row's chance follows its weight.
+template <class T>
+PlacedSample<T> thin_out(Engine<T>& engine, const PlacedSample<T>& sample, std::size_t size);
+
+struct SampleSize {
+  std::size_t rows;    ///< About so many.
+  std::size_t fewest;  ///< At least these, if there are so many distinct ones.
+  bool keeps_values;
+};
+
+template <class T>
+PlacedSample<T> draw_sample(Threads& threads, Engine<T>& engine, const Rows<T>& rows,
+                            const Model& model, const ColumnStats& stats, SampleSize size,
+                            std::uint64_t seed);
 
 }  // namespace warpcomb::cluster

@@ -1,7 +1,7 @@
 // Graphs that join each row of a sample to its nearest few. Thin, curved clusters are apart there.
 #pragma once
 
-#include "cluster/init/sample.hpp"
+#include "cluster/init/kernel_distances.hpp"
 #include "cluster/neighbours/graph.hpp"
 
 namespace warpcomb::cluster {

@@ -9,6 +9,7 @@
 
 #include "cluster/fit/problem.hpp"
 #include "cluster/fit/prototypes.hpp"
+#include "cluster/fit/validity.hpp"
 #include "cluster/neighbours/index.hpp"
 #include "cluster/neighbours/neighbour_graph.hpp"
 
@@ -47,7 +48,7 @@ class NeighbourFitter final : public Fitter {
     const ScaledGraph scaled = scale_locally(sample_, nearest(), used);
     const Options& options = problem.options;
     const auto split = [&](std::uint32_t count) {
-      return partition(threads_, problem.pairwise, scaled, count, options.seed);
+      return partition(threads_, problem.pairwise(), scaled, count, options.seed);
     };
     labels_ = split(clusters);
     features_ = scaled.graph.diffuse(labels_, clusters);
@@ -63,7 +64,8 @@ class NeighbourFitter final : public Fitter {
     }
   }
 
-  Outcome search(double fuzziness) override {
+  Outcome search(Attempt attempt) override {
+    const double fuzziness = attempt.fuzziness;
     const Options& options = problem_.options;
     Context context({.device = {Device::Kind::cpu}, .threads = threads_.count()});
     const Points<double> points{.data = features_.data(),
@@ -98,9 +100,9 @@ class NeighbourFitter final : public Fitter {
   }
 
   /// The sample's rows are the anchors, and their weights stand for all.
-  Outcome refine(const Model& /*start*/) override { return outcome_; }
+  Outcome refine(const Model& /*start*/, Attempt /*attempt*/) override { return outcome_; }
 
-  Outcome follow(double /*fuzziness*/) override {
+  Outcome follow(Attempt /*attempt*/) override {
     throw Error("the neighbours' kernel finds its own start");
   }
 
@@ -144,9 +146,9 @@ class NeighbourFitter final : public Fitter {
                                           .products = distances.get(),
                                           .memberships = memberships.get(),
                                           .coefficients = weights.get()});
-    outcome_.totals = {tally.sums[0], tally.sums[1]};
+    outcome_.totals = {tally.sums[0], tally.sums[1], tally.sums[2]};
     const std::vector<T> fetched = engine_.fetch(memberships.get(), count);
-    outcome_.memberships.assign(fetched.begin(), fetched.end());
+    outcome_.leaders = leaders_of({fetched.begin(), fetched.end()}, clusters_);
     model.centres =
         problem_.geometry.means(problem_.sampled, {weights.get(), sample_.size(), clusters_});
     sort_prototypes(outcome_);

@@ -51,8 +51,8 @@ class ShardEngine final : public OnHost<Engine<T>> {
   void run(const Pass<T>& pass, double* sums) override {
     if (!is_remote(pass.rows)) return local_->run(pass, sums);
     Message request = begin(Task::pass, pass.rows);
-    const PassRequest<T> head{pass.job, pass.metric.kernel, pass.metric.gamma, pass.fuzzifier,
-                              pass.targets.count};
+    const PassRequest<T> head{pass.job,       pass.metric.kernel, pass.metric.gamma,
+                              pass.fuzzifier, pass.negligible,    pass.targets.count};
     put(request, &head);
     put(request, pass.metric.shift, round_up(pass.rows.columns, 4U));
     put(request, pass.metric.scale, round_up(pass.rows.columns, 4U));

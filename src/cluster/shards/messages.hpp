@@ -29,6 +29,7 @@ struct PassRequest {
   Kernel kernel;
   T gamma;
   Fuzzifier<T> fuzzifier;
+  T negligible;
   std::uint64_t targets;
 };
 

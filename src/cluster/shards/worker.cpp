@@ -1,4 +1,6 @@
 // A shard's side of a fit whose rows lie in many places.
+#include <algorithm>
+
 #include "cluster/cluster.hpp"
 #include "cluster/shards/messages.hpp"
 
@@ -37,11 +39,12 @@ Message run_pass(Engine<T>& engine, const Rows<T>& rows, MessageReader& reader) 
   const Array<T> shift = take_placed<T>(engine, reader, round_up(rows.columns, 4U));
   const Array<T> scale = take_placed<T>(engine, reader, round_up(rows.columns, 4U));
   const Array<T> centres = take_placed<T>(engine, reader, head.targets * rows.columns);
-  const Pass<T> pass{head.job,
-                     {head.kernel, shift.get(), scale.get(), head.gamma},
-                     rows,
-                     {centres.get(), head.targets, rows.columns},
-                     head.fuzzifier};
+  const Pass<T> pass{.job = head.job,
+                     .metric = {head.kernel, shift.get(), scale.get(), head.gamma},
+                     .rows = rows,
+                     .targets = {centres.get(), head.targets, rows.columns},
+                     .fuzzifier = head.fuzzifier,
+                     .negligible = head.negligible};
   const Array<double> sums = engine.template make<double>(pass.sum_count());
   engine.run(pass, sums.get());
   return reply_with(engine.fetch(sums.get(), pass.sum_count()));
@@ -50,9 +53,9 @@ Message run_pass(Engine<T>& engine, const Rows<T>& rows, MessageReader& reader) 
 template <class T>
 Message answer_on(Engine<T>& engine, const Points<T>& points, MessageReader reader) {
   const auto head = reader.take<Request>();
-  Held<T> rows =
-      bring(engine, head.is_of_weights ? Rows<T>{points.weights, points.rows, 1} : rows_of(points),
-            points.device);
+  const Points<T> weights{
+      .data = points.weights, .rows = points.rows, .columns = 1, .device = points.device};
+  Held<T> rows = bring(engine, head.is_of_weights ? weights : points, {0, points.rows}, false);
   rows.weight_scale = static_cast<T>(head.weight_scale);
   if (head.task == Task::pass) return run_pass(engine, rows, reader);
   if (head.task == Task::draw_rows) return draw_rows(engine, rows, reader);
@@ -75,6 +78,7 @@ Message answer_on(Engine<T>& engine, const Points<T>& points, MessageReader read
 template <class T>
 Message answer(Context& context, const Points<T>& points, const Message& request) {
   if (request.empty()) return {};
+  check_layout(points);
   return on_best_engine(context.state(), points, Method::automatic, 1, [&](Engine<T>& engine) {
     return answer_on(engine, points, MessageReader(request));
   });

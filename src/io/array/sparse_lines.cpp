@@ -51,4 +51,20 @@ SparseLines compress(std::vector<SparseEntry> entries, std::size_t rows, std::si
   return lines;
 }
 
+SparseLines by_rows(SparseLines lines, std::size_t rows) {
+  if (!lines.by_columns) return lines;
+  SparseLines turned{lines.values, lines.indices, std::vector<std::int64_t>(rows + 1)};
+  for (const std::int32_t row : lines.indices) ++turned.offsets[row + 1];
+  std::partial_sum(turned.offsets.begin(), turned.offsets.end(), turned.offsets.begin());
+  std::vector<std::int64_t> places = turned.offsets;
+  for (std::int32_t column = 0; column + 1 < std::ssize(lines.offsets); ++column) {
+    for (std::int64_t at = lines.offsets[column]; at < lines.offsets[column + 1]; ++at) {
+      const std::int64_t place = places[lines.indices[at]]++;
+      turned.values[place] = lines.values[at];
+      turned.indices[place] = column;
+    }
+  }
+  return turned;
+}
+
 }  // namespace warpcomb::io

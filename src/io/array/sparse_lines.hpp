@@ -14,4 +14,7 @@ struct SparseEntry {
 /// Repeated entries add up, in the order in which they come.
 SparseLines compress(std::vector<SparseEntry> entries, std::size_t rows, std::size_t columns);
 
+/// The same matrix of so many `rows`, with a line for each.
+SparseLines by_rows(SparseLines lines, std::size_t rows);
+
 }  // namespace warpcomb::io

@@ -95,6 +95,8 @@ Table& Table::real(double value) {
   return end_cell();
 }
 
+Table& Table::real(float value) { return verbatim(fmt::to_string(value)); }
+
 Table& Table::value(std::int64_t weight) {
   if (weight >= 0) return number(static_cast<std::uint64_t>(weight));
   return verbatim(std::to_string(weight));

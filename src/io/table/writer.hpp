@@ -44,6 +44,7 @@ class Table {
   Table& number(std::uint64_t value);
   /// The shortest digits that read back as `value`, which is finite.
   Table& real(double value);
+  Table& real(float value);
   /// For either type of weight.
   Table& value(double weight) { return real(weight); }
   Table& value(std::int64_t weight);

@@ -2,67 +2,19 @@
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
+#include "core/cuda/libraries.hpp"
+
 namespace warpcomb::svd::cuda {
 namespace {
 
-void* open_library(std::string_view name, int version) {
-  const std::string file = fmt::format("lib{}.so.{}", name, version);
-  for (const std::string& path : {file, WARPCOMB_CUDA_LIBRARIES "/" + file}) {
-    if (void* library = dlopen(path.c_str(), RTLD_LAZY)) return library;
-  }
-  throw Error(fmt::format("large matrices on the GPU need {}: install the CUDA toolkit's "
-                          "libraries and list their folder in LD_LIBRARY_PATH, or beside a wheel, "
-                          "pip install nvidia-cusolver{}",
-                          file, CUBLAS_VER_MAJOR == 12 ? "-cu12" : ""),
-              Error::Kind::device);
-}
-
-void* blas() {
-  static void* const library = open_library("cublas", CUBLAS_VER_MAJOR);
-  return library;
-}
-
 void* solver_library() {
-  static void* const library = open_library("cusolver", CUSOLVER_VER_MAJOR);
+  static void* const library = open_cuda_library("cusolver", CUSOLVER_VER_MAJOR);
   return library;
 }
-
-/// The libraries give a lack of memory many different statuses.
-[[noreturn]] void fail(const char* routine, int status) {
-  constexpr std::size_t kLittle = std::size_t{512} << 20;
-  std::size_t free = kLittle;
-  std::size_t all = 0;
-  cudaMemGetInfo(&free, &all);
-  throw Error(fmt::format("CUDA failed in {}, with status {}{}", routine, status,
-                          free < kLittle ? ": the GPU is out of memory" : ""),
-              Error::Kind::device);
-}
-
-template <class Function>
-struct Routine {
-  template <class... Arguments>
-  void operator()(Arguments... arguments) const {
-    if (address == nullptr)
-      throw Error(fmt::format("the CUDA libraries lack {}", name), Error::Kind::device);
-    const int status = reinterpret_cast<Function*>(address)(arguments...);
-    if (status != 0) fail(name, status);
-  }
-
-  const char* name;
-  void* address;
-};
-
-/// Finds a function once.
-#define WARPCOMB_ROUTINE(library, function)                                                   \
-  ([]() -> const auto& {                                                                      \
-    static const Routine<decltype(function)> routine{#function, dlsym(library(), #function)}; \
-    return routine;                                                                           \
-  }())
 
 template <class W>
 const auto& pick(const auto& real, const auto& complex) {
@@ -157,15 +109,6 @@ struct Libraries::Handles {
     return solving;
   }
 
-  cublasHandle_t products(cudaStream_t stream) {
-    if (multiplying == nullptr) {
-      WARPCOMB_ROUTINE(blas, cublasCreate_v2)(&multiplying);
-      WARPCOMB_ROUTINE(blas, cublasSetStream_v2)(multiplying, stream);
-    }
-    return multiplying;
-  }
-
-  cublasHandle_t multiplying = nullptr;
   cusolverDnHandle_t solving = nullptr;
   cusolverDnParams_t parameters = nullptr;
 };
@@ -183,8 +126,6 @@ Libraries::~Libraries() {
       WARPCOMB_ROUTINE(solver_library, cusolverDnDestroyParams)(handles_->parameters);
     if (handles_->solving != nullptr)
       WARPCOMB_ROUTINE(solver_library, cusolverDnDestroy)(handles_->solving);
-    if (handles_->multiplying != nullptr)
-      WARPCOMB_ROUTINE(blas, cublasDestroy_v2)(handles_->multiplying);
   } catch (...) {  // NOLINT(bugprone-empty-catch): CUDA is gone, at exit or after fork.
   }
 }
@@ -195,16 +136,16 @@ void Libraries::multiply(const Stack<W>& a, const Stack<W>& b, const Stack<W>& c
   const Native<W> one = constant<W>(1);
   const Native<W> kept = constant<W>(keep);
   const auto call = [&](const auto& routine, auto... strides_and_count) {
-    routine(handles_->products(stream_), operation(a.first), operation(b.first),
+    routine(gpu_.scratch<Cublas>(gpu_).handle(), operation(a.first), operation(b.first),
             as_int(c.first.rows), as_int(c.first.columns), as_int(a.first.columns), &one,
             native(a.first), leading_size(a.first), strides_and_count...);
   };
   if (count == 1) {
-    call(WARPCOMB_EITHER(blas, cublasDgemm_v2, cublasZgemm_v2), native(b.first),
+    call(WARPCOMB_EITHER(cublas_library, cublasDgemm_v2, cublasZgemm_v2), native(b.first),
          leading_size(b.first), &kept, native(c.first), leading_size(c.first));
   } else {
-    call(WARPCOMB_EITHER(blas, cublasDgemmStridedBatched, cublasZgemmStridedBatched), a.stride,
-         native(b.first), leading_size(b.first), b.stride, &kept, native(c.first),
+    call(WARPCOMB_EITHER(cublas_library, cublasDgemmStridedBatched, cublasZgemmStridedBatched),
+         a.stride, native(b.first), leading_size(b.first), b.stride, &kept, native(c.first),
          leading_size(c.first), c.stride, as_int(count));
   }
 }
@@ -228,11 +169,11 @@ bool Libraries::cholesky(const Strided<W>& a) {
 template <class W>
 void Libraries::divide(Side side, const Strided<W>& triangle, const Strided<W>& b) {
   const Native<W> one = constant<W>(1);
-  WARPCOMB_EITHER(blas, cublasDtrsm_v2, cublasZtrsm_v2)(
-      handles_->products(stream_), side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT,
-      CUBLAS_FILL_MODE_UPPER, operation(triangle), CUBLAS_DIAG_NON_UNIT, as_int(b.rows),
-      as_int(b.columns), &one, native(triangle), leading_size(triangle), native(b),
-      leading_size(b));
+  WARPCOMB_EITHER(cublas_library, cublasDtrsm_v2, cublasZtrsm_v2)(
+      gpu_.scratch<Cublas>(gpu_).handle(),
+      side == Side::left ? CUBLAS_SIDE_LEFT : CUBLAS_SIDE_RIGHT, CUBLAS_FILL_MODE_UPPER,
+      operation(triangle), CUBLAS_DIAG_NON_UNIT, as_int(b.rows), as_int(b.columns), &one,
+      native(triangle), leading_size(triangle), native(b), leading_size(b));
 }
 
 template <class W>

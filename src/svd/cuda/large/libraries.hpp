@@ -1,5 +1,4 @@
-// cuBLAS and cuSOLVER, loaded on first use: linking them would slow every start by a tenth of a
-// second.
+// The routines of cuBLAS and cuSOLVER that large matrices need.
 #pragma once
 
 #include <memory>

@@ -1,0 +1,97 @@
+// The factors of a pass's matrix products, as cuBLAS takes them.
+//
+// A float is split into a high and a low bfloat16, and three products of those halves are added:
+// low by high, high by low, and high by high. Together they keep 16 bits, without bias. One call
+// adds all three, since a row holds its halves as low, high, high, and a centre as high, low, high.
+#pragma once
+
+#include <cuda_bf16.h>
+
+#include "cluster/cuda/reading.cuh"
+#include "core/cuda/block_reduce.cuh"
+
+namespace warpcomb::cluster::cuda {
+
+template <class T>
+struct Factors {
+  static constexpr bool kIsSplit = sizeof(T) == 4;
+  using Value = std::conditional_t<kIsSplit, __nv_bfloat16, double>;
+  static constexpr unsigned kParts = kIsSplit ? 3 : 1;  ///< Of a row, or a centre.
+  /// A squared distance below this share of |x|^2 + |v|^2 has cancelled.
+  static constexpr T kTrusted = kIsSplit ? 0x1p-5 : 0x1p-10;
+
+  Value* values;
+  T* norms;        ///< Squared.
+  unsigned depth;  ///< Of a part: its columns, padded.
+};
+
+struct Split {
+  __device__ explicit Split(float value)
+      : high(__float2bfloat16_rn(value)),
+        low(__float2bfloat16_rn(value - __bfloat162float(high))) {}
+
+  __nv_bfloat16 high;
+  __nv_bfloat16 low;
+};
+
+template <bool kAreRows>
+__device__ void put(const Quad<float>& quad, __nv_bfloat16* to, unsigned depth) {
+  struct alignas(8) Four {
+    __nv_bfloat16 values[4];
+  } high{}, low{};
+#pragma unroll
+  for (unsigned k = 0; k < 4; ++k) {
+    const Split split(quad[k]);
+    high.values[k] = split.high;
+    low.values[k] = split.low;
+  }
+  *reinterpret_cast<Four*>(to) = kAreRows ? low : high;
+  *reinterpret_cast<Four*>(to + depth) = kAreRows ? high : low;
+  *reinterpret_cast<Four*>(to + 2 * depth) = high;
+}
+
+template <bool kAreRows>
+__device__ void put(const Quad<double>& quad, double* to, unsigned /*depth*/) {
+  *reinterpret_cast<Quad<double>*>(to) = quad;
+}
+
+/// Values 4q to 4q + 3 of row i, in the frame unless `metric` is null. Zeros follow the last.
+template <class T>
+__device__ Quad<T> framed_quad(const Rows<T>& from, std::uint64_t i, unsigned q,
+                               const Metric<T>* metric) {
+  if (4 * q >= from.columns) return {};
+  Quad<T> quad = read_quad(from.row(i) + 4 * q * from.column_stride, from.column_stride,
+                           from.columns - 4 * q, has_aligned_quads(from));
+  if (metric == nullptr) return quad;
+  const Quad<T> shift = reinterpret_cast<const Quad<T>*>(metric->shift)[q];
+  const Quad<T> scale = reinterpret_cast<const Quad<T>*>(metric->scale)[q];
+#pragma unroll
+  for (unsigned k = 0; k < 4; ++k) quad[k] = into_frame(quad[k], shift[k], scale[k]);
+  return quad;
+}
+
+/// A warp for each of `count` rows; those beyond `from` are zeros. After its columns a row has a 1,
+/// whose sum is a centre's mass.
+template <class T, bool kAreRows>
+__global__ void write_factors(const __grid_constant__ Rows<T> from,
+                              const __grid_constant__ Metric<T> metric, std::uint64_t count,
+                              Factors<T> to) {
+  const std::uint64_t i = (std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x) / kWarp;
+  if (i >= count) return;
+  T norm = 0;
+#pragma unroll 2
+  for (unsigned q = threadIdx.x % kWarp; 4 * q < to.depth; q += kWarp) {
+    Quad<T> quad{};
+    if (i < from.count) quad = framed_quad(from, i, q, kAreRows ? &metric : nullptr);
+#pragma unroll
+    for (unsigned k = 0; k < 4; ++k) {
+      norm += quad[k] * quad[k];
+      if (kAreRows && 4 * q + k == from.columns) quad[k] = 1;
+    }
+    put<kAreRows>(quad, to.values + i * Factors<T>::kParts * to.depth + 4 * q, to.depth);
+  }
+  norm = reduce_warp(norm, [](T a, T b) { return a + b; });
+  if (threadIdx.x % kWarp == 0) to.norms[i] = norm;
+}
+
+}  // namespace warpcomb::cluster::cuda

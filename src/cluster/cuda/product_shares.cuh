@@ -1,0 +1,178 @@
+// Between a pass's two matrix products: from x.v to the weights, or to the outputs of a
+// Job::assign.
+#pragma once
+
+#include "cluster/cuda/factors.cuh"
+#include "cluster/cuda/leaders.cuh"
+#include "cluster/cuda/parts.cuh"
+
+namespace warpcomb::cluster::cuda {
+
+template <class T>
+struct ShareProducts {
+  static constexpr unsigned kWarps = 8;
+
+  Pass<T> pass;
+  T* products;  ///< A row for each row, `pitch` apart.
+  const T* row_norms;
+  const T* centre_norms;
+  /// Laid out likewise, for `padded_rows`. Split ones have all the high halves, then the low ones.
+  typename Factors<T>::Value* weights;
+  unsigned pitch;
+  std::uint64_t padded_rows;
+  bool has_shared_rows;  ///< Whether a warp works on its row in shared memory, or in place.
+  Totals* totals;        ///< One for each thread block, which it adds to.
+};
+
+/// A warp's work on one row. Lane l has every 32nd centre from l on.
+template <class T, bool kIsGaussian>
+class RowShares {
+ public:
+  __device__ RowShares(const ShareProducts<T>& step, std::uint64_t row, T* values)
+      : step_(step), pass_(step.pass), row_(row), values_(values) {}
+
+  /// Leaves the squared distances.
+  __device__ void measure() const {
+    const T* products = step_.products + row_ * step_.pitch;
+    const T norm = step_.row_norms[row_];
+    bool has_doubt = false;
+#pragma unroll 4
+    for (unsigned k = lane_; k < count_; k += kWarp) {
+      const T norms = norm + step_.centre_norms[k];
+      const T squared = norms - 2 * products[k];
+      const bool is_doubtful = squared < Factors<T>::kTrusted * norms;
+      values_[k] = is_doubtful ? -1 : squared;
+      has_doubt |= is_doubtful;
+    }
+    for (unsigned lanes = __ballot_sync(~0U, has_doubt); lanes != 0;) {
+      unsigned own = lane_;
+      while (has_doubt && own < count_ && values_[own] >= 0) own += kWarp;
+      has_doubt &= own < count_;
+      lanes = __ballot_sync(~0U, has_doubt);
+      for (unsigned left = lanes; left != 0; left &= left - 1) {
+        const unsigned k = __shfl_sync(~0U, own, __ffs(static_cast<int>(left)) - 1);
+        const T squared = by_differences(k);
+        if (k % kWarp == lane_) values_[k] = squared;
+      }
+    }
+  }
+
+  /// As in Tile::share. Returns the row's part of the totals, which the lanes share.
+  __device__ Totals share() const {
+    const bool is_fit = pass_.job == Job::fit;
+    const Pair<T> two = find_two();
+    const T least = kernel_at<kIsGaussian>(two.least, pass_.metric).lost;
+    T sum = 0;
+#pragma unroll 4
+    for (unsigned k = lane_; k < count_; k += kWarp) {
+      if (pass_.squares != nullptr) pass_.squares[row_ * count_ + k] = values_[k];
+      const auto [similarity, distance] = kernel_at<kIsGaussian>(values_[k], pass_.metric);
+      const T ratio = values_[k] == two.least ? 1 : ratio_of(least, distance);
+      const T raised = raise(ratio, pass_.fuzzifier);
+      sum += raised;
+      values_[k] = is_fit ? raised * ratio * similarity : raised;
+    }
+    sum = reduce_warp(sum, [](T a, T b) { return a + b; });
+    const T weight = pass_.rows.weight(row_);
+    const T factor = weight * power(sum, -pass_.fuzzifier.m);
+    Totals totals = lane_ == 0 ? Totals{factor * sum * least, 0, weight * two.least} : Totals{};
+    if (is_fit) {
+      write_weights(factor);
+    } else {
+      totals.squares = weight * write_memberships(1 / sum);
+      if (lane_ == 0) write_leaders<kIsGaussian>(pass_, row_, two, sum);
+    }
+    return totals;
+  }
+
+  /// With a factor of 0 it reads nothing.
+  __device__ void write_weights(T factor) const {
+    auto* to = step_.weights + row_ * step_.pitch;
+#pragma unroll 4
+    for (unsigned k = lane_; k < step_.pitch; k += kWarp) {
+      const T weight = k < count_ && factor != 0 ? values_[k] * factor : 0;
+      if constexpr (Factors<T>::kIsSplit) {
+        const Split split(weight);
+        to[k] = split.high;
+        to[step_.padded_rows * step_.pitch + k] = split.low;
+      } else {
+        to[k] = weight;
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] __device__ T by_differences(unsigned k) const {
+    T sum = 0;
+    for (unsigned q = lane_; 4 * q < pass_.rows.columns; q += kWarp) {
+      const Quad<T> x = framed_quad(pass_.rows, row_, q, &pass_.metric);
+      const Quad<T> centre = framed_quad<T>(pass_.targets, k, q, nullptr);
+#pragma unroll
+      for (unsigned j = 0; j < 4; ++j) sum += (x[j] - centre[j]) * (x[j] - centre[j]);
+    }
+    return reduce_warp(sum, [](T a, T b) { return a + b; });
+  }
+
+  [[nodiscard]] __device__ Pair<T> find_two() const {
+    const auto lower = [](T a, T b) { return std::fmin(a, b); };
+    const auto first_of = [](bool is_it, unsigned k) {
+      return reduce_warp(is_it ? k : ~0U, [](unsigned a, unsigned b) { return min(a, b); });
+    };
+    Pair<T> own{HUGE_VALF, HUGE_VALF, 0, 0};
+#pragma unroll 4
+    for (unsigned k = lane_; k < count_; k += kWarp) own.see(values_[k], k);
+    Pair<T> all{reduce_warp(own.least, lower), HUGE_VALF, 0, 0};
+    if (pass_.job == Job::fit) return all;
+    all.first = first_of(own.least == all.least, own.first);
+    if (pass_.leaders == nullptr) return all;
+    if (all.first % kWarp == lane_) own = {own.next, HUGE_VALF, own.second, 0};
+    all.next = reduce_warp(own.least, lower);
+    all.second = first_of(own.least == all.next, own.first);
+    return all;
+  }
+
+  /// Returns the sum of the squares of this lane's.
+  [[nodiscard]] __device__ T write_memberships(T factor) const {
+    T squares = 0;
+#pragma unroll 4
+    for (unsigned k = lane_; k < count_; k += kWarp) {
+      const T membership = values_[k] * factor;
+      squares += membership * membership;
+      if (pass_.memberships != nullptr) pass_.memberships[row_ * count_ + k] = membership;
+    }
+    return squares;
+  }
+
+  const ShareProducts<T>& step_;
+  const Pass<T>& pass_;
+  std::uint64_t row_;
+  T* values_;
+  unsigned lane_ = threadIdx.x % kWarp;
+  unsigned count_ = static_cast<unsigned>(pass_.targets.count);
+};
+
+template <class T, bool kIsGaussian>
+__global__ __launch_bounds__(ShareProducts<T>::kWarps* kWarp) void share_products(
+    const __grid_constant__ ShareProducts<T> step) {
+  constexpr unsigned kWarps = ShareProducts<T>::kWarps;
+  extern __shared__ Quad<char> memory[];
+  const unsigned warp = threadIdx.x / kWarp;
+  Totals totals;
+  for (std::uint64_t row = blockIdx.x * kWarps + warp; row < step.padded_rows;
+       row += gridDim.x * kWarps) {
+    const RowShares<T, kIsGaussian> shares(step, row,
+                                           step.has_shared_rows
+                                               ? reinterpret_cast<T*>(memory) + warp * step.pitch
+                                               : step.products + row * step.pitch);
+    if (row >= step.pass.rows.count) {
+      shares.write_weights(0);
+      continue;
+    }
+    shares.measure();
+    totals += shares.share();
+  }
+  totals = sum_block(totals);
+  if (threadIdx.x == 0) step.totals[blockIdx.x] += totals;
+}
+
+}  // namespace warpcomb::cluster::cuda
