@@ -7,6 +7,7 @@ import numpy as np
 from scipy import ndimage
 
 Phantom = tuple[str, Any, Any]  # Its name, the image, and each voxel's class.
+NOISES = [(0, 0), (0.25, 0), (0.5, 0), (0.8, 0), (0, 0.1), (0.2, 0.05), (0.5, 0.05), (0.2, 0.3)]
 
 
 def shells(size: int, axes: int) -> Any:
@@ -42,13 +43,6 @@ def phantoms() -> Iterator[Phantom]:
     for axes, size in ((2, 256), (3, 64)):
         for make in (shells, folds, threads):
             classes = make(size, axes)
-            for deviation, impulses in (
-                (0, 0),
-                (0.25, 0),
-                (0.5, 0),
-                (0.8, 0),
-                (0, 0.1),
-                (0.2, 0.05),
-            ):
+            for deviation, impulses in NOISES:
                 name = f"{axes}-D {make.__name__}, noise {deviation}, impulses {impulses}"
                 yield name, noisy(classes, deviation, impulses), classes

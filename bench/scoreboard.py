@@ -17,7 +17,7 @@ from common import ALL_CORES, OURS, SCORES, make_parser, median_seconds
 from rows import ROWS, SECONDS, Row
 
 MODULES = list(dict.fromkeys(row.module for row in ROWS))
-FURTHER_SCRIPTS = {"svd": ("svd_grid", "svd_uses", "svd_torch")}
+FURTHER_SCRIPTS = {"cluster": ("segment",), "svd": ("svd_grid", "svd_uses", "svd_torch")}
 Figures = dict[tuple[str, str], dict[str, float]]
 
 

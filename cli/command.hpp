@@ -23,6 +23,7 @@ void add_svd(Parser& app);
 void add_pca(Parser& app);
 void add_cluster(Parser& app);
 void add_classify(Parser& app);
+void add_segment(Parser& app);
 void add_dag(Parser& app);
 void add_inspect(Parser& app);
 void add_devices(Parser& app);

@@ -62,11 +62,11 @@ void stand_in_for_closed_streams() {
 /// Only the one that is `named`, if any is: setting up all their options takes a millisecond.
 void add_subcommands(Parser& app, std::string_view named) {
   constexpr std::pair<std::string_view, void (*)(Parser&)> kAll[] = {
-      {"approx", add_approx},     {"crispr", add_crispr}, {"pcr", add_pcr},
-      {"reads", add_reads},       {"match", add_match},   {"turbo", add_turbo},
-      {"svd", add_svd},           {"pca", add_pca},       {"cluster", add_cluster},
-      {"classify", add_classify}, {"dag", add_dag},       {"inspect", add_inspect},
-      {"devices", add_devices}};
+      {"approx", add_approx},     {"crispr", add_crispr},   {"pcr", add_pcr},
+      {"reads", add_reads},       {"match", add_match},     {"turbo", add_turbo},
+      {"svd", add_svd},           {"pca", add_pca},         {"cluster", add_cluster},
+      {"classify", add_classify}, {"segment", add_segment}, {"dag", add_dag},
+      {"inspect", add_inspect},   {"devices", add_devices}};
   const bool is_one =
       std::ranges::any_of(kAll, [named](const auto& one) { return one.first == named; });
   for (const auto& [name, add] : kAll) {

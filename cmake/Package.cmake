@@ -16,6 +16,7 @@ if(WARPCOMB_HAS_TEXT)
   list(REMOVE_ITEM left_out text)
 endif()
 list(TRANSFORM left_out REPLACE ^svd$ "svd|linalg")
+list(TRANSFORM left_out REPLACE ^cluster$ "cluster|segment")
 list(JOIN left_out | left_out)
 install(DIRECTORY include/warpcomb TYPE INCLUDE REGEX "/(${left_out}|none)(\\.h|\\.hpp)?$" EXCLUDE)
 

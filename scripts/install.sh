@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev libcli11-dev
   nlohmann-json3-dev libisal-dev libopenblas-dev libcsv-dev libgraphviz-dev libvulkan-dev glslc
-  libzstd-dev liblzma-dev libbz2-dev liblz4-dev libarchive-dev libutf8proc-dev)
+  libzstd-dev liblzma-dev libbz2-dev liblz4-dev libarchive-dev libutf8proc-dev libpng-dev)
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libhyperscan-dev libboost-graph-dev samtools bedtools seqkit tre-agrep
   zstd lz4 xz-utils bzip2 pkgconf)

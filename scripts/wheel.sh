@@ -34,7 +34,7 @@ patchelf --force-rpath --set-rpath "$(patchelf --print-rpath "../plain/$program"
 licences=$(echo warpcomb-*/warpcomb-*.dist-info)/licenses
 for package in libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libisal-dev libcsv-dev \
   libgraphviz-dev libopenblas-dev libgfortran5 libvulkan-dev libutf8proc-dev libzstd-dev liblzma-dev \
-  libbz2-dev liblz4-dev libarchive-dev libacl1 libnettle8 libxml2 libicu72; do
+  libbz2-dev liblz4-dev libarchive-dev libacl1 libnettle8 libxml2 libicu72 libpng-dev zlib1g; do
   cp "/usr/share/doc/$package/copyright" "$licences/$package.txt" ||
     echo "dev: the wheel lacks the licence of $package; add it before you publish" >&2
 done

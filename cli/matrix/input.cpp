@@ -108,16 +108,19 @@ void write_by_row(io::Table& table, const io::MatrixFile& file,
   table.finish();
 }
 
-void MatrixRun::finish(const RunInfo& run, std::string_view what, const std::string& note) {
-  results.commit();
-  if (!note.empty()) print_note(note);
-  if (!is_verbose) return;
+void print_run(const RunInfo& run, std::string_view what, Clock::time_point start) {
   fmt::print(
       stderr,
       "engine: {}\nthroughput: {} in {:.4f} s, {:.3g} GB/s; with reading and writing {:.4f} s\n",
       run.engine, what, run.seconds,
       run.seconds > 0 ? static_cast<double>(run.bytes) / run.seconds / 1e9 : 0,
       seconds_since(start));
+}
+
+void MatrixRun::finish(const RunInfo& run, std::string_view what, const std::string& note) {
+  results.commit();
+  if (!note.empty()) print_note(note);
+  if (is_verbose) print_run(run, what, start);
 }
 
 }  // namespace warpcomb::cli

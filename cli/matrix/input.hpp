@@ -34,6 +34,9 @@ struct MatrixArguments {
   std::string model;
 };
 
+/// For --verbose: tells of `run`, which dealt with `what` in a command that began at `start`.
+void print_run(const RunInfo& run, std::string_view what, Clock::time_point start);
+
 /// One run of a subcommand, with its results as `Results` takes them.
 struct MatrixRun {
   MatrixRun(const MatrixArguments& a, const std::string& other_input,
@@ -91,7 +94,8 @@ class NameCells {
 template <class T>
 void write_npy(io::Output& output, const std::vector<std::uint64_t>& shape,
                const std::vector<T>& values) {
-  output.buffer() = io::npy_header({std::is_floating_point_v<T> ? 'f' : 'c', sizeof(T)}, shape);
+  const char kind = std::is_floating_point_v<T> ? 'f' : std::is_integral_v<T> ? 'i' : 'c';
+  output.buffer() = io::npy_header({kind, sizeof(T)}, shape);
   output.write({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
 }
 

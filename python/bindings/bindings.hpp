@@ -161,6 +161,7 @@ bool signal_raised();
 
 void bind_approx(nb::module_& module);
 void bind_cluster(nb::module_& module);
+void bind_segment(nb::module_& module);
 void bind_columns(nb::module_& module);
 void bind_dag(nb::module_& module);
 void bind_device_columns(nb::module_& module);

@@ -82,8 +82,8 @@ NB_MODULE(_core, module) {
   using namespace warpcomb::python;
   nb::set_leak_warnings(false);  // Contexts live in thread-local storage until the process ends.
   nb::register_exception_translator(translate);
-  for (const auto bind :
-       {bind_context, bind_text, bind_text_file, bind_approx, bind_cluster, bind_dag, bind_dna,
-        bind_match, bind_columns, bind_device_columns, bind_svd, bind_pca, bind_turbo, bind_models})
+  for (const auto bind : {bind_context, bind_text, bind_text_file, bind_approx, bind_cluster,
+                          bind_segment, bind_dag, bind_dna, bind_match, bind_columns,
+                          bind_device_columns, bind_svd, bind_pca, bind_turbo, bind_models})
     bind(module);
 }

@@ -7,6 +7,7 @@ from . import _core, approx, dag, linalg, match, turbo
 from ._context import DeviceInfo, devices, release_memory
 from ._reads import reads
 from ._resident import ResidentText
+from ._segment import Segmentation, segment
 from ._sites import crispr, pcr
 from ._svd import SVDResult, svd
 
@@ -18,6 +19,7 @@ __all__ = [
     "NearestPrototype",
     "ResidentText",
     "SVDResult",
+    "Segmentation",
     "__version__",
     "approx",
     "crispr",
@@ -28,6 +30,7 @@ __all__ = [
     "pcr",
     "reads",
     "release_memory",
+    "segment",
     "svd",
     "turbo",
 ]

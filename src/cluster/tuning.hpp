@@ -15,6 +15,9 @@ inline constexpr unsigned kTypicalIterations = 30;
 /// About the most anchors, or landmarks and sampled rows, that are measured from one row.
 inline constexpr double kTypicalAnchors = 2000;
 
+/// A whole segmentation on one CPU thread, for each voxel and each of its classes and channels.
+inline constexpr double kCpuSecondsPerVoxelPlane = 12e-9, kGpuImageSpeedUp = 50;
+
 /// A pass of less than this pass_cost takes some 50 µs, so the defaults need not spare it.
 inline constexpr double kCheapPass = 2.5e6;
 

@@ -77,6 +77,17 @@ TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
   }
 }
 
+// On a GPU, a row's distances to so many centres outgrow shared memory.
+TEST_P(ClusterRules, AssignsAmongThousandsOfCentres) {
+  const Labelled data = make_blobs(4000, 16, 4000, 3);
+  const cluster::Options options{
+      .clusters = 4000, .fuzziness = 1.2, .max_iterations = 1, .start_centres = data.values};
+  if (GetParam().instruction_set != 0) GTEST_SKIP() << "the CPU has no such limit";
+  const Clustered got = fit<float>(data, options);
+  EXPECT_EQ(got.labels, data.labels);
+  EXPECT_TRUE(all_near(got.model.centres, data.values, 1e-3));
+}
+
 TEST_P(ClusterRules, MatchesTheReferenceAtEveryKindOfPower) {
   for (const double fuzziness : {1.1, 1.2, 1.5, 2.0, 3.0})
     compare(make_blobs(700, 10, 6, 2), {.clusters = 6, .fuzziness = fuzziness});

@@ -75,3 +75,12 @@ def test_image_example(tmp_path):
     script = [sys.executable, ROOT / "examples/segment_image.py", tmp_path / "out.png"]
     subprocess.run([*script, "--image", tmp_path / "in.png", "--regions", "2"], check=True)
     assert image.open(tmp_path / "out.png").tobytes() == halves.tobytes()
+
+
+def test_brain_example(tmp_path):
+    pytest.importorskip("nilearn")
+    script = [sys.executable, ROOT / "examples/segment_brain.py", tmp_path / "out.png"]
+    lines = subprocess.check_output([*script, "--resolution", "2"], text=True).splitlines()
+    ours, *others = ([float(x) for x in line.split()[-3:]] for line in lines[1:])
+    assert all(a > b for other in others for a, b in zip(ours, other, strict=True))
+    assert (tmp_path / "out.png").read_bytes().startswith(b"\x89PNG")

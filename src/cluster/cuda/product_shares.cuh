@@ -20,19 +20,18 @@ struct ShareProducts {
   typename Factors<T>::Value* weights;
   unsigned pitch;
   std::uint64_t padded_rows;
-  bool has_shared_rows;  ///< Whether a warp works on its row in shared memory, or in place.
-  Totals* totals;        ///< One for each thread block, which it adds to.
+  Totals* totals;  ///< One for each thread block, which it adds to.
 };
 
 /// A warp's work on one row. Lane l has every 32nd centre from l on.
-template <class T, bool kIsGaussian>
+template <class T, bool kIsGaussian, bool kIsFit>
 class RowShares {
  public:
   __device__ RowShares(const ShareProducts<T>& step, std::uint64_t row, T* values)
       : step_(step), pass_(step.pass), row_(row), values_(values) {}
 
-  /// Leaves the squared distances.
-  __device__ void measure() const {
+  /// Leaves the squared distances. Returns whether some were measured by differences.
+  __device__ bool measure() const {
     const T* products = step_.products + row_ * step_.pitch;
     const T norm = step_.row_norms[row_];
     bool has_doubt = false;
@@ -44,7 +43,8 @@ class RowShares {
       values_[k] = is_doubtful ? -1 : squared;
       has_doubt |= is_doubtful;
     }
-    for (unsigned lanes = __ballot_sync(~0U, has_doubt); lanes != 0;) {
+    const bool had_doubt = __any_sync(~0U, has_doubt);
+    for (unsigned lanes = had_doubt ? 1 : 0; lanes != 0;) {
       unsigned own = lane_;
       while (has_doubt && own < count_ && values_[own] >= 0) own += kWarp;
       has_doubt &= own < count_;
@@ -55,28 +55,28 @@ class RowShares {
         if (k % kWarp == lane_) values_[k] = squared;
       }
     }
+    return had_doubt;
   }
 
   /// As in Tile::share. Returns the row's part of the totals, which the lanes share.
   __device__ Totals share() const {
-    const bool is_fit = pass_.job == Job::fit;
     const Pair<T> two = find_two();
     const T least = kernel_at<kIsGaussian>(two.least, pass_.metric).lost;
     T sum = 0;
 #pragma unroll 4
     for (unsigned k = lane_; k < count_; k += kWarp) {
-      if (pass_.squares != nullptr) pass_.squares[row_ * count_ + k] = values_[k];
+      if (!kIsFit && pass_.squares != nullptr) pass_.squares[row_ * count_ + k] = values_[k];
       const auto [similarity, distance] = kernel_at<kIsGaussian>(values_[k], pass_.metric);
       const T ratio = values_[k] == two.least ? 1 : ratio_of(least, distance);
       const T raised = raise(ratio, pass_.fuzzifier);
       sum += raised;
-      values_[k] = is_fit ? raised * ratio * similarity : raised;
+      values_[k] = kIsFit ? raised * ratio * similarity : raised;
     }
     sum = reduce_warp(sum, [](T a, T b) { return a + b; });
     const T weight = pass_.rows.weight(row_);
     const T factor = weight * power(sum, -pass_.fuzzifier.m);
     Totals totals = lane_ == 0 ? Totals{factor * sum * least, 0, weight * two.least} : Totals{};
-    if (is_fit) {
+    if (kIsFit) {
       write_weights(factor);
     } else {
       totals.squares = weight * write_memberships(1 / sum);
@@ -120,9 +120,12 @@ class RowShares {
     };
     Pair<T> own{HUGE_VALF, HUGE_VALF, 0, 0};
 #pragma unroll 4
-    for (unsigned k = lane_; k < count_; k += kWarp) own.see(values_[k], k);
+    for (unsigned k = lane_; k < count_; k += kWarp) {
+      if (kIsFit) own.least = std::fmin(own.least, values_[k]);
+      if (!kIsFit) own.see(values_[k], k);
+    }
     Pair<T> all{reduce_warp(own.least, lower), HUGE_VALF, 0, 0};
-    if (pass_.job == Job::fit) return all;
+    if (kIsFit) return all;
     all.first = first_of(own.least == all.least, own.first);
     if (pass_.leaders == nullptr) return all;
     if (all.first % kWarp == lane_) own = {own.next, HUGE_VALF, own.second, 0};
@@ -151,28 +154,45 @@ class RowShares {
   unsigned count_ = static_cast<unsigned>(pass_.targets.count);
 };
 
-template <class T, bool kIsGaussian>
-__global__ __launch_bounds__(ShareProducts<T>::kWarps* kWarp) void share_products(
-    const __grid_constant__ ShareProducts<T> step) {
+/// A warp works on its row in shared memory, or if that is too small, in place. A row is a chain of
+/// waits, so the next one is asked for ahead; and so are its values, if this one needed its own.
+template <class T, bool kIsGaussian, bool kIsFit, bool kIsShared>
+__global__ __launch_bounds__(
+    ShareProducts<T>::kWarps* kWarp,
+    sizeof(T) == 4 ? 5 : 2) void share_products(const __grid_constant__ ShareProducts<T> step) {
   constexpr unsigned kWarps = ShareProducts<T>::kWarps;
   extern __shared__ Quad<char> memory[];
   const unsigned warp = threadIdx.x / kWarp;
+  const unsigned stride = gridDim.x * kWarps;
+  const Rows<T> products{step.products, step.pass.rows.count, step.pitch};
   Totals totals;
-  for (std::uint64_t row = blockIdx.x * kWarps + warp; row < step.padded_rows;
-       row += gridDim.x * kWarps) {
-    const RowShares<T, kIsGaussian> shares(step, row,
-                                           step.has_shared_rows
-                                               ? reinterpret_cast<T*>(memory) + warp * step.pitch
-                                               : step.products + row * step.pitch);
+  bool had_doubt = false;
+  for (std::uint64_t row = blockIdx.x * kWarps + warp; row < step.padded_rows; row += stride) {
+    prefetch<kWarp>(products, row + stride, row + stride + 1);
+    if (had_doubt) prefetch<kWarp>(step.pass.rows, row + stride, row + stride + 1);
+    const RowShares<T, kIsGaussian, kIsFit> shares(
+        step, row,
+        kIsShared ? reinterpret_cast<T*>(memory) + warp * step.pitch
+                  : step.products + row * step.pitch);
     if (row >= step.pass.rows.count) {
       shares.write_weights(0);
       continue;
     }
-    shares.measure();
+    had_doubt = shares.measure();
     totals += shares.share();
   }
   totals = sum_block(totals);
   if (threadIdx.x == 0) step.totals[blockIdx.x] += totals;
+}
+
+template <class T, bool kIsShared>
+auto share_kernel(const Pass<T>& pass) {
+  const bool is_fit = pass.job == Job::fit;
+  if (pass.metric.kernel == Kernel::gaussian)
+    return is_fit ? share_products<T, true, true, kIsShared>
+                  : share_products<T, true, false, kIsShared>;
+  return is_fit ? share_products<T, false, true, kIsShared>
+                : share_products<T, false, false, kIsShared>;
 }
 
 }  // namespace warpcomb::cluster::cuda

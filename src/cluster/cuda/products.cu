@@ -50,8 +50,7 @@ class ProductPass {
   void queue(double* sums) {
     const std::size_t shared = std::size_t{kWarps} * pitch_ * sizeof(T);
     const bool fits = shared <= most_shared_memory() / 2;
-    const auto kernel = pass_.metric.kernel == Kernel::gaussian ? share_products<T, true>
-                                                                : share_products<T, false>;
+    const auto kernel = fits ? share_kernel<T, true>(pass_) : share_kernel<T, false>(pass_);
     const auto blocks = static_cast<unsigned>(std::min<std::uint64_t>(
         ceil_div<std::uint64_t>(chunk_, kWarps),
         gpu_.multiprocessors() * resident_blocks(reinterpret_cast<const void*>(kernel),
@@ -68,7 +67,7 @@ class ProductPass {
                {rows_.values, kParts * depth_, 0}, {products_, pitch_, 0},
                {pitch_, static_cast<unsigned>(part.rows.count), kParts * depth_}, 1, 0);
       kernel<<<blocks, kWarps * kWarp, fits ? shared : 0, gpu_.stream()>>>(
-          {part, products_, rows_.norms, centres_.norms, weights_, pitch_, padded, fits, totals});
+          {part, products_, rows_.norms, centres_.norms, weights_, pitch_, padded, totals});
       if (is_fit_) add_sums(padded, sums);
     }
     queue_add_parts(gpu_, {reinterpret_cast<const double*>(totals), 1, blocks, Totals::kSize},
