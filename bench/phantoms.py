@@ -23,7 +23,7 @@ def folds(size: int, axes: int) -> Any:
 
 
 def threads(size: int, axes: int) -> Any:
-    """Two halves, crossed by lines, or sheets, of a third class that are one and two voxels thick."""
+    """Two halves, crossed by lines or sheets of a third class, one and two voxels thick."""
     places = np.indices((size,) * axes)
     classes = (places[0] > size // 2).astype(int)
     classes[(places[-1] % 24 == 5) | ((places[0] + places[-1]) % 40 < 2)] = 2

@@ -1,4 +1,4 @@
-"""Segmentation: its wrong voxels beside a filter's, and its time beside the same method in NumPy."""
+"""Segmentation: its wrong voxels beside a filter's, and its time beside its method in NumPy."""
 
 import statistics
 from functools import partial
@@ -36,7 +36,7 @@ def accuracy(is_quick: bool) -> None:
 
 
 def in_numpy(image: Any, found: warpcomb.Segmentation) -> Any:
-    """The filter and the votes in float32, given the noise, centres and iterations that we found."""
+    """The filter and the votes in float32, given our noise, centres and iterations."""
 
     def box(values: Any) -> Any:
         return ndimage.uniform_filter(values, 3)
@@ -87,7 +87,7 @@ def main() -> None:
                 median_seconds(partial(on_gpu, bias_field=x), runs) for x in (False, True)
             )
             print(
-                f"{size}^3, GPU, {place}: {1e3 * plain:.0f} ms; with a bias field {1e3 * biased:.0f}"
+                f"{size}^3, GPU, {place}: {1e3 * plain:.0f} ms; with bias_field {1e3 * biased:.0f}"
             )
 
 

@@ -2,7 +2,7 @@
 
 python examples/segment_brain.py out.png [--noise 0.07] [--drift 0.2]
 
-The volume is the ICBM 152 template of the Montreal Neurological Institute, which comes with nilearn.
+The volume is the ICBM 152 template of the Montreal Neurological Institute, from nilearn.
 It is an average of many scans, so this adds the noise and the drift of a single one.
 """
 

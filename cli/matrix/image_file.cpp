@@ -63,14 +63,25 @@ void ImageFile::apply_mask(const std::string& path) {
                             io::shape_text(shape), io::shape_text(other.shape)));
   }
   mask.resize(voxels(), 1);
+  bool leaves_some_out = false;
   std::visit(
       [&](const auto& own) {
         for (std::size_t i = 0; i < mask.size(); ++i) {
           const auto* first = &own[i * other.channels];
           const bool is_set = std::any_of(first, first + other.channels,
                                           [](double value) { return std::abs(value) > 0; });
-          if (!is_set || (!other.mask.empty() && other.mask[i] == 0)) mask[i] = 0;
+          if (!is_set || (!other.mask.empty() && other.mask[i] == 0)) {
+            mask[i] = 0;
+            leaves_some_out = true;
+          }
         }
+        const bool is_uniform = std::equal(
+            own.begin() + static_cast<std::ptrdiff_t>(std::min(other.channels, own.size())),
+            own.end(), own.begin());
+        if (!leaves_some_out && !is_uniform)
+          throw Error(path +
+                      ": this mask has several values, but none is 0, black or transparent, which "
+                      "mark what to leave out");
       },
       other.values);
 }

@@ -107,8 +107,8 @@ int run_segment(SegmentArguments& a) {
   print_classes(found, image.channels, labels, *results[3], a.common.json);
   results.commit();
   if (a.common.verbose) {
-    fmt::print(stderr, "segment: noise {:.4g}, spatial {:.3g}, {} iterations\n", found.noise,
-               found.spatial, found.iterations);
+    fmt::print(stderr, "segment: noise {:.4g}, impulses {:.2g}, spatial {:.3g}, {} iterations\n",
+               found.noise, found.impulses, found.spatial, found.iterations);
     print_run(context.last_run(), io::shape_text(image.shape), start);
   }
   return 0;

@@ -189,8 +189,10 @@ template <class T>
                                       const Options& options = {}, const Assignment<T>& out = {});
 
 /// Carries a fit in input space on to a further batch of rows, which moves the centres by its share
-/// of their mass. A new group takes the place of the centre that is least missed. The kernel stays,
-/// and the quality is that of the batch. A model without masses counts as much as the batch.
+/// of their mass. A new group takes the place of the centre that is least missed. A default gamma
+/// and fuzziness follow the rows, and the quality is that of the batch. An empty `former` begins a
+/// fit, even with fewer distinct rows than clusters; a model without masses counts as much as the
+/// batch.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit partial_fit(Context& context, const Fit& former,
                                               const Points<T>& batch, const Options& options = {},

@@ -53,6 +53,7 @@ struct Segmentation {
   std::vector<double> centres{};  ///< A row of channels for each cluster, in rising order.
   double spatial = 0;             ///< The strength that was used.
   double noise = 0;               ///< The image's, as a standard deviation over all its channels.
+  double impulses = 0;  ///< About this share of the voxels were isolated, and were replaced.
   std::uint32_t iterations = 0;
 };
 

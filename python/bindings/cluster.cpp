@@ -152,6 +152,7 @@ void bind_shards(nb::module_& module) {
 
 void bind_model(nb::module_& module) {
   nb::class_<Model>(module, "ClusterModel")
+      .def(nb::init<>())
       .def_ro("gamma", &Model::gamma)
       .def_ro("fuzziness", &Model::fuzziness)
       .def_ro("degree", &Model::degree)
@@ -163,6 +164,19 @@ void bind_model(nb::module_& module) {
       .def_ro("owners", &Model::owners)
       .def("groups", &Model::groups)
       .def("centres", [](const Model& self) { return bytes_of(self.centres); })
+      .def("with_centres",
+           [](const Model& self, const HostArray<double>& centres) -> std::optional<Model> {
+             const std::span values(centres.data(), centres.size());
+             if (std::ranges::equal(values, self.centres)) return {};
+             if (self.in_feature_space())
+               throw Error(
+                   "cluster_centers_ cannot be changed in feature space, where they only describe "
+                   "the clusters");
+             Model moved = self;
+             moved.centres.assign(values.begin(), values.end());
+             moved.check();
+             return moved;
+           })
       .def("__getstate__",
            [](const Model& self) { return nb::str(io::to_json(io::ClusterModel{self}).c_str()); })
       .def("__setstate__", [](Model* self, std::string_view text) {

@@ -42,7 +42,7 @@ void bind_segment(nb::module_& module) {
         return cluster::segment(context, image_of<T>(values, mask), options, out);
       });
     });
-    return std::tuple(found.centres, found.spatial, found.noise, found.iterations);
+    return std::tuple(found.centres, found.spatial, found.noise, found.impulses, found.iterations);
   });
 }
 

@@ -1,84 +1,38 @@
 """Kernel fuzzy c-means and nearest prototypes, as scikit-learn estimators."""
 
 import contextlib
-import numbers
 import os
-import warnings
 from collections.abc import Mapping
-from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import (
-    BaseEstimator,
     ClassifierMixin,
     ClassNamePrefixFeaturesOutMixin,
     ClusterMixin,
     TransformerMixin,
 )
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import accuracy_score
-from sklearn.utils import ClassifierTags, check_random_state
+from sklearn.utils import ClassifierTags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
 
 from . import _core
-from ._arrays import export, in_kind_of, on_gpu_like, selected, to_numpy
-from ._cluster_rows import Rows, rows_for
-from ._context import shared_context
+from ._arrays import in_kind_of, selected, to_numpy
+from ._cluster_rows import Results, Rows, rows_for
 from ._core import count
-from ._samples import Path, feature_names, note_features
+from ._prototypes import Prototypes, on_host, start_centres
+from ._samples import Path, feature_names
 
 _TEXT, _NUMBER, _BOOLEAN = range(3)  # The types of a saved classifier's labels.
 _NO_LABELS = np.empty(0, np.int32)
-_SHARED = ("kernel", "method", "fuzziness", "gamma", "standardize", "max_iter", "tol")
 _MAX_EAGER = 1 << 22  # A fit computes so many memberships at once. More wait until they are read.
 _MAX_PICKLED = 1 << 28  # Those that are still waiting are computed for a pickle, up to so many.
 
 
-class Top(NamedTuple):
-    """Each row's largest memberships, in falling order, and the clusters that they are of."""
-
-    memberships: Any
-    clusters: Any
-
-
-class _Results(NamedTuple):
-    """The arrays that the extension fills. Those that are not wanted have no columns."""
-
-    labels: Any
-    memberships: Any
-    top: Any
-    distances: Any
-
-    @classmethod
-    def of(cls, rows: Rows, shares: int = 0, is_top: bool = False, distances: int = 0) -> Self:
-        return cls(
-            rows.new("int32"),
-            rows.new(rows.real, shares),
-            rows.new("int32", shares * is_top),
-            rows.new(rows.real, distances),
-        )
-
-    def exported(self, context: _core.Context) -> _core.ClusterResults:
-        return _core.ClusterResults(*(export(array, context) for array in self))
-
-    def shares(self, model: Any) -> Any:
-        """Return the memberships, in the kind of `model`."""
-        memberships = in_kind_of(model, self.memberships)
-        return Top(memberships, in_kind_of(model, self.top)) if self.top.shape[1] else memberships
-
-
-def _on_host(values: Any) -> Any:
-    return to_numpy(values) if hasattr(values, "__dlpack__") or on_gpu_like(values) else values
-
-
-def _centres(values: Any, columns: int) -> Any:
-    centres = check_array(_on_host(values), dtype=np.float64, order="C", input_name="init")
-    if centres.shape[1] != columns:
-        raise ValueError(f"init has {centres.shape[1]} features, but X has {columns}")
-    return centres
+class _ChangedRowsError(ValueError, AttributeError):
+    """Like scikit-learn's NotFittedError, it lets `hasattr` answer."""
 
 
 def _label_value(label: str, label_type: int) -> Any:
@@ -87,78 +41,12 @@ def _label_value(label: str, label_type: int) -> Any:
     return label.lower() == "true" if label_type == _BOOLEAN else label
 
 
-class _Prototypes(BaseEstimator):  # type: ignore[misc]
-    _depth = 3  # From a warning to the caller of fit.
-
-    def _options(self, **own: Any) -> _core.ClusterOptions:
-        seed = self.random_state
-        if not isinstance(seed, numbers.Integral):
-            seed = check_random_state(seed).randint(2**31)
-        shared = {name: getattr(self, name) for name in _SHARED}
-        restarts = None if self.n_init == "auto" else self.n_init
-        return _core.ClusterOptions(**shared, **own, n_init=restarts, random_state=seed)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
-        return tags
-
-    def _context(self) -> _core.Context:
-        return shared_context(self.device, self.threads)
-
-    def _keep(
-        self, model: _core.ClusterModel, quality: Any, compared: Any, masses: list[float]
-    ) -> tuple[Any, Any]:
-        self._model, self._masses = model, masses
-        self.gamma_ = self._model.gamma
-        self.fuzziness_ = quality["fuzziness"]
-        self.objective_ = quality["objective"]
-        self.n_iter_ = quality["iterations"]
-        if quality["collapsed"]:
-            chosen = [name for name in ("fuzziness", "gamma") if getattr(self, name) is not None]
-            advice = "fewer of them" + "".join(f", or a lower {name}" for name in chosen)
-            warnings.warn(
-                f"the fit collapsed: some prototypes have met or have no rows. Try {advice}",
-                ConvergenceWarning,
-                stacklevel=self._depth,
-            )
-        if not quality["converged"] and self.tol != 0:
-            warnings.warn(
-                f"the fit had not settled after max_iter={self.max_iter} iterations",
-                ConvergenceWarning,
-                stacklevel=self._depth,
-            )
-        return quality, compared
-
-    def _restore(self, model: _core.ClusterModel, names: list[str]) -> None:
-        self._model, self.gamma_, self.fuzziness_ = model, model.gamma, model.fuzziness
-        self.kernel, self.standardize = model.kernel(), any(scale != 1 for scale in model.scale)
-        note_features(self, model.columns(), names)
-
-    def _centres(self) -> Any:
-        return np.frombuffer(self._model.centres()).reshape(-1, self.n_features_in_).copy()
-
-    def _rows(self, X: Any) -> Rows:
-        check_is_fitted(self)
-        return rows_for(self, X, fitting=False)
-
-    def _assign(
-        self, rows: Rows, out: _Results, weights: Any = None, diagonal: Any = None
-    ) -> float:
-        """Fill `out`, and return the objective."""
-        context = self._context()
-        table, results = rows.table(context, weights, diagonal), out.exported(context)
-        return _core.cluster_assign(context, table, self._model, str(self.method), results)
-
-    def _labels(self, X: Any) -> Any:
-        rows = self._rows(X)
-        self._assign(rows, out := _Results.of(rows))
-        return out.labels
-
-
 class KernelFuzzyCMeans(
-    ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, _Prototypes
-):  # type: ignore[misc]
+    ClassNamePrefixFeaturesOutMixin,  # type: ignore[misc]
+    TransformerMixin,  # type: ignore[misc]
+    ClusterMixin,  # type: ignore[misc]
+    Prototypes,
+):
     """Fuzzy clusters by kernel distance. With `kernel="linear"` it is plain fuzzy c-means.
 
     `n_clusters` is a count, or (low, high) to choose among by the fuzzy silhouette. `space` is
@@ -169,16 +57,19 @@ class KernelFuzzyCMeans(
     variance; in feature space, to 1.1 and 2 over it. A default fuzziness is lowered if the fit
     collapses. `init` is "k-means++", a centre for each cluster, or a cluster for each row.
     `n_landmarks=0` keeps the feature space exact at any size. With `top`, memberships are a pair of
-    arrays: each row's `top` largest, and their clusters.
+    arrays: each row's `top` largest, and their clusters. `algorithm`, `copy_x` and `verbose`
+    are KMeans', and change nothing.
 
     Fitted: `labels_` and `memberships_`, in the kind and memory of `X`; `cluster_centers_`,
     `n_clusters_`, `fuzziness_`, `gamma_`, `objective_`, `inertia_`, `n_iter_`,
-    `partition_coefficient_`, `xie_beni_`, and `comparison_`, which has those indices for each count,
-    and in a range its silhouette.
+    `partition_coefficient_`, `xie_beni_`, and `comparison_`, which has those indices for each
+    count, and in a range its silhouette.
     """
 
     _depth = 4
-    top: int | None = None  # For pickles that lack it.
+    # For pickles that lack them.
+    top: int | None = None
+    algorithm, copy_x, verbose = "lloyd", True, 0
 
     def __init__(
         self,
@@ -197,6 +88,9 @@ class KernelFuzzyCMeans(
         max_iter: int = 1000,
         tol: float | None = None,
         top: int | None = None,
+        algorithm: str = "lloyd",
+        copy_x: bool = True,
+        verbose: int = 0,
         random_state: Any = 0,
         method: str = "auto",
         device: str = "auto",
@@ -211,6 +105,9 @@ class KernelFuzzyCMeans(
         self.space = space
         self.n_landmarks = n_landmarks
         self.top = top
+        self.algorithm = algorithm
+        self.copy_x = copy_x
+        self.verbose = verbose
         self.standardize = standardize
         self.init = init
         self.n_init = n_init
@@ -241,9 +138,9 @@ class KernelFuzzyCMeans(
             isinstance(self.init, str) and self.init in ("k-means++", "random")
         ):
             return options
-        start = np.asarray(_on_host(self.init))
+        start = np.asarray(on_host(self.init))
         if start.ndim == 2:
-            options.start(_centres(start, columns), _NO_LABELS)
+            options.start(start_centres(start, columns), _NO_LABELS)
         elif start.ndim == 1 and start.dtype.kind in "iu":
             options.start(np.empty(0), start.astype(np.int64).clip(-1, 2**31 - 1).astype(np.int32))
         else:
@@ -270,18 +167,18 @@ class KernelFuzzyCMeans(
         """`clusters` is 0 if the fit will choose it. call(context, table, results) runs the fit."""
         width = self._width(clusters, self.top)
         is_eager = width != 0 and (self.top is not None or rows.count * width <= _MAX_EAGER)
-        out = _Results.of(rows, width * is_eager, self.top is not None)
+        out = Results.of(rows, width * is_eager, self.top is not None)
         context = self._context()
         self._describe(
             *self._keep(*call(context, rows.table(context, weights), out.exported(context)))
         )
         self.labels_ = in_kind_of(X, out.labels)
         for name in ("memberships_", "_waiting"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if is_eager:
             self.memberships_ = out.shares(X)
             return self
-        self._waiting = X, rows, rows.spot_check(), self.top
+        self._waiting = X, rows, rows.spot_check(), self.top, self._model
         if rows.count * self.n_clusters_ <= _MAX_EAGER:
             self.memberships_ = self._take_waiting()
         return self
@@ -301,43 +198,65 @@ class KernelFuzzyCMeans(
             self.kernel in ("auto", "gaussian") and self.space != "feature"
         )
 
-    @available_if(_has_input_space)
+    @available_if(_has_input_space)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Fit a first batch in full, or carry the fit on to a further one.
 
         The results for rows, and the indices, are those of this batch.
         """
-        if not hasattr(self, "_model"):
+        if hasattr(self, "_model"):
+            rows, options, clusters = self._rows(X), self._options(), self.n_clusters_
+        elif isinstance(self.n_clusters, tuple | list):
             return self.fit(X, sample_weight=sample_weight)
-        former = self._model, getattr(self, "_masses", [])
+        else:
+            rows, clusters = rows_for(self, X, fitting=True), self.n_clusters
+            options = self._all_options(rows.columns)
+        former = getattr(self, "_model", _core.ClusterModel()), getattr(self, "_masses", [])
 
         def call(context: _core.Context, table: Any, results: Any) -> Any:
-            return _core.cluster_partial_fit(context, table, self._options(), results, *former)
+            return _core.cluster_partial_fit(context, table, options, results, *former)
 
-        return self._fit(X, self._rows(X), sample_weight, self.n_clusters_, call)
+        return self._fit(X, rows, sample_weight, clusters, call)
 
     def _take_waiting(self) -> Any:
-        X, rows, spots, top = self._waiting
+        X, rows, spots, top, model = self._waiting
         if not np.array_equal(spots, rows.spot_check()):
-            raise ValueError("X has changed since the fit: call predict_proba on the fitted rows")
+            raise _ChangedRowsError(
+                "X has changed since the fit: call predict_proba on the fitted rows"
+            )
         with selected(rows.values):
             diagonal = rows.matrix.diagonal() if self.kernel == "precomputed" else None
-        out = _Results.of(rows, self._width(self.n_clusters_, top), top is not None)
-        self._assign(rows, out, diagonal=diagonal)
+        out = Results.of(rows, self._width(model.groups(), top), top is not None)
+        self._assign(rows, out, diagonal=diagonal, model=model)
         del self._waiting
         return out.shares(X)
 
-    @cached_property
-    def memberships_(self) -> Any:
-        """Those of the fitted rows. Until many are first read, the estimator holds on to `X`."""
-        if not hasattr(self, "_waiting"):
-            raise AttributeError("this estimator has no fitted rows: call predict_proba")
-        return self._take_waiting()
+    def __getattr__(self, name: str) -> Any:
+        """Compute `memberships_` when they are read. A notebook would read a property at once."""
+        if name != "memberships_" or "_waiting" not in self.__dict__:
+            raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+        self.memberships_ = self._take_waiting()
+        return self.memberships_
+
+    def _adopt_centres(self) -> None:
+        """People put the clusters in an order of their own by setting `cluster_centers_`."""
+        check_is_fitted(self)
+        if self.cluster_centers_ is None:
+            return
+        centres = np.ascontiguousarray(on_host(self.cluster_centers_), np.float64)
+        if centres.shape[1:] != (self.n_features_in_,):
+            raise ValueError(f"cluster_centers_ must have {self.n_features_in_} columns")
+        if (moved := self._model.with_centres(centres)) is not None:
+            self._model, self._masses, self.n_clusters_ = moved, [], len(centres)
+
+    def _rows(self, X: Any) -> Rows:
+        self._adopt_centres()
+        return super()._rows(X)
 
     def __getstate__(self) -> Any:
         """The rows stay behind."""
         if hasattr(self, "_waiting") and self._waiting[1].count * self.n_clusters_ <= _MAX_PICKLED:
-            with contextlib.suppress(ValueError):  # Changed rows must not cost the model.
+            with contextlib.suppress(_ChangedRowsError):  # Changed rows must not cost the model.
                 self.memberships_ = self._take_waiting()
         return {name: value for name, value in super().__getstate__().items() if name != "_waiting"}
 
@@ -347,6 +266,7 @@ class KernelFuzzyCMeans(
 
     def save(self, path: Path) -> None:
         """Write the model as `warpcomb cluster --save` does."""
+        self._adopt_centres()
         _core.save_clusters(os.fsencode(path), feature_names(self), self._model)
 
     @classmethod
@@ -373,14 +293,14 @@ class KernelFuzzyCMeans(
         A precomputed kernel whose K(x, x) varies needs the rows' own.
         """
         rows, top = self._rows(X), self.top if top is None else top
-        out = _Results.of(rows, self._width(self.n_clusters_, top), top is not None)
+        out = Results.of(rows, self._width(self.n_clusters_, top), top is not None)
         self._assign(rows, out, diagonal=diagonal)
         return out.shares(X)
 
     def transform(self, X: Any, diagonal: Any = None) -> Any:
         """Return each row's distance to each centre: Euclidean, or that of the feature space."""
         rows = self._rows(X)
-        self._assign(rows, out := _Results.of(rows, distances=self.n_clusters_), diagonal=diagonal)
+        self._assign(rows, out := Results.of(rows, distances=self.n_clusters_), diagonal=diagonal)
         return in_kind_of(X, out.distances)
 
     def score(
@@ -388,13 +308,13 @@ class KernelFuzzyCMeans(
     ) -> float:
         """Return minus the objective of these rows."""
         rows = self._rows(X)
-        objective = self._assign(rows, _Results.of(rows), sample_weight, diagonal)
+        objective = self._assign(rows, Results.of(rows), sample_weight, diagonal)
         if np.isnan(objective):
             raise ValueError("this kernel's diagonal varies, so the score needs that of the rows")
         return -objective
 
 
-class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
+class NearestPrototype(ClassifierMixin, Prototypes):  # type: ignore[misc]
     """Fits `n_prototypes` fuzzy centres to each class, and labels a row by the nearest of all.
 
     `kernel` is "gaussian" or "linear". `init` maps a class to the centres that it starts from. The
@@ -438,7 +358,7 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
             raise ValueError("init must be None, or map classes to their starting centres")
         if unknown := [label for label in self.init if label not in classes]:
             raise ValueError(f"init has the class {unknown[0]!r}, which y lacks")
-        centres = [_centres(values, columns) for values in self.init.values()]
+        centres = [start_centres(values, columns) for values in self.init.values()]
         owners = np.repeat([classes.index(label) for label in self.init], [len(x) for x in centres])
         options.start(np.concatenate(centres), owners.astype(np.int32))
 
@@ -446,7 +366,7 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
         if y is None:
             raise ValueError("NearestPrototype requires y to be passed, but the target y is None")
         rows = rows_for(self, X, fitting=True)
-        y = column_or_1d(_on_host(y), warn=True)
+        y = column_or_1d(on_host(y), warn=True)
         check_classification_targets(check_array(y, dtype=None, ensure_2d=False, input_name="y"))
         classes, numbered = np.unique(y, return_inverse=True)
         options = self._options(space="input", n_prototypes=self.n_prototypes)
@@ -489,11 +409,11 @@ class NearestPrototype(ClassifierMixin, _Prototypes):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Any:
         """Return the membership of each class, which follows from its nearest prototype."""
         rows = self._rows(X)
-        out = _Results.of(rows, self._model.groups())
+        out = Results.of(rows, self._model.groups())
         self._assign(rows, out)
         return out.shares(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Return the share of the rows that get their own label."""
-        guesses, weights = to_numpy(self.predict(X)), _on_host(sample_weight)
-        return float(accuracy_score(_on_host(y), guesses, sample_weight=weights))
+        guesses, weights = to_numpy(self.predict(X)), on_host(sample_weight)
+        return float(accuracy_score(on_host(y), guesses, sample_weight=weights))

@@ -1,8 +1,8 @@
-"""The rows of a clustering as the extension reads them: dense, sparse, or of 16 bits."""
+"""A clustering's rows as the extension reads them, and the arrays that it fills for them."""
 
 import math
 import numbers
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.sparse import issparse
@@ -28,7 +28,7 @@ _NO_STARTS, _NO_INDICES = np.empty(0, np.int64), np.empty(0, np.int32)
 
 
 class Rows:
-    """`matrix` is a canonical CSR matrix, or an array from `strided`; bfloat16 is there as int16."""
+    """`matrix` is canonical CSR, or an array from `strided`, in which int16 means bfloat16."""
 
     def __init__(self, matrix: Any) -> None:
         self.matrix = matrix
@@ -47,15 +47,15 @@ class Rows:
                 np.ascontiguousarray(self.matrix.indices, np.int32),
             )
         values = np.ascontiguousarray(self.values) if issparse(self.matrix) else self.values
-        arrays = (export(array, context) for array in (values, *own))
-        return _core.ClusterTable(*arrays, *layout, self.columns)
+        values, weights, diagonal = (export(array, context) for array in (values, *own))
+        return _core.ClusterTable(values, weights, diagonal, *layout, self.columns)
 
     def new(self, dtype: str, *width: int) -> Any:
         """Return room for a result of each row, in their memory."""
         return new_array(self.values, (self.count, *width), dtype)
 
     def spot_check(self) -> Any:
-        """Return a copy of some rows from all over, which shows if the array has been used again."""
+        """Return a copy of some rows from all over, which shows if the array has been reused."""
         step = 1 + math.prod(self.values.shape) // (1 << 16)
         return to_numpy(self.values[::step]).copy()
 
@@ -76,7 +76,7 @@ class Rows:
 def rows_for(estimator: Any, X: Any, fitting: bool) -> Rows:
     """As `samples_for`. The extension finds values that are not finite, and says where."""
     checks: dict[str, Any] = {"ensure_all_finite": False}
-    if issparse(X):
+    if issparse(X) or (hasattr(X, "columns") and hasattr(X, "sparse")):  # Or pandas' sparse frame.
         checks |= {"accept_sparse": "csr", "dtype": [np.float64, np.float32]}
         matrix = validate_data(estimator, X, reset=fitting, **checks)
         if not matrix.has_canonical_format:
@@ -89,3 +89,36 @@ def rows_for(estimator: Any, X: Any, fitting: bool) -> Rows:
         return Rows(samples_for(estimator, X, fitting, **checks))
     validate_data(estimator, array, reset=fitting, skip_check_array=True)
     return Rows(strided(library_of(array).as_bits(array) if kind == "bfloat16" else array))
+
+
+class Top(NamedTuple):
+    """Each row's largest memberships, in falling order, and the clusters that they are of."""
+
+    memberships: Any
+    clusters: Any
+
+
+class Results(NamedTuple):
+    """The arrays that the extension fills. Those that are not wanted have no columns."""
+
+    labels: Any
+    memberships: Any
+    top: Any
+    distances: Any
+
+    @classmethod
+    def of(cls, rows: Rows, shares: int = 0, is_top: bool = False, distances: int = 0) -> Self:
+        return cls(
+            rows.new("int32"),
+            rows.new(rows.real, shares),
+            rows.new("int32", shares * is_top),
+            rows.new(rows.real, distances),
+        )
+
+    def exported(self, context: _core.Context) -> _core.ClusterResults:
+        return _core.ClusterResults(*(export(array, context) for array in self))
+
+    def shares(self, model: Any) -> Any:
+        """Return the memberships, in the kind of `model`."""
+        memberships = in_kind_of(model, self.memberships)
+        return Top(memberships, in_kind_of(model, self.top)) if self.top.shape[1] else memberships

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _Found = tuple[list[NDArray[Any]], NDArray[np.uint8], list[bytes], list[bytes]]
-_Fit = tuple[ClusterModel, dict[str, Any], list[dict[str, Any]]]
+_Fit = tuple[ClusterModel, dict[str, Any], list[dict[str, Any]], list[float]]
 
 class _Options:
     """Those keywords that are absent have the library's defaults."""
@@ -337,6 +337,7 @@ class ClusterOptions(_Options):
     def start(self, centres: Any, labels: Any, /) -> None: ...
 
 class ClusterModel:
+    def with_centres(self, centres: Any, /) -> ClusterModel | None: ...
     gamma: float
     fuzziness: float
     degree: int
@@ -349,8 +350,40 @@ class ClusterModel:
     def groups(self) -> int: ...
     def centres(self) -> bytes: ...
 
+class ClusterTable:
+    def __init__(
+        self, values: Any, weights: Any, diagonal: Any, offsets: Any, indices: Any, columns: int, /
+    ) -> None: ...
+
+class ClusterResults:
+    def __init__(self, labels: Any, memberships: Any, top: Any, distances: Any, /) -> None: ...
+
+class SegmentOptions(_Options): ...
+
+def segment(
+    context: Context,
+    values: Any,
+    mask: Any,
+    options: SegmentOptions,
+    labels: Any,
+    memberships: Any,
+    bias: Any,
+    /,
+) -> tuple[list[float], float, float, float, int]: ...
 def cluster_fit(
-    context: Context, rows: Any, weights: Any, classes: Any, options: ClusterOptions, /
+    context: Context, table: ClusterTable, options: ClusterOptions, out: ClusterResults, /
+) -> _Fit: ...
+def cluster_fit_classes(
+    context: Context, table: ClusterTable, options: ClusterOptions, classes: Any, /
+) -> _Fit: ...
+def cluster_partial_fit(
+    context: Context,
+    table: ClusterTable,
+    options: ClusterOptions,
+    out: ClusterResults,
+    model: ClusterModel,
+    masses: list[float],
+    /,
 ) -> _Fit: ...
 def cluster_fit_shards(
     context: Context,
@@ -362,17 +395,9 @@ def cluster_fit_shards(
     options: ClusterOptions,
     /,
 ) -> _Fit: ...
-def cluster_answer(context: Context, rows: Any, weights: Any, request: bytes, /) -> bytes: ...
+def cluster_answer(context: Context, table: ClusterTable, request: bytes, /) -> bytes: ...
 def cluster_assign(
-    context: Context,
-    model: ClusterModel,
-    method: str,
-    rows: Any,
-    weights: Any,
-    diagonal: Any,
-    labels: Any,
-    memberships: Any,
-    /,
+    context: Context, table: ClusterTable, model: ClusterModel, method: str, out: ClusterResults, /
 ) -> float: ...
 
 class DagCycle(ValueError): ...

@@ -38,6 +38,8 @@ class Segmentation:
     """The strength that was used."""
     noise: float
     """The image's standard deviation about its true values, as estimated."""
+    impulses: float
+    """About this share of the voxels were isolated, and took the median of their neighbours."""
     n_iter: int
 
     def __iter__(self) -> Any:
@@ -65,8 +67,8 @@ def _with_channels_last(array: Any, channel_axis: int | None) -> Any:
     if channel_axis is None:
         if array.ndim == 3 and shape[2] in (3, 4) and min(shape[:2]) > 16:
             raise ValueError(
-                f"the shape {shape} may be that of a colour picture: pass channel_axis=-1; or for a "
-                "volume, image[..., None] with it"
+                f"the shape {shape} may be that of a colour picture: pass channel_axis=-1; or for "
+                "a volume, image[..., None] with it"
             )
         return array[..., None]
     if not -array.ndim <= channel_axis < array.ndim:
@@ -122,11 +124,11 @@ def segment(
     memberships = new_array(values, (*shape, n_clusters), "float32")
     bias = new_array(values, shape if bias_field else (0,), "float32")
     arrays = volume, _mask_like(values, mask, shape), options, labels, memberships, bias
-    centres, *rest = call_core(_core.segment, shared_context(device, threads), *arrays)
+    found = call_core(_core.segment, shared_context(device, threads), *arrays)
     return Segmentation(
         in_kind_of(image, labels),
         in_kind_of(image, memberships),
-        np.reshape(centres, -1 if channel_axis is None else (n_clusters, -1)),
+        np.reshape(found[0], -1 if channel_axis is None else (n_clusters, -1)),
         in_kind_of(image, bias) if bias_field else None,
-        *rest,
+        *found[1:],
     )

@@ -8,6 +8,7 @@
 #include "cluster/fit/prototypes.hpp"
 #include "cluster/init/column_stats.hpp"
 #include "cluster/neighbours/index.hpp"
+#include "cluster/rows/used_columns.hpp"
 #include "core/memory/staging.hpp"
 
 namespace warpcomb::cluster {
@@ -85,15 +86,20 @@ class Assigner {
   Totals in_input_space(Held<T>& rows, const Outputs<T>& out) {
     rows.selves = nullptr;
     const Array<double> sums = engine_.template make<double>(Totals::kSize);
+    const bool levels_off = model_.kernel == Kernel::gaussian && out.memberships != nullptr;
+    const Array<std::int32_t> own =
+        engine_.template make<std::int32_t>(levels_off && !out.labels ? rows.count : 0);
+    std::int32_t* labels = levels_off && !out.labels ? own.get() : out.labels;
     engine_.run({.job = Job::assign,
                  .metric = geometry_.metric(),
                  .rows = rows,
                  .targets = {centres_.get(), count_, rows.columns},
                  .fuzzifier = Fuzzifier<T>::of(model_.fuzziness),
                  .memberships = out.memberships,
-                 .labels = out.labels,
+                 .labels = labels,
                  .squares = out.distances},
                 sums.get());
+    if (levels_off) engine_.tally(rows.count, 1, FavourNearest<T>{out.memberships, labels, count_});
     Totals totals;
     engine_.receive(sums.get(), sizeof totals, &totals);
     return totals;
@@ -235,6 +241,8 @@ double assign(Context& context, const Model& model, const Points<T>& points,
     throw Error(
         "this kernel's diagonal varies, so memberships and distances need that of the rows");
   if (points.rows == 0) return 0;
+  if (const UsedColumns<T> used(points, model); used.pays())
+    return assign(context, used.narrow(), used.points(), out, method);
   const double objective = on_best_engine(
       context.state(), points, method, static_cast<double>(distances_of(model)),
       [&](Engine<T>& engine) {

@@ -8,6 +8,7 @@
 #include "cluster/fit/fit_rows.hpp"
 #include "cluster/fit/stream.hpp"
 #include "cluster/rows/pieces.hpp"
+#include "cluster/rows/used_columns.hpp"
 
 namespace warpcomb::cluster {
 namespace {
@@ -91,12 +92,12 @@ double work_of(const Options& options, std::size_t rows) {
 template <class T, class Use>
 Fit fit_on_best_engine(Context& context, const Points<T>& points, const Options& options,
                        const Use& use) {
-  check_layout(points);
-  return on_best_engine(context.state(), points, options.method, work_of(options, points.rows),
-                        [&](Engine<T>& engine) {
-                          return use(engine,
-                                     Residence<T>(engine, points, !in_feature_space(options)));
-                        });
+  return on_best_engine(
+      context.state(), points, options.method, work_of(options, points.rows),
+      [&](Engine<T>& engine) {
+        return use(engine, Residence<T>(engine, points, !in_feature_space(options)));
+      },
+      has_start(options) ? 0 : tuning::kGpuSearchSeconds);
 }
 
 template <class T>
@@ -130,6 +131,14 @@ Fit fit(Context& context, const Points<T>& points, const Options& options,
   if (options.most_clusters > options.clusters && out.memberships.size + out.distances.size != 0)
     throw Error("the fit of a range of counts gives only labels: assign the rows after it");
   check_outputs(points, out, options.clusters, options.clusters);
+  check_layout(points);
+  const Model blank;
+  if (const UsedColumns<T> used(points, blank);
+      used.pays() && !in_feature_space(options) && options.start_centres.empty()) {
+    Fit narrow = fit(context, used.points(), options, out);
+    narrow.model = used.widen(std::move(narrow.model));
+    return narrow;
+  }
   const Options chosen = choose_kernel(options);
   return fit_on_best_engine(context, points, chosen,
                             [&](Engine<T>& engine, const Residence<T>& rows) {
@@ -140,15 +149,30 @@ Fit fit(Context& context, const Points<T>& points, const Options& options,
 template <class T>
 Fit partial_fit(Context& context, const Fit& former, const Points<T>& batch, const Options& options,
                 const Assignment<T>& out) {
-  check_batch(former, batch.rows, batch.columns);
-  check_outputs(batch, out, former.model.groups(), former.model.groups());
-  const Options own{.clusters = static_cast<std::uint32_t>(former.model.groups()),
-                    .max_iterations = 2,
-                    .seed = options.seed,
-                    .method = options.method};
+  const bool is_first = former.model.centres.empty();
+  check_batch(former, options, batch.rows, batch.columns);
+  const std::size_t clusters = is_first ? options.clusters : former.model.groups();
+  check_outputs(batch, out, clusters, clusters);
+  check_layout(batch);
+  if (const UsedColumns<T> used(batch, former.model);
+      used.pays() && !(is_first && has_start(options))) {
+    Fit narrow =
+        partial_fit(context, {used.narrow(), {}, {}, former.masses}, used.points(), options, out);
+    narrow.model = used.widen(std::move(narrow.model));
+    return narrow;
+  }
+  const Options own = is_first ? choose_kernel(options)
+                               : Options{.clusters = static_cast<std::uint32_t>(clusters),
+                                         .fuzziness = options.fuzziness,
+                                         .gamma = options.gamma,
+                                         .max_iterations = 2,
+                                         .seed = options.seed,
+                                         .method = options.method};
   return fit_on_best_engine(
       context, batch, own, [&](Engine<T>& engine, const Residence<T>& rows) -> Fit {
-        Trial trial = add_batch(context.state(), rows.engine(), rows.rows(), own, former);
+        Trial trial = is_first
+                          ? begin_batches(context.state(), rows.engine(), rows.rows(), own)
+                          : add_batch(context.state(), rows.engine(), rows.rows(), own, former);
         trial.set_totals(assign_in_pieces(context.state().threads, engine, trial.model,
                                           rows.points(), out, true));
         trial.compared = {trial.quality};
@@ -173,6 +197,7 @@ template <class T>
 Fit fit_classes(Context& context, const Points<T>& points, std::span<const std::int32_t> labels,
                 const Options& options) {
   check(options, points.rows, points.columns, labels);
+  check_layout(points);
   return fit_on_best_engine(context, points, options, [&](Engine<T>&, const Residence<T>& rows) {
     return fit_each_class(context.state(), rows.engine(), rows.rows(), labels,
                           choose_kernel(options));

@@ -5,10 +5,11 @@
 
 namespace warpcomb::cluster {
 
-/// Returns use(engine). `distances` says about how many will be measured from each row.
+/// Returns use(engine). `distances` says about how many will be measured from each row, and
+/// `gpu_waits` how many seconds a GPU would stand idle.
 template <class T, class Use>
 auto on_best_engine(Context::State& context, const Points<T>& points, Method method,
-                    double distances, const Use& use) {
+                    double distances, const Use& use, double gpu_waits = 0) {
   const std::uint64_t values = points.rows * points.columns;
   const std::uint64_t bytes = values * (points.halves != nullptr ? 2 : sizeof(T));
   const auto estimate = [&] {
@@ -16,7 +17,7 @@ auto on_best_engine(Context::State& context, const Points<T>& points, Method met
     if (points.offsets != nullptr) return Estimate{};
     const double cpu = kCpuSecondsPerByte * static_cast<double>(values * sizeof(T)) * distances *
                        (1 + kKernelInColumns / static_cast<double>(points.columns));
-    return Estimate{static_cast<double>(bytes), cpu, cpu / kGpuSpeedUp};
+    return Estimate{static_cast<double>(bytes), cpu, gpu_waits + cpu / kGpuSpeedUp};
   };
   Run run(context, bytes);
   const Runs runs = method == Method::reference ? Runs::on_cpu : Runs::anywhere;

@@ -63,6 +63,7 @@ def test_a_volume_with_channels(cli, axis):
         ("colour.npy -c 3 -o out.npy", "give --channel-axis last"),
         ("volume.npy -c 3 -o out.png", "cannot hold a volume"),
         ("in.png -c 3 -o out.png --mask volume.npy", "must have the shape (60, 70)"),
+        ("in.png -c 3 -o out.png --mask in.png", "none is 0, black or transparent"),
         ("in.png -c 3 -o out.tif", ".png or .npy"),
         ("in.png -c 256 -o out.png", "from 1 to 255"),
         ("in.png -c 3 -o in.png", "in.png"),

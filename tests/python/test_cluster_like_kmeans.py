@@ -53,6 +53,7 @@ def test_top_keeps_the_largest(clusters):
 def test_many_memberships_wait_until_they_are_read():
     rows = datasets.make_blobs(45_000, 3, centers=100, cluster_std=0.1, random_state=0)[0]
     fit, other, pickled = (KernelFuzzyCMeans(100).fit(rows) for _ in range(3))
+    fit._repr_html_()
     assert "memberships_" not in vars(fit)
     assert_array_equal(fit.memberships_, fit.predict_proba(rows))
     stored = pickle.dumps(pickled)
@@ -62,6 +63,7 @@ def test_many_memberships_wait_until_they_are_read():
     np.random.default_rng(0).shuffle(rows)
     with pytest.raises(ValueError, match="X has changed since the fit"):
         _ = other.memberships_
+    assert not hasattr(other, "memberships_")
     assert_array_equal(pickle.loads(pickle.dumps(other)).predict(rows), other.predict(rows))
 
 
@@ -109,6 +111,60 @@ def test_sorted_batches_end_with_every_group():
     for batch in np.array_split(X[np.argsort(Y, kind="stable")], 20):
         fit.partial_fit(batch)
     assert adjusted_rand_score(fit.predict(X), Y) == 1
+
+
+def test_batches_may_begin_flat_and_leave_the_first_ones_range():
+    values = np.sort(np.random.default_rng(0).lognormal(size=20_000))[:, None]
+    values[:500] = 0
+    fit = KernelFuzzyCMeans(8)
+    for batch in np.array_split(values, 40):
+        fit.partial_fit(batch)
+    whole = KernelFuzzyCMeans(8).fit(values)
+    assert fit.gamma_ == pytest.approx(0.5 / values.var(), 0.5)
+    assert (fit.transform(values).min(1) ** 2).sum() < 2 * whole.inertia_
+
+
+def test_small_batches_do_not_collapse():
+    rows, labels = datasets.make_blobs(6000, 200, centers=5, cluster_std=22, random_state=0)
+    fit = KernelFuzzyCMeans(5)
+    for batch in np.array_split(rows, 200):
+        fit.partial_fit(batch)
+    assert fit.fuzziness_ < 1.2
+    assert adjusted_rand_score(fit.predict(rows), labels) > 0.7
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_a_far_row_belongs_most_to_its_nearest_cluster(dtype):
+    rows = np.array([[0], [1], [10], [11], [20], [21]], dtype)
+    far = np.array([[1e4], [-1e4]], dtype)
+    fit = KernelFuzzyCMeans(3).fit(rows)
+    assert fit.predict_proba(far).argmax(1).tolist() == [2, 0]
+    assert fit.predict_proba(far, top=1).clusters.tolist() == [[2], [0]]
+    classifier = warpcomb.NearestPrototype(1).fit(rows, [0, 0, 1, 1, 2, 2])
+    assert classifier.predict_proba(far).argmax(1).tolist() == [2, 0]
+
+
+def test_centres_may_be_put_in_another_order():
+    fit = KernelFuzzyCMeans(6, verbose=0, algorithm="elkan", copy_x=False).fit(X)
+    fit.cluster_centers_ = fit.cluster_centers_[::-1]
+    assert_array_equal(fit.predict(X), 5 - fit.labels_)
+    fit.cluster_centers_[:] = np.roll(fit.cluster_centers_, 1, 0)
+    assert_array_equal(fit.predict(X), (6 - fit.labels_) % 6)
+
+
+def test_empty_columns_change_nothing():
+    rows = np.where(X > 6, X, 0)[:900]
+    wide = np.zeros((900, 400))
+    wide[:, 5::10] = rows
+    wanted, got = (KernelFuzzyCMeans(6, standardize=True) for _ in range(2))
+    for part in np.array_split(np.arange(900), 3):
+        wanted.partial_fit(rows[part])
+        got.partial_fit(sparse.csr_array(wide[part]))
+    assert_allclose(got.cluster_centers_[:, 5::10], wanted.cluster_centers_, atol=1e-6)
+    assert_allclose(got.transform(sparse.csr_array(wide[:2])), got.transform(wide[:2]))
+    wide[3, 77] = np.nan
+    with pytest.raises(ValueError, match="row 3, column 77 is NaN"):
+        got.fit(sparse.csr_array(wide))
 
 
 @pytest.mark.gpu

@@ -26,6 +26,48 @@ def test_it_beats_a_filter(smooth, impulses):
     assert wrong(warpcomb.segment(image, 3).labels) < wrong(filtered)
 
 
+SQUARE = np.pad(np.ones((96, 96), int), 48)
+LINES = (np.indices(SQUARE.shape)[1] % 24 == 5).astype(int)
+DOTS = LINES * LINES.T
+SPOTS = ndimage.binary_dilation(DOTS, iterations=2).astype(int)
+GRID = np.indices(SQUARE.shape)
+
+
+def enlarged(random):
+    return np.kron(60 + 80 * SQUARE[::2, ::2] + random.normal(0, 30, (96, 96)), np.ones((2, 2)))
+
+
+# The classes, a function that draws the image, and the share that may be wrong.
+HARD = {
+    "low counts": (SQUARE, lambda r: r.poisson(0.2 + 1.8 * SQUARE), 0.005),
+    "speckle": (SQUARE, lambda r: (20 + 120 * SQUARE) * r.gamma(2, 0.5, SQUARE.shape), 0.009),
+    "enlarged": (SQUARE, enlarged, 0.01),
+    "repeated rows": (
+        SQUARE,
+        lambda r: (SQUARE + r.normal(0, 0.4, SQUARE.shape))[::2].repeat(2, 0),
+        0.005,
+    ),
+    "a glaring patch": (
+        SQUARE,
+        lambda r: r.normal(60 + 80 * SQUARE, 15) + 4000 * (GRID < 3).all(0),
+        0.001,
+    ),
+    "lines among specks": (LINES, lambda r: 255 * (LINES | (r.random(LINES.shape) < 0.002)), 0.001),
+    "faint lines": (LINES, lambda r: r.normal(60 + 80 * LINES, 5), 0),
+    "clean dots": (DOTS, lambda r: 200 * DOTS, 0),
+    "noisy dots": (DOTS, lambda r: r.normal(20 + 200 * DOTS, 3), 0),
+    "small spots": (SPOTS, lambda r: 20 * r.poisson(2 + 4 * SPOTS), 0.012),
+}
+
+
+@pytest.mark.parametrize("name", HARD)
+def test_hard_cases(name):
+    classes, draw, bound = HARD[name]
+    for seed in range(3):
+        labels = warpcomb.segment(draw(np.random.default_rng(seed)), 2).labels
+        assert np.mean(labels != classes) <= bound
+
+
 def test_the_results_agree_with_each_other():
     found = warpcomb.segment(IMAGE, 3)
     labels, memberships, centres = found

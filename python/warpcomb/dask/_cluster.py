@@ -85,11 +85,11 @@ class KernelFuzzyCMeans(_Base):
         return map_rows(self, "predict", X, None, np.int32)
 
     def transform(self, X: Any) -> Any:  # type: ignore[override]
-        check_is_fitted(self)
+        self._adopt_centres()
         return map_rows(self, "transform", X, self.n_clusters_)
 
     def predict_proba(self, X: Any) -> Any:  # type: ignore[override]
-        check_is_fitted(self)
+        self._adopt_centres()
         return map_rows(self, "predict_proba", X, self.n_clusters_)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:  # type: ignore[override]

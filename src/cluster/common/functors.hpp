@@ -132,6 +132,27 @@ struct GroupByClass {
   std::int32_t* labels;
 };
 
+/// Far from all the centres, the Gaussian's distances round to the same value. This gives the
+/// nearest centre's membership the last bits that make it the largest.
+template <class T>
+struct FavourNearest {
+  WARPCOMB_HOST_DEVICE void operator()(std::uint64_t i, std::uint64_t /*j*/, Tally&) const {
+    T* own = memberships + i * clusters;
+    const auto nearest = static_cast<std::uint32_t>(labels[i]);
+    if (own[nearest] * clusters > T{1.001}) return;
+    T rival = 0;
+    for (std::uint32_t k = 0; k < clusters; ++k) {
+      if (k < nearest ? own[k] >= own[nearest] : own[k] > own[nearest])
+        rival = std::fmax(rival, own[k]);
+    }
+    if (rival != 0) own[nearest] = rival * static_cast<T>(1 + 4 * kEpsilon<T>);
+  }
+
+  T* memberships;
+  const std::int32_t* labels;
+  std::uint32_t clusters;
+};
+
 /// Keeps each row's `count` largest shares, by insertion. Of equal ones, the first comes first.
 template <class T>
 struct KeepTop {
@@ -191,8 +212,8 @@ struct AddSums {
 template <class T>
 using Step = std::variant<FindUnusable<T>, AddMoments<T>, DrawRow<T>, Gather<T>, FindSelves<T>,
                           AddSpreads<T>, AddMeans<T>, ShareRow<T>, GroupByClass<T>, FindNearest<T>,
-                          Interpolate<T>, Widen<T>, TakeFingerprint<T>, KeepTop<T>, TakeRoot<T>,
-                          TakeGradient<T>, DotHistory, Precondition, Extrapolate<T>, MoveCentres<T>,
-                          ReadMasses, AddSums>;
+                          Interpolate<T>, Widen<T>, TakeFingerprint<T>, FavourNearest<T>,
+                          KeepTop<T>, TakeRoot<T>, TakeGradient<T>, DotHistory, Precondition,
+                          Extrapolate<T>, MoveCentres<T>, ReadMasses, AddSums>;
 
 }  // namespace warpcomb::cluster

@@ -82,30 +82,32 @@ struct CountWindows {
   float* counts;
 };
 
-/// A switching median filter, for one channel. An impulse has one of two `levels`, which are salt
-/// and pepper, or else few neighbours near it. It takes the median of its window, and other voxels
-/// stay as they are, so that thin structures do.
+/// A switching median filter, for one channel. An impulse has few neighbours like it: equal ones,
+/// if it has one of two `levels`, which are salt and pepper, or else near ones. It takes the median
+/// of its window, and other voxels stay as they are, so that thin structures do.
 struct ReplaceImpulses {
   template <int N>
   WARPCOMB_HOST_DEVICE void take(std::int64_t at) const {
     const float* own = values + at;
-    float supporters[N] = {};
+    float within[N];
+    float lacking[N];  // With the voxel itself.
+    // Where the levels give most impulses away, one neighbour is enough for other values.
+    const float for_others = std::isnan(levels[0]) ? supporters : 1;
+    WARPCOMB_LANES (l, N) {
+      const bool has_level = (own[l] == levels[0]) | (own[l] == levels[1]);
+      within[l] = has_level ? 0 : near;
+      lacking[l] = (has_level ? supporters : for_others) + 1;
+    }
     for_each_place([&](std::int64_t place) {
       WARPCOMB_LANES (l, N) {
         const float apart = own[place + l] - own[l];
-        supporters[l] += apart * apart <= near ? mask[at + place + l] : 0;
+        const float inside = mask[at + place + l];
+        lacking[l] -= apart * apart <= within[l] ? inside : 0;
       }
     });
-    // With itself: three of a full square, as on a line, and six of a full cube, as on a sheet.
-    // Where the levels give most impulses away, one neighbour is enough.
-    const bool has_levels = !std::isnan(levels[0]);
-    WARPCOMB_LANES (l, N) supporters[l] -= has_levels ? 1.5F : 0.2F * counts[at + l] + 0.5F;
     float medians[N];
     find_medians(at, medians);
-    WARPCOMB_LANES (l, N) {
-      const bool is_impulse = (own[l] == levels[0]) | (own[l] == levels[1]) | (supporters[l] < 0);
-      medians[l] = (is_impulse ? medians[l] : own[l]) * mask[at + l];
-    }
+    WARPCOMB_LANES (l, N) medians[l] = (lacking[l] > 0 ? medians[l] : own[l]) * mask[at + l];
     WARPCOMB_LANES (l, N) cleaned[at + l] = medians[l];
   }
 
@@ -140,6 +142,7 @@ struct ReplaceImpulses {
   Grid grid;
   float levels[2];  ///< NaN where there is none.
   float near;       ///< A squared difference.
+  float supporters;
   const float* mask;
   const float* counts;
   const float* values;

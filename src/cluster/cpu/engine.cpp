@@ -91,10 +91,18 @@ class CpuEngine final : public OnHost<Engine<T>> {
   static constexpr std::uint64_t kMaxRows = 16384;
 
   void run_by_rows(const Pass<T>& pass, double* sums) {
-    // Merging a segment's sums costs as much as some fifty rows.
-    const std::uint64_t least = pass.job == Job::fit ? 1024 : 512;
+    // A segment's sums cost as much as some thirty rows.
+    const std::uint64_t least = pass.job == Job::assign ? 256 : 512;
     const std::uint64_t size = std::min(round_up(pass.rows.count / 64 + 1, least), kMaxRows);
     std::fill_n(sums, pass.sum_count(), 0);
+    if (threads_.count() == 1 && !is_reference_) {
+      // The vectors add to each sum once, so this rounds as merging does.
+      for (std::uint64_t first = 0; first < pass.rows.count; first += size) {
+        threads_.poll();
+        add_(pass, {first, std::min(first + size, pass.rows.count)}, sums);
+      }
+      return;
+    }
     in_order(
         pass.rows.count, size, std::span(sums, pass.sum_count()),
         [&](Range range, double* part) { add_(pass, range, part); },

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "cluster/checks.hpp"
 #include "cluster/init/centre_set.hpp"
+#include "cluster/init/default_gamma.hpp"
 
 namespace warpcomb::cluster {
 namespace {
@@ -42,10 +44,68 @@ void admit_new_groups(const Problem<T>& problem, CentreSet<T>& old) {
   old = std::move(more);
 }
 
+/// Sets the default gamma for the rows so far and the batch together. The variance of the former
+/// is known from their gamma, and their mean from the centres.
+template <class T>
+void follow_variance(Engine<T>& engine, const PlacedSample<T>& sample, const ColumnStats& stats,
+                     double weight_scale, const std::vector<double>& masses, Model& model) {
+  const std::size_t columns = model.columns();
+  const double former_variance = model.reach == 0 ? 0 : 0.5 / model.gamma;
+  const double mass = std::reduce(masses.begin(), masses.end());
+  double apart = 0;
+  for (std::size_t j = 0; j < columns; ++j) {
+    double mean = 0;
+    for (std::size_t k = 0; k < model.prototypes(); ++k)
+      mean += model.centres[k * columns + j] *
+              (mass == 0 ? 1.0 / model.prototypes() : masses[k] / mass);
+    // A median that agrees better shows that outliers have moved the batch's mean.
+    const double distance =
+        std::min(std::abs(stats.mean[j] - mean), stats.reach[j] > 8 * stats.deviation[j]
+                                                     ? std::abs(sample.extents[j].median - mean)
+                                                     : HUGE_VAL);
+    apart += std::pow(distance / model.scale[j], 2);
+    model.reach =
+        std::max(model.reach, (std::abs(stats.mean[j] - mean) + stats.reach[j]) / model.scale[j]);
+  }
+  if (model.kernel != Kernel::gaussian) return;
+  const double own =
+      std::pow(radius(stats, model.scale), 2) * share_without_outliers(engine, sample, model);
+  const double share = mass == 0 ? 0.5 : stats.weight / (stats.weight + mass * weight_scale);
+  const double variance = (1 - share) * former_variance + share * own + share * (1 - share) * apart;
+  if (std::isnormal(0.5 / variance)) model.gamma = 0.5 / variance;
+}
+
+/// A small first batch parts more easily than all the rows will. So this lowers the fuzziness until
+/// the batch's rows belong mostly to their own clusters.
+template <class T>
+double keep_apart(const Problem<T>& problem, const T* centres, const std::vector<double>& masses) {
+  constexpr double kMinMembership = 0.7;
+  double power = 1 / (problem.blank.fuzziness - 1);
+  // Spare centres share their rows, and a few rows say little.
+  if (std::ranges::count(masses, 0) != 0 || problem.sample.size() < 16)
+    return problem.blank.fuzziness;
+  for (double fuzziness = problem.blank.fuzziness;; fuzziness = (power + 1) / power) {
+    double excess = 0;
+    const Pass<T> pass =
+        problem.pass(problem.sampled, centres, masses.size(), Fuzzifier<T>::of(fuzziness));
+    for (std::size_t i = 0; const Leaders& row : problem.engine.find_leaders(pass)) {
+      if (problem.blank.kernel == Kernel::linear || row.distance < kLevelledOff)
+        excess += problem.sample.weights[i] * (row.membership - kMinMembership);
+      ++i;
+    }
+    if (excess >= 0 || (power = std::round(2 * power)) > 640 || power < 1) return fuzziness;
+  }
+}
+
 }  // namespace
 
-void check_batch(const Fit& former, std::size_t rows, std::size_t columns) {
+void check_batch(const Fit& former, const Options& options, std::size_t rows, std::size_t columns) {
   const Model& model = former.model;
+  if (model.centres.empty() && !model.in_feature_space()) {
+    if (in_feature_space(options) || options.most_clusters != 0)
+      throw Error("batches are fitted in input space, with one number of clusters");
+    return check(options, rows, columns);
+  }
   model.check();
   if (model.classes != 0 || model.in_feature_space())
     throw Error("only clusters in input space can be fitted a batch at a time");
@@ -58,15 +118,34 @@ void check_batch(const Fit& former, std::size_t rows, std::size_t columns) {
 }
 
 template <class T>
+Trial begin_batches(Context::State& context, Engine<T>& engine, Held<T> rows, Options options) {
+  const std::uint32_t clusters = options.clusters;
+  if (!has_start(options)) {
+    const ColumnStats stats = check_and_measure(engine, rows, options);
+    const Model blank = settle_kernel(options, stats);
+    options.clusters = std::min<std::size_t>(
+        clusters, sample_for(context.threads, engine, rows, blank, stats, options).size());
+  }
+  Trial trial = fit_rows(context, engine, rows, options, Totalling::by_caller);
+  std::vector<double>& centres = trial.model.centres;
+  while (centres.size() < std::size_t{clusters} * rows.columns)
+    centres.push_back(double{centres.end()[-std::ptrdiff_t{rows.columns}]});
+  trial.masses.resize(trial.quality.clusters = clusters);
+  return trial;
+}
+
+template <class T>
 Trial add_batch(Context::State& context, Engine<T>& engine, Held<T> rows, const Options& options,
                 const Fit& former) {
-  const Model& model = former.model;
+  Model model = former.model;
   const std::size_t clusters = model.prototypes();
   const std::size_t columns = rows.columns;
   check_values(engine, rows);
   const ColumnStats stats = column_stats(engine, rows, weigh(engine, rows), false);
   PlacedSample<T> sample = draw_sample(context.threads, engine, rows, model, stats,
                                        {sample_size(options, rows.count), 1, false}, options.seed);
+  if (!options.gamma)
+    follow_variance(engine, sample, stats, rows.weight_scale, former.masses, model);
   sample.extents = find_extents(context.threads, model.centres, columns);
   const Problem<T> problem(context, engine, rows, stats.weight, options, model, sample);
   const Geometry<T>& geometry = problem.geometry;
@@ -78,6 +157,7 @@ Trial add_batch(Context::State& context, Engine<T>& engine, Held<T> rows, const 
   admit_new_groups(problem, old);
 
   const Array<T> placed = engine.template place<T>(old.values);
+  if (!options.fuzziness) model.fuzziness = keep_apart(problem, placed.get(), old.masses);
   const Pass<T> pass =
       problem.pass(rows, placed.get(), clusters, Fuzzifier<T>::of(model.fuzziness));
   const Array<double> placed_sums = engine.template make<double>(pass.sum_count());
@@ -107,8 +187,10 @@ Trial add_batch(Context::State& context, Engine<T>& engine, Held<T> rows, const 
   return trial;
 }
 
-template Trial add_batch(Context::State&, Engine<float>&, Held<float>, const Options&, const Fit&);
-template Trial add_batch(Context::State&, Engine<double>&, Held<double>, const Options&,
-                         const Fit&);
+#define WARPCOMB_DEFINE(T)                                                     \
+  template Trial begin_batches(Context::State&, Engine<T>&, Held<T>, Options); \
+  template Trial add_batch(Context::State&, Engine<T>&, Held<T>, const Options&, const Fit&);
+WARPCOMB_DEFINE(float)
+WARPCOMB_DEFINE(double)
 
 }  // namespace warpcomb::cluster

@@ -7,9 +7,12 @@
 namespace warpcomb::cluster {
 
 /// Throws unless the `former` fit can go on, with a batch of this shape.
-void check_batch(const Fit& former, std::size_t rows, std::size_t columns);
+void check_batch(const Fit& former, const Options& options, std::size_t rows, std::size_t columns);
 
-/// The trial has no totals yet.
+/// The trials have no totals yet. Clusters beyond the first batch's distinct rows are spare copies
+/// of a centre, without mass.
+template <class T>
+Trial begin_batches(Context::State& context, Engine<T>& engine, Held<T> rows, Options options);
 template <class T>
 Trial add_batch(Context::State& context, Engine<T>& engine, Held<T> rows, const Options& options,
                 const Fit& former);

@@ -33,8 +33,16 @@ class StartSearch {
   /// clusters gain little from them, since each restart is wrong somewhere.
   [[nodiscard]] std::uint32_t default_restarts(double rows) const {
     const auto all = static_cast<double>(sample_.is_whole ? sample_.size() : problem_.all.count);
-    const double affordable =
-        0.3 * all / rows + tuning::kCheapPass / pass_cost(rows, problem_.all.columns, clusters_);
+    // The work on the centres themselves counts as some dense rows.
+    const Rows<T>& placed = sample_.placed;
+    const double density =
+        placed.offsets == nullptr
+            ? 1
+            : static_cast<double>(placed.offsets[placed.count]) / placed.count / placed.columns;
+    const auto cost = [&](double count) {
+      return pass_cost(count * density + 30, placed.columns, clusters_);
+    };
+    const double affordable = (0.3 * cost(all) + tuning::kCheapPass) / cost(rows);
     return static_cast<std::uint32_t>(
         std::clamp<double>(std::min(affordable, 128.0 / clusters_), 1, kMaxDefaultRestarts));
   }

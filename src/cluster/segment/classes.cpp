@@ -7,6 +7,14 @@
 
 namespace warpcomb::cluster {
 
+namespace {
+
+/// Of the kernel, for the votes: a class of mixed voxels, as a brain's fluid is, has a long tail
+/// that should count.
+constexpr double kWidening = 8;
+
+}  // namespace
+
 bool VoxelSample::has_distinct(std::size_t count) const {
   std::set<std::vector<float>> seen;
   for (std::size_t i = 0; i < size() && seen.size() < count; ++i) {
@@ -18,13 +26,70 @@ bool VoxelSample::has_distinct(std::size_t count) const {
 
 Classes::Classes(const VoxelSample& sample, const SegmentOptions& options)
     : channels_(sample.channels) {
-  Context host({.device = {Device::Kind::cpu}, .threads = 1});
-  const Points<float> points{sample.values.data(), sample.size(), channels_};
-  const Model model = fit(host, points, {.clusters = options.clusters, .seed = options.seed}).model;
-  centres.assign(model.centres.begin(), model.centres.end());
-  // A class of mixed voxels, as the fluid of a brain is, has a long tail that should count.
-  gamma = options.spatial == 0 ? model.gamma : model.gamma / 8;
+  fit(sample, {.clusters = options.clusters, .seed = options.seed});
+  if (options.spatial != 0) gamma /= kWidening;
 }
+
+Classes::Classes(const VoxelSample& sample, const SegmentOptions& options, double variance)
+    : Classes(sample, options) {
+  if (options.spatial == 0) return;
+  Classes other = *this;
+  if (is_split(variance) && sample.has_distinct(count() + 2)) {
+    other.fit(sample, {.clusters = options.clusters + 2, .seed = options.seed});
+    while (other.count() > count()) other.join(other.closest());
+    if (other.closest().squared < 2 * variance) return;
+  } else if (std::ranges::min(shares_) < 1e-3) {
+    // With a gamma of its own, a fit gives far groups no centre.
+    other.fit(sample,
+              {.clusters = options.clusters, .gamma = gamma * kWidening, .seed = options.seed});
+    if (std::ranges::min(other.shares_) < 0.02 || other.closest().squared < 4 * variance ||
+        other.objective_ > objective_ / 3)
+      return;
+  }
+  centres = other.centres;
+}
+
+void Classes::span_kernel() {
+  for (std::size_t a = 0; a < count(); ++a) {
+    for (std::size_t b = 0; b < a; ++b)
+      gamma = std::min(gamma, 0.5 / squared_distance(&centres[a * channels_], b));
+  }
+}
+
+void Classes::fit(const VoxelSample& sample, const Options& options) {
+  Context host({.device = {Device::Kind::cpu}, .threads = 1});
+  const Fit found =
+      cluster::fit<float>(host, {sample.values.data(), sample.size(), channels_}, options);
+  centres.assign(found.model.centres.begin(), found.model.centres.end());
+  gamma = found.model.gamma;
+  objective_ = found.quality.objective;
+  shares_ = found.masses;
+  for (double& share : shares_) share /= static_cast<double>(sample.size());
+}
+
+Classes::Pair Classes::closest() const {
+  Pair best;
+  for (std::size_t a = 0; a < count(); ++a) {
+    for (std::size_t b = a + 1; b < count(); ++b) {
+      const double squared = squared_distance(&centres[a * channels_], b);
+      if (squared < best.squared) best = {squared, a, b};
+    }
+  }
+  return best;
+}
+
+void Classes::join(const Pair& pair) {
+  const double sum = shares_[pair.first] += shares_[pair.second];
+  const auto pull = static_cast<float>(sum == 0 ? 0 : shares_[pair.second] / sum);
+  const auto second = centres.begin() + static_cast<std::ptrdiff_t>(pair.second * channels_);
+  float* first = &centres[pair.first * channels_];
+  for (std::size_t j = 0; j < channels_; ++j) first[j] += pull * (second[j] - first[j]);
+  centres.erase(second, second + static_cast<std::ptrdiff_t>(channels_));
+  shares_.erase(shares_.begin() + static_cast<std::ptrdiff_t>(pair.second));
+}
+
+// The halves of filtered noise lie about 0.6 of its former deviation apart.
+bool Classes::is_split(double variance) const { return closest().squared < 0.8 * variance; }
 
 double Classes::squared_distance(const float* value, std::size_t k) const {
   double sum = 0;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <cmath>
 #include <cstddef>
+#include <optional>
 #include <vector>
 
 namespace warpcomb::cluster {
@@ -32,16 +34,27 @@ struct ValueFrame {
 /// keep their zero.
 ValueFrame move_into_frame(Windows& windows, bool keeps_zero);
 
+using Levels = std::array<float, 2>;
+inline constexpr Levels kNoLevels{NAN, NAN};
+
+/// Voxels whose values owe nothing to their place.
+struct Impulses {
+  /// Each channel's two commonest such values, salt and pepper; or NaN where there is none.
+  std::vector<Levels> levels;
+  double share = 0;  ///< Of the voxels.
+  /// So many neighbours like it show that a voxel is no impulse.
+  unsigned supporters = 1;
+  double near = 0;  ///< The squared difference up to which two values of a channel are alike.
+};
+
 struct Noise {
   double variance = 0;  ///< Over all the channels, without the impulses.
-  /// Empty unless some voxels have values that owe nothing to their place. Then it has each
-  /// channel's two commonest such values, salt and pepper, or NaN where there is none.
-  std::vector<std::array<float, 2>> impulses;
-
-  /// The squared difference up to which two values of one channel are alike.
-  [[nodiscard]] double near() const;
+  std::optional<Impulses> impulses;
 };
 
 Noise measure_noise(const Windows& windows);
+
+/// Nothing, unless there are too many isolated voxels for normal noise of that variance.
+std::optional<Impulses> find_impulses(const Windows& windows, double variance);
 
 }  // namespace warpcomb::cluster

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "cluster/segment/bias.hpp"
 #include "cluster/segment/planes.hpp"
@@ -28,16 +29,19 @@ class Segmenter {
     Windows windows = image_.windows_at(sample_.sites);
     frame_ = move_into_frame(windows, options.bias_field);
     noise_ = measure_noise(windows);
+    if (options.spatial == 0) noise_.impulses.reset();
   }
 
   Segmentation run(std::int32_t* labels, float* memberships, float* bias) {
     double variance = options_.spatial == 0 ? 0 : noise_.variance;
-    Classes classes = prepare(variance, bias);
+    Classes classes = choose_classes(variance, bias);
     const double half_gap = classes.gap() / 2;
     if (options_.spatial > 0)
-      classes = prepare(variance = std::pow(*options_.spatial * half_gap, 2), bias);
+      classes = choose_classes(variance = std::pow(*options_.spatial * half_gap, 2), bias);
     Segmentation result{.spatial = options_.spatial.value_or(std::sqrt(variance) / half_gap),
-                        .noise = std::sqrt(noise_.variance) / frame_.scale};
+                        .noise = std::sqrt(noise_.variance) / frame_.scale,
+                        .impulses = noise_.impulses ? noise_.impulses->share : 0};
+    if (options_.spatial != 0) classes.span_kernel();
     const Planes shares = iterate(classes, choose_penalty(classes, variance), result.iterations);
     const std::vector<std::uint32_t> order = classes.order();
     engine_.for_rows(grid_,
@@ -63,7 +67,7 @@ class Segmenter {
     engine_.for_rows(grid_, LoadRows<T>{image_.voxels(), engine_.place<double>(frame_.shifts).get(),
                                         frame_.scale, mask.get(), values_.get()});
     engine_.sweep(grid_, CountWindows{grid_, mask.get(), counts_.get()});
-    if (!noise_.impulses.empty() && options_.spatial != 0) replace_impulses(mask);
+    if (noise_.impulses) replace_impulses(mask, *noise_.impulses);
     if (variance < 1e-12) return;
     const Planes fits(engine_, grid_, 1 + channels_);
     float* intercepts = fits.get() + grid_.plane();
@@ -73,12 +77,13 @@ class Segmenter {
                                       values_.get()});
   }
 
-  void replace_impulses(const Planes& mask) {
+  void replace_impulses(const Planes& mask, const Impulses& impulses) {
     Planes cleaned(engine_, grid_, channels_);
-    for (std::int64_t first = 0; const auto [salt, pepper] : noise_.impulses) {
+    for (std::int64_t first = 0; const auto [salt, pepper] : impulses.levels) {
       engine_.sweep(grid_, ReplaceImpulses{grid_,
                                            {salt, pepper},
-                                           static_cast<float>(noise_.near()),
+                                           static_cast<float>(impulses.near),
+                                           static_cast<float>(impulses.supporters),
                                            mask.get(),
                                            counts_.get(),
                                            values_.get() + first,
@@ -88,23 +93,54 @@ class Segmenter {
     values_ = std::move(cleaned);
   }
 
-  /// Leaves the values that are clustered, and their sample.
-  Classes prepare(double variance, float* bias) {
+  /// Leaves the values that are clustered, and their sample. Nothing, if too few are distinct.
+  std::optional<Classes> prepare(double variance, float* bias) {
     load(variance);
     sample_.values = values_.at(sites_, sample_.size());
     // In a clean image, a class may be too small for the sample.
     while (!sample_.has_distinct(options_.clusters)) {
-      if (sample_.size() == image_.count())
-        throw Error(fmt::format("the image has fewer than {} distinct values", options_.clusters));
-      draw(32 * sample_.size());
-      sample_.values = values_.at(sites_, sample_.size());
+      if (sample_.size() == image_.count()) return {};
+      enlarge_sample();
     }
     if (options_.bias_field) {
       const BiasField field = estimate_bias(grid_, sample_, options_);
       engine_.for_rows(grid_, RemoveBias{grid_, channels_, field, values_.get(), bias});
       sample_.values = values_.at(sites_, sample_.size());
     }
-    return {sample_, options_};
+    Classes classes(sample_, options_, noise_.variance);
+    if (!lacks_a_class(classes) || sample_.size() == image_.count()) return classes;
+    const std::size_t size = sample_.size();
+    enlarge_sample();  // So may it be in a noisy one.
+    if (Classes more(sample_, options_, noise_.variance); !lacks_a_class(more)) return more;
+    draw(size);
+    sample_.values = values_.at(sites_, size);
+    return classes;
+  }
+
+  void enlarge_sample() {
+    draw(std::min(32 * sample_.size(), 2 * sample_.size() + (std::size_t{1} << 22) / channels_));
+    sample_.values = values_.at(sites_, sample_.size());
+  }
+
+  [[nodiscard]] bool lacks_a_class(const std::optional<Classes>& classes) const {
+    return !classes || (options_.spatial != 0 && classes->is_split(noise_.variance));
+  }
+
+  /// Isolated voxels are objects, and no impulses, if a class is lacking without them.
+  Classes choose_classes(double variance, float* bias) {
+    std::optional<Classes> classes = prepare(variance, bias);
+    if (noise_.impulses && lacks_a_class(classes)) {
+      std::optional<Impulses> impulses = std::exchange(noise_.impulses, std::nullopt);
+      const bool had_classes = classes.has_value();
+      classes = prepare(variance, bias);
+      if (had_classes && lacks_a_class(classes)) {
+        noise_.impulses = std::move(impulses);
+        classes = prepare(variance, bias);
+      }
+    }
+    if (!classes)
+      throw Error(fmt::format("the image has fewer than {} distinct values", options_.clusters));
+    return *classes;
   }
 
   /// The weight of one neighbour's vote, as in a Potts model: all of them together are worth a
