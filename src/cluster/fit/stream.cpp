@@ -12,6 +12,8 @@
 namespace warpcomb::cluster {
 namespace {
 
+constexpr std::size_t kFewRows = 16;  ///< Fewer say too little about their spread.
+
 /// Draws a few more centres from the batch, moves them to their means, and merges them with the
 /// `old`. Most go back into the cluster that they came from. One that outlasts an old centre has
 /// found a new group, and takes its place.
@@ -26,6 +28,12 @@ void admit_new_groups(const Problem<T>& problem, CentreSet<T>& old) {
   const std::size_t added = std::max<std::size_t>(clusters / 4, std::min<std::size_t>(clusters, 4));
   more.add_rows(sampler, clusters + added, ceil_div<std::size_t>(added, 4), std::move(least));
   more.iterate({1, 0});
+  // Noise alone makes one row about as costly to merge as two light centres are.
+  const double row_weight =
+      std::reduce(problem.sample.weights.begin(), problem.sample.weights.end()) /
+      static_cast<double>(leaders.size());
+  for (std::size_t k = clusters; k < more.size(); ++k)
+    if (more.masses[k] <= 2 * row_weight) more.masses[k] /= 4;
   std::ranges::copy(old.values, more.values.begin());
   std::ranges::copy(old.masses, more.masses.begin());
   const std::vector<std::size_t> owners = more.merge(clusters);
@@ -75,14 +83,51 @@ void follow_variance(Engine<T>& engine, const PlacedSample<T>& sample, const Col
   if (std::isnormal(0.5 / variance)) model.gamma = 0.5 / variance;
 }
 
+/// The mean of a few rows carries their noise, so in many columns it is further from every new row
+/// than a heavier centre is, and would never gain one. Rows are therefore shared out among centres
+/// that are shrunk toward their common mean, by no more than their standard error (James and Stein,
+/// 1961).
+template <class T>
+std::vector<T> shrink_light_centres(const Problem<T>& problem, const CentreSet<T>& set,
+                                    double row_weight) {
+  constexpr double kLeastKept = 0.05;
+  std::vector<T> values = set.values;
+  const double mass = std::reduce(set.masses.begin(), set.masses.end());
+  if (mass == 0 || problem.sample.size() < kFewRows) return values;
+  std::vector<Leaders> leaders = set.find_leaders();
+  const auto median = leaders.begin() + std::ssize(leaders) / 2;
+  std::ranges::nth_element(leaders, median, {}, &Leaders::distance);
+  const bool is_gaussian = problem.blank.kernel == Kernel::gaussian;
+  if (is_gaussian && median->distance >= kLevelledOff) return values;
+  const double variance = is_gaussian ? -std::log1p(-median->distance) * (1 - median->distance) /
+                                            problem.geometry.metric().slope()
+                                      : median->distance;
+  const std::size_t columns = problem.all.columns;
+  std::vector<double> mean(columns);
+  for (std::size_t k = 0; k < set.size(); ++k)
+    for (std::size_t j = 0; j < columns; ++j)
+      mean[j] += values[k * columns + j] * set.masses[k] / mass;
+  for (std::size_t k = 0; k < set.size(); ++k) {
+    T* centre = &values[k * columns];
+    double squared = 0;
+    for (std::size_t j = 0; j < columns; ++j) squared += std::pow(centre[j] - mean[j], 2);
+    if (squared == 0 || set.masses[k] == 0) continue;
+    const double error = variance * row_weight / set.masses[k];
+    const double lost = std::min(1 - kLeastKept, error / squared);
+    for (std::size_t j = 0; j < columns; ++j)
+      centre[j] -= static_cast<T>(lost * (centre[j] - mean[j]));
+  }
+  return values;
+}
+
 /// A small first batch parts more easily than all the rows will. So this lowers the fuzziness until
 /// the batch's rows belong mostly to their own clusters.
 template <class T>
 double keep_apart(const Problem<T>& problem, const T* centres, const std::vector<double>& masses) {
   constexpr double kMinMembership = 0.7;
   double power = 1 / (problem.blank.fuzziness - 1);
-  // Spare centres share their rows, and a few rows say little.
-  if (std::ranges::count(masses, 0) != 0 || problem.sample.size() < 16)
+  // Spare centres share their rows.
+  if (std::ranges::count(masses, 0) != 0 || problem.sample.size() < kFewRows)
     return problem.blank.fuzziness;
   for (double fuzziness = problem.blank.fuzziness;; fuzziness = (power + 1) / power) {
     double excess = 0;
@@ -156,7 +201,9 @@ Trial add_batch(Context::State& context, Engine<T>& engine, Held<T> rows, const 
   old.masses.resize(clusters, stats.weight / static_cast<double>(clusters));
   admit_new_groups(problem, old);
 
-  const Array<T> placed = engine.template place<T>(old.values);
+  const std::vector<T> shrunk =
+      shrink_light_centres(problem, old, stats.weight / static_cast<double>(rows.count));
+  const Array<T> placed = engine.template place<T>(shrunk);
   if (!options.fuzziness) model.fuzziness = keep_apart(problem, placed.get(), old.masses);
   const Pass<T> pass =
       problem.pass(rows, placed.get(), clusters, Fuzzifier<T>::of(model.fuzziness));

@@ -43,7 +43,7 @@ void fail_in_routine(const char* routine, bool exists, int status) {
   constexpr std::size_t kLittle = std::size_t{512} << 20;
   std::size_t free = kLittle;
   std::size_t all = 0;
-  cudaMemGetInfo(&free, &all);
+  if (cudaMemGetInfo(&free, &all) != cudaSuccess) free = kLittle;
   throw Error(fmt::format("CUDA failed in {}, with status {}{}", routine, status,
                           free < kLittle ? ": the GPU is out of memory" : ""),
               Error::Kind::device);
