@@ -2,8 +2,7 @@
 
 import statistics
 import time
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +17,7 @@ from sklearn.preprocessing import scale
 from threadpoolctl import threadpool_limits
 
 Cell = tuple[str, Table, int]
+Run = tuple[float, Any]  # The seconds, and the labels.
 
 
 def small_cells() -> Iterator[Cell]:
@@ -92,14 +92,16 @@ def inertia(points: Any, labels: Any) -> float:
     return total
 
 
-def measure(fit: Callable[[int], Any], table: Table, seeds: int) -> tuple[float, float, float]:
+def timed(fit: Callable[[Any, int, int], Any], points: Any, clusters: int, seed: int) -> Run:
+    started = time.process_time()
+    labels = fit(points, clusters, seed)
+    return time.process_time() - started, labels
+
+
+def summarize(runs: Sequence[Run], table: Table) -> tuple[float, float, float]:
     """Over the seeds: the median seconds, the mean inertia, and the mean adjusted Rand index."""
     points, classes = table
-    times, found = [], []
-    for seed in range(seeds):
-        started = time.perf_counter()
-        found.append(fit(seed))
-        times.append(time.perf_counter() - started)
+    times, found = zip(*runs, strict=True)
     indices = [np.nan if classes is None else adjusted_rand_score(classes, x) for x in found]
     return (
         statistics.median(times),
@@ -119,14 +121,11 @@ def run_grid(grid: Iterator[Cell], seeds: int, has_faiss: bool) -> list[float]:
     ratios = []
     for name, table, clusters in grid:
         points = table[0]
+        able = fits if isinstance(points, np.ndarray) else fits[:2]
         with threadpool_limits(1):
-            seconds, inertias, indices = zip(
-                *(
-                    measure(partial(fit, points, clusters), table, seeds)
-                    for fit in (fits if isinstance(points, np.ndarray) else fits[:2])
-                ),
-                strict=True,
-            )
+            turns = [[timed(fit, points, clusters, seed) for fit in able] for seed in range(seeds)]
+        summaries = [summarize(runs, table) for runs in zip(*turns, strict=True)]
+        seconds, inertias, indices = zip(*summaries, strict=True)
         ratios.append(seconds[1] / seconds[0])
         columns = [
             f"{name}, {points.shape[0]:,} x {points.shape[1]:,}, c={clusters}",

@@ -134,7 +134,7 @@ struct ReplaceImpulses {
       WARPCOMB_LANES (l, N) {
         const float value = own[candidate + l];
         const bool fits = (2 * below[l] < counts[at + l]) & (mask[at + candidate + l] != 0);
-        medians[l] = fits & (value > medians[l]) ? value : medians[l];
+        medians[l] = (fits & (value > medians[l])) ? value : medians[l];
       }
     });
   }

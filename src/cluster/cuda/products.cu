@@ -121,8 +121,8 @@ class ProductPass {
   void add_sums(std::uint64_t rows, double* sums) {
     const auto batches = static_cast<unsigned>(rows / batch_);
     const auto terms = static_cast<unsigned>(batch_);
-    const auto apart = [&](std::uint64_t each) { return static_cast<long long>(batch_ * each); };
-    Operand values{rows_.values, kParts * depth_, apart(kParts * depth_)};
+    const auto apart = [&](long long each) { return terms * each; };
+    Operand values{rows_.values, kParts * depth_, apart(1LL * kParts * depth_)};
     Operand weights{weights_, pitch_, apart(pitch_), CUBLAS_OP_T};
     const Operand parts{parts_, kHalves * depth_, 1LL * kHalves * depth_ * pitch_};
     multiply(values, weights, parts, {kHalves * depth_, pitch_, terms}, batches, 0);

@@ -25,10 +25,10 @@ class InputFitter final : public Fitter {
   InputFitter(const Problem<T>& problem, std::uint32_t clusters)
       : problem_(problem), clusters_(clusters) {}
 
-  // Both tests are of the crisp start, and pass well short of a collapse. A trial costs ten times
-  // as much.
+  // Both tests are of the crisp start: a trial costs ten times as much. The more clusters there
+  // are, the likelier it is that one of them collapses.
   bool would_collapse(double fuzziness) override {
-    constexpr double kMinMembership = 0.55;
+    const double least_membership = std::min(0.65 + 0.02 * std::log2(clusters_), 0.8);
     if (has_start(options_) || clusters_ == 1) return false;
     if (!critical_power_) critical_power_ = find_critical_power(starts().front());
     if (fuzziness / (fuzziness - 1) < *critical_power_) return true;
@@ -37,7 +37,7 @@ class InputFitter final : public Fitter {
     double excess = 0;
     for (std::size_t i = 0; const Leaders& row :
                             engine_.find_leaders(pass_over(some.placed, centres.get(), fuzziness)))
-      excess += some.weights[i++] * (row.membership - kMinMembership);
+      excess += some.weights[i++] * (row.membership - least_membership);
     return excess < 0;
   }
 
@@ -132,8 +132,8 @@ class InputFitter final : public Fitter {
     for (std::uint64_t i = 0; const std::int32_t label : options_.start_labels)
       members[label].push_back(i++);
     const Rows<T>& all = problem_.all;
-    std::vector<double> medians;
-    for (const Extent& extent : problem_.sample.extents) medians.push_back(extent.median);
+    std::vector<double> medians(columns_);
+    std::ranges::transform(problem_.sample.extents, medians.begin(), &Extent::median);
     std::vector<double> means;
     for (const std::vector<std::uint64_t>& own : members) {
       Held<T> rows = take(engine_, all, own);

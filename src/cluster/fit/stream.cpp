@@ -138,7 +138,8 @@ double keep_apart(const Problem<T>& problem, const T* centres, const std::vector
         excess += problem.sample.weights[i] * (row.membership - kMinMembership);
       ++i;
     }
-    if (excess >= 0 || (power = std::round(2 * power)) > 640 || power < 1) return fuzziness;
+    power = std::round(2 * power);
+    if (excess >= 0 || power > 640 || power < 1) return fuzziness;
   }
 }
 

@@ -87,7 +87,8 @@ void CentreSet<T>::split(WeightedSampler& sampler, const std::vector<Leaders>& l
   std::vector<std::uint64_t> rows;
   for (std::size_t i = 0; i < leaders.size(); ++i) {
     const std::int32_t k = leaders[i].cluster;
-    if ((due[k] -= weights[i] * leaders[i].distance) > 0) continue;
+    due[k] -= weights[i] * leaders[i].distance;
+    if (due[k] > 0) continue;
     due[k] = std::fmod(due[k], steps[k]) + steps[k];
     rows.push_back(i);
   }

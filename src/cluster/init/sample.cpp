@@ -225,7 +225,8 @@ PlacedSample<T> thin_out(Engine<T>& engine, const PlacedSample<T>& sample, std::
   for (std::size_t i = 0; i < sample.size(); ++i) {
     const double share = (sample.weights[i] / weight + 1.0 / sample.size()) / 2;
     const double chance = std::min(share * static_cast<double>(size), 1.0);
-    if ((due += chance) < 1) continue;
+    due += chance;
+    if (due < 1) continue;
     due -= 1;
     thin.rows.push_back(i);
     thin.weights.push_back(sample.weights[i] / chance);

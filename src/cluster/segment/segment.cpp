@@ -36,8 +36,10 @@ class Segmenter {
     double variance = options_.spatial == 0 ? 0 : noise_.variance;
     Classes classes = choose_classes(variance, bias);
     const double half_gap = classes.gap() / 2;
-    if (options_.spatial > 0)
-      classes = choose_classes(variance = std::pow(*options_.spatial * half_gap, 2), bias);
+    if (const double spatial = options_.spatial.value_or(0); spatial > 0) {
+      variance = std::pow(spatial * half_gap, 2);
+      classes = choose_classes(variance, bias);
+    }
     Segmentation result{.spatial = options_.spatial.value_or(std::sqrt(variance) / half_gap),
                         .noise = std::sqrt(noise_.variance) / frame_.scale,
                         .impulses = noise_.impulses ? noise_.impulses->share : 0};
