@@ -26,9 +26,12 @@ class InputFitter final : public Fitter {
       : problem_(problem), clusters_(clusters) {}
 
   // Both tests are of the crisp start: a trial costs ten times as much. The more clusters there
-  // are, the likelier it is that one of them collapses.
+  // are, the likelier it is that one of them collapses. But where the sample is a small share of
+  // the rows, a doubtful trial pays, since a fuzzier fit needs fewer passes over them all.
   bool would_collapse(double fuzziness) override {
-    const double least_membership = std::min(0.65 + 0.02 * std::log2(clusters_), 0.8);
+    const bool is_cheap = problem_.all.count > 8 * problem_.sample.size();
+    const double least_membership =
+        is_cheap ? 0.55 : std::min(0.65 + 0.02 * std::log2(clusters_), 0.8);
     if (has_start(options_) || clusters_ == 1) return false;
     if (!critical_power_) critical_power_ = find_critical_power(starts().front());
     if (fuzziness / (fuzziness - 1) < *critical_power_) return true;
