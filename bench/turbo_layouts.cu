@@ -57,9 +57,9 @@ void time_layout(const char* name, const Frames& frames, std::uint32_t sub_block
   const SoftBits soft = Span(upload(frames.bytes, memory[6]), frames.bytes.size(), 0);
   Two* inputs = memory[7].reserve<Two>(std::size_t{tiles} * kLargestTile);
   if constexpr (std::is_same_v<Layout, Coalesced>) {
-    prepare(launch, soft, Order::streams, nullptr);
+    prepare(launch, soft, Storage::streams, nullptr);
   } else {
-    launch_prepare<Layout>(launch, soft, Order::streams, nullptr);
+    launch_prepare<Layout>(launch, soft, Storage::streams, nullptr);
   }
   const double seconds = median_seconds(runs, [&] {
     if constexpr (kInShared) {

@@ -3,6 +3,7 @@
 
 #include "cli/turbo/files.hpp"
 #include "cli/turbo/turbo.hpp"
+#include "warpcomb/turbo_modem.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -11,14 +12,15 @@ struct Arguments {
   CommonOptions common;
   CodeOptions code;
   std::vector<std::string> files;
+  bool modulate = false;
 };
 
 void encode_blocks(const Arguments& a, Context& context, BitRate& rate) {
   const std::uint32_t k = a.code.block_size();
   const bool matches = !a.code.coded_bits.empty();
   const std::size_t row = matches ? a.code.coded_bits[0] : turbo::frame_size(k);
-  io::NumberWriter writer(a.common.output, a.files, {}, row);
-  BitFile file(a.files[0], {k, fmt::format("a block of K = {}", k)});
+  BitWriter writer(a.common.output, a.files, a.code.packed, row, false);
+  BitFile file(a.files[0], {k, fmt::format("a block of K = {}", k)}, a.code.packed);
   std::vector<std::uint8_t> frames;
   std::vector<std::uint8_t> coded;
   for (bool more = true; more;) {
@@ -38,30 +40,61 @@ void encode_blocks(const Arguments& a, Context& context, BitRate& rate) {
   writer.commit();
 }
 
-void encode_transport_block(const Arguments& a, Context& context, BitRate& rate) {
+/// Calls write(the coded bits) for each batch of payloads.
+template <class Write>
+void for_each_batch(const Arguments& a, Context& context, BitRate& rate, const Write& write) {
+  const turbo::Transmission sent = a.code.transmission(0, 0);
+  const std::uint32_t size = sent.block.payload_bits;
+  BitFile file(a.files[0], {size, "a payload"}, a.code.packed);
+  std::vector<std::uint8_t> coded;
+  for (;;) {
+    const std::vector<std::uint8_t>& bits =
+        file.read(units_in_batch(std::max(size, sent.coded_bits)));
+    if (bits.empty()) break;
+    coded.resize(bits.size() / size * sent.coded_bits);
+    turbo::encode(context, bits, sent, coded);
+    rate.add(context, bits.size());
+    if (const std::optional<std::uint32_t> c_init = a.code.scrambling(0))
+      turbo::scramble(context, coded, *c_init, coded, sent.coded_bits);
+    write(coded);
+  }
+  if (coded.empty())
+    throw Error(
+        fmt::format("{}: expected {} bits for a payload, but there are 0", file.name(), size));
+}
+
+void encode_payloads(const Arguments& a, Context& context, BitRate& rate) {
   if (a.code.coded_bits.empty())
     throw Error("--coded-bits is needed: the number of bits to send, G");
-  const turbo::Transmission transmission = a.code.transmission(0, 0);
-  turbo::check_coded_bits(transmission.coded_bits);
-  io::NumberWriter writer(a.common.output, a.files, {}, std::nullopt);
-  BitFile file(a.files[0], {transmission.block.payload_bits, "the payload"});
-  std::vector<std::uint8_t> coded(transmission.coded_bits);
-  turbo::encode(context, file.read_only_unit(), transmission, coded);
-  rate.add(context, transmission.block.payload_bits);
-  writer.write(coded);
+  turbo::check_coded_bits(a.code.coded_bits[0]);
+  if (!a.modulate) {
+    BitWriter writer(a.common.output, a.files, a.code.packed, a.code.coded_bits[0], true);
+    for_each_batch(a, context, rate, [&](const auto& coded) { writer.write(coded); });
+    return writer.commit();
+  }
+  io::NumberWriter writer(a.common.output, a.files, {'f', 4}, std::nullopt);
+  std::vector<std::complex<float>> symbols;
+  for_each_batch(a, context, rate, [&](const auto& coded) {
+    symbols.resize(coded.size() / a.code.qm[0]);
+    turbo::modulate(context, coded, a.code.qm[0], symbols);
+    writer.write(symbols);
+  });
   writer.commit();
 }
 
-int run(const Arguments& a) {
+int run(Arguments& a) {
   if (a.files.size() != 1)
     throw Error(fmt::format("turbo encode takes one file of bits, not {}", a.files.size()));
   if (a.common.json) throw Error("turbo encode writes bits and no table, so --json does not apply");
   a.code.check(1);
+  a.modulate = a.modulate || io::extension_of(a.common.output) == "cf32";
+  if (a.modulate && a.code.qm.empty()) throw Error("symbols need --payload-bits and --qm");
+  if (a.modulate && io::extension_of(a.common.output) == "npy")
+    throw Error("symbols are written raw: give the output a name that ends in .cf32");
   static_cast<void>(turbo::parse_method(a.common.method));
   Context context = a.common.make_context();
   BitRate rate;
-  a.code.is_transport() ? encode_transport_block(a, context, rate)
-                        : encode_blocks(a, context, rate);
+  a.code.is_transport() ? encode_payloads(a, context, rate) : encode_blocks(a, context, rate);
   if (a.common.verbose) rate.print();
   return 0;
 }
@@ -70,14 +103,16 @@ int run(const Arguments& a) {
 
 void add_turbo_encode(Parser& parent) {
   Parser& parser = parent.add_subcommand(
-      "encode", "Encode code blocks, or a transport block",
+      "encode", "Encode code blocks, or transport blocks",
       "Examples:\n"
       "  warpcomb turbo encode -K 6144 blocks.bits -o frames.bits\n"
       "  warpcomb turbo encode --payload-bits 12960 --coded-bits 17280 --qm 4 --rv 0 tb.bits -o "
       "tx.bits");
   Arguments& a = parser.runs<Arguments>(run);
-  parser.add_files(a.files, "Bits, one to a byte, or .npy; - is standard input");
-  a.code.add_to(parser, true);
+  parser.add_files(a.files, "Bits: one to a byte, .packed or .npy; - is standard input");
+  a.code.add_to(parser);
+  parser.add_flag("--modulate", a.modulate,
+                  "Write QAM symbols, each as two float32 (default: in .cf32 files)");
   a.common.add_to(parser, "which all encode alike");
 }
 

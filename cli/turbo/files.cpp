@@ -31,7 +31,8 @@ Raw choose_format(const std::string& path, const SoftFormat& format) {
                               {"f64", {{'f', 8}}},
                               {"i16", {{'i', 2}}},
                               {"i8", {{'i', 1}}},
-                              {"npy", std::nullopt}});
+                              {"npy", std::nullopt},
+                              {"cf32", {{'f', 4}}}});
   };
   if (!format.name.empty()) return parse(format.name);
   try {
@@ -45,6 +46,20 @@ Raw choose_format(const std::string& path, const SoftFormat& format) {
   }
 }
 
+std::uint64_t stored_size(std::uint64_t bits, Packing packing) {
+  return packing == Packing::none ? bits : ceil_div<std::uint64_t>(bits, 8);
+}
+
+/// An array can have the right size in the wrong order.
+void check_rows_of(const io::NumberReader& reader, std::uint64_t values, std::string_view remedy) {
+  const auto shape = reader.shape();
+  if (std::ssize(shape) - std::ranges::count(shape, 1) < 2 || values == 0 ||
+      shape.back() % values == 0)
+    return;
+  throw Error(fmt::format("{}: the array's shape is {}, but expected it flat, or in rows of {}{}",
+                          reader.name(), io::shape_text(shape), values, remedy));
+}
+
 bool is_bytes(io::NumberType type) { return type.bytes == 1; }
 
 template <class T>
@@ -54,12 +69,13 @@ void check_bits(const io::NumberReader& reader, const std::vector<T>& values) {
   const bool is_text =
       reader.shape().empty() && reader.hint().empty() &&
       std::ranges::count(values, '0') + std::ranges::count(values, '1') > std::ssize(values) / 8;
-  throw Error(fmt::format("{}: bit {} is {}, but a bit is one value, 0 or 1{}", reader.name(),
-                          reader.values_read() - static_cast<std::uint64_t>(values.end() - fault),
-                          static_cast<double>(*fault),
-                          is_text
-                              ? R"(; this looks like text, which tr -dc 01 | tr 01 '\0\1' converts)"
-                              : reader.hint()));
+  const bool may_be_packed = sizeof(T) == 1 && reader.hint().empty();
+  const std::string other = may_be_packed ? "; --packed reads eight to a byte" : reader.hint();
+  throw Error(fmt::format(
+      "{}: bit {} is {}, but a bit is one value, 0 or 1{}", reader.name(),
+      reader.values_read() - static_cast<std::uint64_t>(values.end() - fault),
+      static_cast<double>(*fault),
+      is_text ? R"(; this looks like text, which tr -dc 01 | tr 01 '\0\1' converts)" : other));
 }
 
 void check_bit_bytes(const io::NumberReader& reader, const std::vector<std::uint8_t>& bytes) {
@@ -86,39 +102,32 @@ void read_bits(io::NumberReader& reader, std::size_t count, std::vector<std::uin
 
 std::size_t units_in_batch(std::size_t values) { return ceil_div(std::size_t{1} << 23, values); }
 
-void check_rows(const io::NumberReader& reader, std::uint64_t values, std::string_view remedy) {
-  const auto shape = reader.shape();
-  if (std::ssize(shape) - std::ranges::count(shape, 1) < 2 || values == 0 ||
-      shape.back() % values == 0)
-    return;
-  throw Error(fmt::format("{}: the array's shape is {}, but expected it flat, or in rows of {}{}",
-                          reader.name(), io::shape_text(shape), values, remedy));
-}
-
-BitFile::BitFile(const std::string& path, Unit unit)
+BitFile::BitFile(const std::string& path, Unit unit, bool asked_to_unpack)
     : reader_(path, io::extension_of(path) == "npy" ? std::nullopt : Raw(io::NumberType{})),
-      unit_(std::move(unit)) {
-  check_rows(reader_, unit_.values);
+      unit_(std::move(unit)),
+      packing_(packing_of(path, asked_to_unpack)) {
+  check_rows_of(reader_, stored_size(unit_.values, packing_), "");
 }
 
 const std::vector<std::uint8_t>& BitFile::read(std::size_t units) {
-  read_bits(reader_, reader_.units_at_hand(unit_.values, units) * unit_.values, bits_, wide_);
+  const std::size_t count = reader_.units_at_hand(stored_size(unit_.values, packing_), units);
+  if (packing_ != Packing::none) {
+    read_packed(reader_, packing_, unit_.values, unit_.description, count, bits_);
+    return bits_;
+  }
+  read_bits(reader_, count * unit_.values, bits_, wide_);
   check_length(reader_, reader_.size().value_or(reader_.values_read()), unit_, "bits");
   return bits_;
 }
 
-const std::vector<std::uint8_t>& BitFile::read_only_unit() {
-  read_bits(reader_, unit_.values + 1, bits_, wide_);
-  if (bits_.size() == unit_.values) return bits_;
-  const bool is_known = reader_.size() || bits_.size() < unit_.values;
-  throw Error(
-      fmt::format("{}: expected {} bits for {}, one to a byte, but there are {}", reader_.name(),
-                  unit_.values, unit_.description,
-                  is_known ? std::to_string(reader_.size().value_or(bits_.size())) : "more"));
-}
-
 SoftFile::SoftFile(const std::string& path, const SoftFormat& format, Unit unit)
-    : reader_(path, choose_format(path, format)), unit_(std::move(unit)), format_(format) {
+    : reader_(path, choose_format(path, format)),
+      unit_(std::move(unit)),
+      format_(format),
+      packing_(format.hard ? packing_of(path, format.packed) : Packing::none) {
+  if (packing_ != Packing::none && unit_.values == 1)
+    throw Error(
+        "--coded-bits is needed: the size of a packed file does not tell how many there are");
   if (format.hard) return;
   const io::NumberType type = reader_.type();
   if (type.kind != 'f' && type.kind != 'i') {
@@ -130,7 +139,17 @@ SoftFile::SoftFile(const std::string& path, const SoftFormat& format, Unit unit)
   if (type.kind == 'i' && type.bytes == 1) values_.emplace<std::vector<std::int8_t>>();
 }
 
+void SoftFile::check_rows(std::uint64_t values, std::string_view remedy) const {
+  check_rows_of(reader_, stored_size(values, packing_), remedy);
+}
+
 turbo::SoftBits SoftFile::read(std::size_t least, std::size_t most) {
+  if (packing_ != Packing::none) {
+    const std::size_t each = stored_size(unit_.values, packing_);
+    read_packed(reader_, packing_, unit_.values, unit_.description,
+                least == most ? most : reader_.units_at_hand(each, most), bits_);
+    return turbo::SoftBits::hard(bits_);
+  }
   if (format_.hard) return read_hard(least, most);
   const std::size_t units = least == most ? most : reader_.units_at_hand(unit_.values, most);
   const bool surely_soft = format_.surely_soft;
@@ -144,7 +163,7 @@ turbo::SoftBits SoftFile::read(std::size_t least, std::size_t most) {
         return turbo::SoftBits(values);
       },
       values_);
-  check_length(reader_, reader_.size().value_or(reader_.values_read()), unit_, "soft bits");
+  check_length(reader_, reader_.size().value_or(reader_.values_read()), unit_, unit_.value_name);
   soft.positive_is_one = format_.positive_is_one;
   soft.surely_soft = surely_soft;
   return soft;

@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "io/array/binary.hpp"
+#include "cli/turbo/packed.hpp"
 #include "warpcomb/turbo.hpp"
 
 namespace warpcomb::cli {
@@ -11,28 +11,25 @@ namespace warpcomb::cli {
 /// What a file's length must be a multiple of.
 struct Unit {
   std::size_t values;
-  std::string description;  ///< Such as "a block of K = 40".
+  std::string description;               ///< Such as "a block of K = 40".
+  const char* value_name = "soft bits";  ///< In a SoftFile.
 };
 
 /// How many units of so many values to read at a time.
 std::size_t units_in_batch(std::size_t values);
 
-/// An array can have the right size in the wrong order. Throws unless it is flat, or its rows are
-/// whole units of `values`.
-void check_rows(const io::NumberReader& reader, std::uint64_t values, std::string_view remedy = "");
-
 class BitFile {
  public:
-  BitFile(const std::string& path, Unit unit);
+  BitFile(const std::string& path, Unit unit, bool asked_to_unpack);
 
+  [[nodiscard]] const std::string& name() const { return reader_.name(); }
   /// Up to so many; from a pipe, those that have arrived. Empty at the end.
   const std::vector<std::uint8_t>& read(std::size_t units);
-  /// Throws unless the file is exactly one unit.
-  const std::vector<std::uint8_t>& read_only_unit();
 
  private:
   io::NumberReader reader_;
   Unit unit_;
+  Packing packing_;
   std::vector<std::uint8_t> bits_;
   std::vector<double> wide_;
 };
@@ -43,6 +40,12 @@ struct SoftFormat {
   bool positive_is_one = false;
   bool hard = false;
   bool surely_soft = false;
+  bool packed = false;  ///< For hard decisions.
+
+  /// Whether the file holds symbols, each as two floats.
+  [[nodiscard]] bool is_of_symbols(const std::string& path) const {
+    return (name.empty() ? io::extension_of(path) : name) == "cf32";
+  }
 };
 
 class SoftFile {
@@ -50,6 +53,9 @@ class SoftFile {
   SoftFile(const std::string& path, const SoftFormat& format, Unit unit);
 
   [[nodiscard]] const io::NumberReader& reader() const { return reader_; }
+
+  /// Throws unless an array is flat, or in rows of so many values.
+  void check_rows(std::uint64_t values, std::string_view remedy) const;
 
   /// So many units, or all that are left. They last until the next call.
   turbo::SoftBits read(std::size_t units) { return read(units, units); }
@@ -82,6 +88,7 @@ class SoftFile {
                std::vector<std::int8_t>>
       values_;
   // For hard decisions.
+  Packing packing_;
   std::vector<std::uint8_t> bits_;  // Those last given out, and then any read beyond them.
   std::size_t given_ = 0;
   std::uint64_t given_in_all_ = 0;

@@ -3,15 +3,10 @@
 
 #include <fmt/format.h>
 
+#include "warpcomb/turbo_modem.hpp"
+
 namespace warpcomb::cli {
 namespace {
-
-void add_list(Parser& parser, const std::string& name, std::vector<std::uint32_t>& values,
-              const std::string& help) {
-  parser.add_parsed(name, "N", help, [name, &values](const std::string& text) {
-    for (const std::string_view item : split(text, ',')) values.push_back(parse_count(name, item));
-  });
-}
 
 std::uint32_t pick(const std::vector<std::uint32_t>& values, std::size_t index,
                    std::uint32_t usual) {
@@ -28,23 +23,41 @@ void check_lengths(const CodeOptions& code, std::size_t transmissions) {
   check("--coded-bits", code.coded_bits.size(), true);
   check("--qm", code.qm.size(), true);
   check("--layers", code.layers.size(), true);
+  check("--c-init", code.c_init.size(), true);
 }
 
 }  // namespace
 
-void CodeOptions::add_to(Parser& parser, bool transport) {
+Option* add_list(Parser& parser, const std::string& name, std::vector<std::uint32_t>& values,
+                 const std::string& help) {
+  return parser.add_parsed(name, "N", help, [name, &values](const std::string& text) {
+    for (const std::string_view item : split(text, ',')) values.push_back(parse_count(name, item));
+  });
+}
+
+void CodeOptions::add_sizes_to(Parser& parser) {
   parser.add_count("-K,--block-size", k,
                    "Bits in a code block: one of LTE's 188 sizes, 40 to 6144");
-  add_list(parser, "--coded-bits", coded_bits,
-           transport ? "Bits sent: G for a transport block; with -K, E for each block"
-                     : "Bits sent for each block, after rate matching (default: all 3K+12)");
-  add_list(parser, "--rv", rv, "Redundancy version, 0 (default) to 3");
-  if (!transport) return;
   parser.add_count("--payload-bits", payload_bits, "Bits in a transport block, A, without its CRC");
+  add_list(parser, "--coded-bits", coded_bits,
+           "Bits sent: G for a transport block; with -K, E for each block");
+  add_list(parser, "--rv", rv, "Redundancy version, 0 (default) to 3");
   add_list(parser, "--qm", qm, "Bits in a symbol: 1, 2, 4, 6, 8 or 10");
+  Option* size =
+      parser.add_count("--soft-buffer", soft_buffer, "NIR; with -K, Ncb (default: unlimited)");
+  parser
+      .add_count("--category", category,
+                 "Take NIR from this UE category, for one codeword and 8 HARQ processes")
+      ->excludes(size);
+}
+
+void CodeOptions::add_to(Parser& parser) {
+  add_sizes_to(parser);
   add_list(parser, "--layers", layers, "Layers (default 1); 2 for transmit diversity");
-  parser.add_count("--soft-buffer", soft_buffer, "NIR; with -K, Ncb (default: unlimited)");
+  add_list(parser, "--c-init", c_init, "A transport block is scrambled, with this seed");
   parser.add_flag("--triplets", triplets, "With -K, a frame is d0[0] d1[0] d2[0] d0[1] ...");
+  parser.add_flag("--packed", packed,
+                  "Bits are eight to a byte, the first highest (default: in .packed files)");
 }
 
 void CodeOptions::check(std::size_t transmissions) const {
@@ -63,6 +76,7 @@ void CodeOptions::check(std::size_t transmissions) const {
   }
   turbo::check_block_size(block_size());
   if (!qm.empty() || !layers.empty()) throw Error("--qm and --layers need --payload-bits");
+  if (category || !c_init.empty()) throw Error("--category and --c-init need --payload-bits");
   if (coded_bits.empty() && (!rv.empty() || soft_buffer != 0 || transmissions > 1)) {
     throw Error(
         "with -K, --coded-bits is needed for --rv, --soft-buffer, or several transmissions");
@@ -76,11 +90,16 @@ turbo::RateMatching CodeOptions::matching(std::size_t transmission) const {
 }
 
 turbo::Transmission CodeOptions::transmission(std::size_t index, std::uint32_t size) const {
-  return {{payload_bits.value_or(0), soft_buffer},
-          pick(coded_bits, index, size),
-          pick(qm, index, 1),
-          pick(layers, index, 1),
-          pick(rv, index, 0)};
+  return {transport_block(), pick(coded_bits, index, size), pick(qm, index, 1),
+          pick(layers, index, 1), pick(rv, index, 0)};
+}
+
+turbo::TransportBlock CodeOptions::transport_block() const {
+  return {payload_bits.value_or(0), category ? turbo::soft_buffer_size({*category}) : soft_buffer};
+}
+
+std::optional<std::uint32_t> CodeOptions::scrambling(std::size_t transmission) const {
+  return c_init.empty() ? std::nullopt : std::optional(pick(c_init, transmission, 0));
 }
 
 void add_decoder_options(Parser& parser, turbo::DecoderOptions& options) {

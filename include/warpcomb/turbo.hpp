@@ -3,6 +3,9 @@
 // A bit is one byte, 0 or 1. A positive soft bit means 0. The frame of a block of K bits is the
 // streams d0, d1 and d2, each K + 4 long. All arrays of one call are in the same memory: the
 // host's, or one GPU's. Apart from Method::reference, results are the same on every device.
+//
+// turbo_modem.hpp has QAM and scrambling, turbo_receiver.hpp HARQ processes and packed bits, and
+// turbo_link.hpp the simulation of a whole link.
 #pragma once
 
 #include <cstddef>
@@ -52,6 +55,9 @@ struct SoftBits {
       : SoftBits(std::ranges::data(values), std::ranges::size(values),
                  type_of(std::ranges::data(values))) {}
 
+  /// `count` of them, from the `first` on.
+  [[nodiscard]] SoftBits part(std::size_t first, std::size_t count) const;
+
   const void* data;
   std::size_t size;
   Type type;
@@ -88,24 +94,30 @@ enum class Method {
   automatic,
   scalar,     ///< The same integer arithmetic and the same bits, written plainly. On the CPU.
   reference,  ///< Whole blocks in float64, with no sub-blocks. On the CPU.
+  /// As automatic, and then Log-MAP, whole and in floats, for each block that has not passed a CRC.
+  /// That needs true log-likelihood ratios: see DecoderOptions::llr_unit.
+  log_map,
 };
-/// Reads "auto", "scalar" or "reference".
+/// Reads "auto", "scalar", "reference" or "log-map".
 [[nodiscard]] Method parse_method(std::string_view name);
 
 struct DecoderOptions {
   std::uint32_t iterations = 6;  ///< From 1 to 64. One iteration runs both constituent decoders.
   bool early_stop = true;        ///< Stop a block that has a CRC as soon as it passes.
-  /// A divisor of K, at most 256 and K / 16. The default, 0, gives sub-blocks of up to 128 bits.
+  /// A divisor of K, at most 256 and K / 16. The default, 0, gives sub-blocks of up to 128 bits;
+  /// in turbo_receiver.hpp and turbo_link.hpp, shorter ones for short blocks.
   std::uint32_t sub_blocks = 0;
   /// Steps run on either side of a sub-block, rounded up to a multiple of 16 and ending at the far
   /// side of its neighbour. By default few, or many for a heavily punctured one.
   std::optional<std::uint32_t> warm_up{};
   /// From 1/32 to 1; integer methods round it to 32nds. By default it rises with the iterations,
-  /// and is 0.75 for the reference.
+  /// and is 0.75 for the reference and 1 for Log-MAP.
   std::optional<double> extrinsic_scale{};
   Method method = Method::automatic;
   /// Decode a block again, whole and in floats, if bytes or sub-blocks may be why it failed.
   bool second_try = true;
+  /// For Log-MAP: the soft bit that stands for a log-likelihood ratio of 1.
+  double llr_unit = 1;
 };
 
 struct Status {
@@ -160,6 +172,8 @@ void combine(Context& context, const SoftBits& received, const RateMatching& mat
 struct TransportBlock {
   std::uint32_t payload_bits = 0;  ///< A, from 1 to 2^24.
   std::uint32_t soft_buffer = 0;   ///< NIR; 0 is unlimited.
+
+  bool operator==(const TransportBlock&) const = default;
 };
 
 struct Transmission {
@@ -168,7 +182,13 @@ struct Transmission {
   std::uint32_t qm = 2;          ///< Bits in a symbol: 1, 2, 4, 6, 8 or 10.
   std::uint32_t layers = 1;      ///< NL, from 1 to 8; 2 for transmit diversity.
   std::uint32_t rv = 0;
+
+  bool operator==(const Transmission&) const = default;
 };
+
+/// These throw unless it is legal.
+void check_qm(std::uint32_t qm);
+void check_transmission(const Transmission& transmission);
 
 /// How a payload and its CRC are cut into code blocks.
 struct Segmentation {
@@ -189,8 +209,8 @@ struct Segmentation {
   std::uint32_t filler = 0;  ///< At the start of block 0.
 };
 
-/// The whole chain, from A bits to G.
-void encode(Context& context, Span<const std::uint8_t> payload, const Transmission& transmission,
+/// The whole chain, from A bits to G, for one payload or several laid end to end.
+void encode(Context& context, Span<const std::uint8_t> payloads, const Transmission& transmission,
             Span<std::uint8_t> coded);
 
 /// Adds one transmission of each transport block to its HARQ buffer, which starts as zeros. The
@@ -226,9 +246,13 @@ void decode(Context& context, const HarqBuffers& buffers, std::span<const Transp
 
 enum class Channel {
   awgn,
-  rayleigh,  ///< Each bit fades independently, by a gain that the receiver knows.
+  rayleigh,  ///< Each symbol fades independently, by a gain that the receiver knows.
+  // For a LinkSimulation: the multipath profiles of TS 36.101, annex B.2.1.
+  epa,
+  eva,
+  etu,
 };
-/// Reads "awgn" or "rayleigh".
+/// Reads "awgn", "rayleigh", "epa", "eva" or "etu".
 [[nodiscard]] Channel parse_channel(std::string_view name);
 
 /// Random blocks without a CRC, sent as BPSK.

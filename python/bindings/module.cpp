@@ -57,10 +57,12 @@ void bind_context(nb::module_& module) {
                                  .threads = threads,
                                  .interrupted = signal_raised});
            })
-      .def("cuda_stream",
-           [](Context& self, int device) {
-             return reinterpret_cast<std::uintptr_t>(self.cuda_stream(device));
-           })
+      .def(
+          "cuda_stream",
+          [](Context& self, int device) {
+            return reinterpret_cast<std::uintptr_t>(self.cuda_stream(device));
+          },
+          WithoutGil())
       .def("release_memory", &Context::release_memory, WithoutGil())
       .def("engine", [](const Context& self) { return self.last_run().engine; });
   module.def("gpu_holding", gpu_holding);

@@ -1,8 +1,5 @@
-// Turbo coding, for warpcomb.turbo and Dask.
-#include "warpcomb/turbo.hpp"
-
-#include "bindings.hpp"
-#include "turbo/chain/unsigned_input.hpp"
+// Turbo coding and the modem, for warpcomb.turbo and Dask.
+#include "turbo.hpp"
 
 namespace warpcomb::python {
 namespace {
@@ -16,44 +13,13 @@ std::span<Status> status_of(const Out& array) {
   return {static_cast<Status*>(array.data()), array.size() / sizeof(Status)};
 }
 
-/// How the values of an array of soft bits are meant.
-struct Reading {
-  bool positive_is_one;
-  bool hard;
-  bool surely_soft;
-};
-
 /// Calls use(the soft bits).
 template <class Use>
 void with_soft(const In& array, Reading reading, const Use& use) {
-  using Type = SoftBits::Type;
-  const std::size_t bytes = array.itemsize();
-  const Type byte = reading.hard ? Type::hard : Type::int8;
-  const Type integer = bytes == 1 ? byte : Type::int16;
-  const Type real = bytes == 4 ? Type::float32 : Type::float64;
-  SoftBits soft(array.data(), array.size(), bytes <= 2 ? integer : real, device_of(array));
-  soft.positive_is_one = reading.positive_is_one;
-  soft.surely_soft = reading.surely_soft;
-  try {
-    use(soft);
-  } catch (const Error& error) {
-    if (!std::string_view(error.what()).starts_with(kUnsignedInput)) throw;
-    throw Error(std::string(error.what()) +
-                "; hard=True reads plain bits, and surely_soft=True takes the values as they are");
-  }
+  with_remedy([&] { use(soft_of(array, reading)); });
 }
 
 Order order_of(bool triplets) { return triplets ? Order::triplets : Order::streams; }
-
-void read_decoder(const Keywords& keywords, DecoderOptions& options) {
-  keywords.read("iterations", options.iterations);
-  keywords.read("early_stop", options.early_stop);
-  keywords.read("sub_blocks", options.sub_blocks);
-  keywords.read("warm_up", options.warm_up);
-  keywords.read("extrinsic_scale", options.extrinsic_scale);
-  keywords.read("method", options.method, parse_method);
-  keywords.read("second_try", options.second_try);
-}
 
 void read_matching(const Keywords& keywords, RateMatching& matching) {
   keywords.read("k", matching.k);
@@ -72,22 +38,6 @@ void read_transmission(const Keywords& keywords, Transmission& transmission) {
   keywords.read("layers", transmission.layers);
   keywords.read("rv", transmission.rv);
   check_coded_bits(transmission.coded_bits);
-}
-
-/// Once `frames` is given, errors end a point only if they are given too.
-void read_simulation(const Keywords& keywords, Simulation& simulation) {
-  std::optional<std::uint32_t> frames;
-  std::optional<std::uint32_t> errors;
-  keywords.read("k", simulation.k);
-  keywords.read("coded_bits", simulation.coded_bits);
-  keywords.read("rv", simulation.rv);
-  keywords.read("frames", frames);
-  keywords.read("errors", errors);
-  keywords.read("seed", simulation.seed);
-  read_decoder(keywords, simulation.decoder);
-  keywords.read("channel", simulation.channel, parse_channel);
-  simulation.frames = frames.value_or(simulation.frames);
-  simulation.frame_errors = errors.value_or(frames ? 0 : simulation.frame_errors);
 }
 
 void bind_settings(nb::module_& module) {
@@ -150,14 +100,9 @@ void bind_transport(nb::module_& module) {
   def_without_gil(
       module, "turbo_encode_payloads",
       [](Context& context, const In& payloads, const Transmission& transmission, const Out& coded) {
-        const auto from = span_of<const std::uint8_t>(payloads);
-        const auto to = span_of<std::uint8_t>(coded);
-        const std::size_t a = transmission.block.payload_bits;
-        const std::size_t g = transmission.coded_bits;
-        for (std::size_t i = 0; i < to.size / g; ++i) {
-          encode(context, {from.data + i * a, a, from.device}, transmission,
-                 {to.data + i * g, g, to.device});
-        }
+        if (payloads.size() != 0)
+          encode(context, span_of<const std::uint8_t>(payloads), transmission,
+                 span_of<std::uint8_t>(coded));
       });
   def_without_gil(module, "turbo_combine_payloads",
                   [](Context& context, const In& received, Reading reading,
@@ -179,46 +124,84 @@ void bind_transport(nb::module_& module) {
       });
 }
 
-nb::tuple to_tuple(const ErrorRates& r) {
-  return nb::make_tuple(r.ebn0, r.frames, r.frame_errors, r.bit_errors, r.fer.value, r.fer.low,
-                        r.fer.high, r.ber.value, r.ber.low, r.ber.high);
-}
-
-nb::tuple simulate_point(Context& context, const Simulation& simulation, double ebn0,
-                         const nb::callable& progress) {
-  const auto report = [&](const ErrorRates& so_far) {
-    const nb::gil_scoped_acquire gil;
-    progress(to_tuple(so_far));
-  };
-  return to_tuple(without_gil([&] { return simulate(context, simulation, ebn0, report); }));
-}
-
-void bind_simulation(nb::module_& module) {
-  bind_options(module, "TurboSimulation", read_simulation)
-      .def_ro("frames", &Simulation::frames)
-      .def_ro("frame_errors", &Simulation::frame_errors)
-      .def("check", check_simulation);
-  module.def("turbo_simulate", simulate_point);
-  using Errors = nb::ndarray<std::uint16_t, nb::c_contig, nb::device::cpu>;
-  def_without_gil(module, "turbo_simulate_frames",
-                  [](Context& context, const Simulation& simulation, double ebn0,
-                     std::uint64_t first, const Errors& errors) {
-                    simulate_frames(context, simulation, ebn0, first,
-                                    {errors.data(), errors.size()});
+void bind_modem(nb::module_& module) {
+  def_without_gil(module, "turbo_modulate",
+                  [](Context& context, const In& bits, std::uint32_t qm, const Out& symbols) {
+                    modulate(context, span_of<const std::uint8_t>(bits), qm,
+                             span_of<std::complex<float>>(symbols));
                   });
-  module.def("turbo_error_rates",
-             [](std::uint32_t k, double ebn0, std::uint64_t frames, const Errors& errors) {
-               return to_tuple(error_rates(k, ebn0, frames, {errors.data(), errors.size()}));
+  def_without_gil(module, "turbo_demodulate",
+                  [](Context& context, const In& symbols, float variance,
+                     const std::optional<In>& variances, std::uint32_t qm, const Out& soft) {
+                    demodulate(context, symbols_of(symbols, variance, variances), qm,
+                               span_of<float>(soft));
+                  });
+  def_without_gil(module, "turbo_scramble",
+                  [](Context& context, const In& bits, std::uint32_t c_init, const Out& scrambled) {
+                    scramble(context, span_of<const std::uint8_t>(bits), c_init,
+                             span_of<std::uint8_t>(scrambled), bits.shape(bits.ndim() - 1));
+                  });
+  def_without_gil(module, "turbo_descramble",
+                  [](Context& context, const In& scrambled, Reading reading, std::uint32_t c_init,
+                     const Out& soft) {
+                    with_soft(scrambled, reading, [&](const SoftBits& values) {
+                      descramble(context, values, c_init, span_of<float>(soft),
+                                 scrambled.shape(scrambled.ndim() - 1));
+                    });
+                  });
+  module.def("turbo_check_qm", check_qm);
+  module.def("turbo_scrambling_seed", scrambling_seed);
+  module.def("turbo_transport_block_size",
+             [](std::uint32_t mcs, std::uint32_t prb, std::string_view table) {
+               return transport_block_size(mcs, prb, parse_mcs_table(table));
              });
+  module.def("turbo_modulation_order", [](std::uint32_t mcs, std::string_view table) {
+    return modulation_order(mcs, parse_mcs_table(table));
+  });
+  module.def("turbo_data_symbols", data_symbols);
+  module.def("turbo_soft_buffer_size", [](std::uint32_t category, std::uint32_t codewords,
+                                          std::uint32_t processes, std::uint32_t layers) {
+    return soft_buffer_size({category, codewords, processes, layers});
+  });
 }
 
 }  // namespace
+
+SoftBits soft_of(const In& array, Reading reading) {
+  using Type = SoftBits::Type;
+  const std::size_t bytes = array.itemsize();
+  const Type byte = reading.hard ? Type::hard : Type::int8;
+  const Type integer = bytes == 1 ? byte : Type::int16;
+  const Type real = bytes == 4 ? Type::float32 : Type::float64;
+  SoftBits soft(array.data(), array.size(), bytes <= 2 ? integer : real, device_of(array));
+  soft.positive_is_one = reading.positive_is_one;
+  soft.surely_soft = reading.surely_soft;
+  return soft;
+}
+
+Symbols symbols_of(const In& symbols, float variance, const std::optional<In>& variances) {
+  return {span_of<const std::complex<float>>(symbols), variance,
+          variances ? span_of<const float>(*variances) : Span<const float>()};
+}
+
+void read_decoder(const Keywords& keywords, DecoderOptions& options) {
+  keywords.read("iterations", options.iterations);
+  keywords.read("early_stop", options.early_stop);
+  keywords.read("sub_blocks", options.sub_blocks);
+  keywords.read("warm_up", options.warm_up);
+  keywords.read("extrinsic_scale", options.extrinsic_scale);
+  keywords.read("method", options.method, parse_method);
+  keywords.read("second_try", options.second_try);
+  keywords.read("llr_unit", options.llr_unit);
+}
 
 void bind_turbo(nb::module_& module) {
   bind_settings(module);
   bind_blocks(module);
   bind_transport(module);
-  bind_simulation(module);
+  bind_modem(module);
+  bind_turbo_receiver(module);
+  bind_turbo_simulation(module);
 }
 
 }  // namespace warpcomb::python

@@ -2,29 +2,19 @@
 // spans into the host's. Steps may be queued; those that return something wait for the rest.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
+#include <vector>
 
 #include "core/memory/workspace.hpp"
-#include "turbo/common/channel.hpp"
+#include "turbo/common/flight.hpp"
 #include "turbo/common/qpp.hpp"
 #include "turbo/common/request.hpp"
+#include "turbo/common/subframe.hpp"
 #include "turbo/tuning.hpp"
 
 namespace warpcomb::turbo {
-
-/// How one block's frame meets its coded bits: coded bit e is the frame's value at
-/// ring[(start + e) % ring_size].
-struct Transfer {
-  const std::uint16_t* ring;
-  std::uint64_t frame;  ///< Offsets in the two arrays.
-  std::uint64_t coded;
-  std::uint32_t coded_bits;
-  std::uint16_t ring_size;
-  std::uint16_t start;
-  std::uint16_t k;
-  std::uint16_t filler;
-};
 
 /// A stretch of bits in one array, and a place in another.
 struct Extent {
@@ -34,7 +24,24 @@ struct Extent {
 };
 
 /// The engine's working arrays. Two that are in use together must differ.
-enum class Slot { message, blocks, frames, coded, received, soft, decided, checks, count };
+enum class Slot {
+  message,
+  blocks,
+  frames,
+  coded,
+  received,
+  soft,
+  decided,
+  checks,
+  // The link's own.
+  payloads,
+  numbers,
+  harq,
+  count
+};
+
+/// What a glance at some soft bits has seen.
+enum Sight : std::uint32_t { kSeenPositive = 1, kSeenNegative = 2, kMayHoldNan = 4 };
 
 /// It lasts as long as its context, and keeps its memory, so that a repeated call allocates
 /// nothing.
@@ -46,11 +53,18 @@ class Engine : public Workspace {
     return static_cast<T*>(reserve(slot, count * sizeof(T)));
   }
   virtual void finish() = 0;
+  /// Like send(), but may leave the copy queued: `from` must last until the next wait.
+  virtual void queue_send(const void* from, std::size_t bytes, void* to) { send(from, bytes, to); }
 
   /// These give the index of the first fault, or the size if there is none.
   virtual std::size_t find_nan(const SoftBits& soft) = 0;
   virtual std::size_t find_non_bit(const std::uint8_t* bits, std::size_t size) = 0;
   virtual std::size_t find_outside(const SoftBits& soft, double low, double high) = 0;
+  /// Gives the Sights of each array, so that only the doubtful need a call of their own. It may
+  /// miss a sign, and suspect a NaN.
+  virtual void glance(std::span<const SoftBits> /*arrays*/, std::span<std::uint32_t> sights) {
+    std::ranges::fill(sights, kMayHoldNan);
+  }
 
   /// Writes 1 - 2 * bit.
   virtual void soften(const std::uint8_t* bits, std::size_t size, std::int8_t* soft) = 0;
@@ -69,6 +83,16 @@ class Engine : public Workspace {
                        float* frames) = 0;
   /// Returns false if a frame holds a NaN. A GPU also takes a request in host memory.
   virtual bool decode(const Request& request) = 0;
+  /// Its soft bits hold no NaN. This waits.
+  virtual void decode(const Subframe& subframe) = 0;
+
+  virtual void modulate(const std::uint8_t* bits, std::size_t count, std::uint32_t qm,
+                        Pair* symbols) = 0;
+  /// For `count` codewords of `length` bits.
+  virtual void scramble(const std::uint8_t* bits, std::size_t count, std::size_t length,
+                        std::uint32_t c_init, std::uint8_t* scrambled) = 0;
+  /// Demaps and descrambles, as far as each needs it.
+  virtual void make_soft(std::span<const Codeword> codewords) = 0;
 
   /// The simulator's random bits, and its channel.
   virtual void draw(const Trial& trial, std::uint8_t* bits) = 0;
@@ -77,6 +101,12 @@ class Engine : public Workspace {
   virtual void compare(const Trial& trial, const std::uint8_t* sent, const std::uint8_t* decided,
                        std::uint16_t* errors) = 0;
 
+  /// The link's random payloads, and its way from coded bits to descrambled soft ones.
+  virtual void draw(const Flight& flight, std::uint8_t* payloads) = 0;
+  virtual void transmit(const Flight& flight, const std::uint8_t* coded, float* soft) = 0;
+  /// Writes whether each packed payload differs from the one that was drawn.
+  virtual void compare(const Flight& flight, const std::uint8_t* packed, std::uint8_t* differs) = 0;
+
  private:
   virtual void* reserve(Slot slot, std::size_t bytes) = 0;
 };
@@ -84,8 +114,11 @@ class Engine : public Workspace {
 Engine& cpu_engine(Context::State& context);
 Engine& cuda_engine(Context::State& context, int device);
 
+/// Writes a block's frame, in host memory. Returns the place from which it has only zeros. `sums`
+/// is working memory.
+std::size_t recover_on_host(const Recovery& block, Bfloat16* frame, std::vector<float>& sums);
+
 /// Method::reference and Method::scalar, for one frame in host memory. False if it holds a NaN.
-bool decode_by_reference(const Request& request, const Group& group, Place place);
-bool decode_by_scalars(const Request& request, const Group& group, Place place);
+bool decode_plainly(const Request& request, const Group& group, Place place);
 
 }  // namespace warpcomb::turbo

@@ -190,15 +190,14 @@ class SubBlockDecoder {
   std::vector<Metrics> marked_beta_;
 };
 
-}  // namespace
-
 bool decode_by_reference(const Request& request, const Group& group, Place place) {
   constexpr double kCertain = 0x1p40;  // Times the largest finite value.
   const std::uint32_t k = group.geometry.k;
   std::vector<double> frame(frame_size(k));
-  with_values(request.soft, [&](const auto* values) {
+  const Locator locate(k, request.storage);
+  with_frames(request.soft, request.storage, [&](const auto* values) {
     for (std::uint32_t i = 0; i < frame.size(); ++i)
-      frame[i] = static_cast<double>(values[place.frame + reorder(k, request.order, i)]);
+      frame[i] = static_cast<double>(values[place.frame + locate(i)]);
   });
   double largest = std::numeric_limits<double>::min();
   for (const double value : frame) {
@@ -240,7 +239,7 @@ bool decode_by_scalars(const Request& request, const Group& group, Place place) 
   const std::uint32_t k = group.geometry.k;
   std::vector<std::int8_t> levels(frame_size(k));
   std::vector<double> spare;
-  const Frame frame{request.soft, place.frame, k, request.order};
+  const Frame frame{request.soft, place.frame, k, request.storage};
   const Scaling scaling = quantise(frame, levels.data(), spare);
   if (scaling.has_nan) return false;
   SubBlockDecoder natural(levels.data(), group.geometry, 0, scaling.punctured);
@@ -253,13 +252,22 @@ bool decode_by_scalars(const Request& request, const Group& group, Place place) 
   });
   if (request.out.soft.size != 0)
     write_soft_output(frame, posterior.data(), scaling, request.out.soft.data + place.bits);
-  if (status.passed || !scaling.is_fragile || !request.schedule.second_try) return true;
+  const Schedule& schedule = request.schedule;
+  if (status.passed || !schedule.second_try || !(schedule.log_map || scaling.is_fragile))
+    return true;
 
   RetryEvidence evidence{};
   for (std::uint32_t i = 0; i < k; ++i) evidence.add(levels[i], input[i]);
-  if (WholeBlockMemory memory; evidence.calls_for_second_try(k, group.crc))
+  if (WholeBlockMemory memory; schedule.log_map || evidence.calls_for_second_try(k, group.crc))
     decode_whole_block(request, {k, group.crc}, place, scaling.unit, memory);
   return true;
+}
+
+}  // namespace
+
+bool decode_plainly(const Request& request, const Group& group, Place place) {
+  return request.options.method == Method::reference ? decode_by_reference(request, group, place)
+                                                     : decode_by_scalars(request, group, place);
 }
 
 }  // namespace warpcomb::turbo

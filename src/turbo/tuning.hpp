@@ -16,8 +16,13 @@ inline constexpr std::uint64_t kTaskBits = 16384;
 /// A GPU decodes a batch in pieces of so many waves, which are the tiles that run at once. Those
 /// from the host are short, since nothing overlaps the first one's transfer.
 inline constexpr std::uint64_t kResidentWaves = 8, kHostWaves = 1;
-/// Soft bits in a simulated batch: a CPU thread's stay in its cache, and a GPU's fill it many
-/// times.
+/// Coded values in a batch that is encoded or simulated: a CPU thread's stay in its cache, and a
+/// GPU's fill it many times.
 inline constexpr std::uint64_t kThreadValues = 1 << 18, kGpuValues = 1 << 27;
+/// The receiver's blocks stop at their CRC: it is expected to run so many iterations.
+inline constexpr double kReceiverIterations = 3;
+/// Its GPU takes a subframe in pieces of about so many bits, whose scratch, ten bytes for each,
+/// fits the memory that is kept between calls.
+inline constexpr std::uint64_t kSubframePieceBits = 40'000'000;
 
 }  // namespace warpcomb::turbo::tuning

@@ -31,6 +31,13 @@ void refuse(std::optional<std::string_view> likeness) {
 
 }  // namespace
 
+SoftBits SoftBits::part(std::size_t first, std::size_t count) const {
+  SoftBits some = *this;
+  some.data = static_cast<const std::byte*>(data) + first * value_bytes(*this);
+  some.size = count;
+  return some;
+}
+
 Call::Call(Context& context, std::initializer_list<int> devices)
     : context_(context.state()), engine_(&engine_for(context_, common_device(devices))) {
   run_.set_engine(engine_->name());
@@ -66,17 +73,20 @@ bool Call::may_be_unsigned(const SoftBits& soft) const {
   return (are_within(0, INFINITY) || are_within(-INFINITY, 0)) && !are_within(low, low);
 }
 
-SoftBits Call::admit(const SoftBits& soft, Arrangement arrangement,
-                     const std::function<std::size_t(std::size_t)>& length) const {
+SoftBits Call::admit(const SoftBits& soft, Arrangement arrangement, const Lengths& length) const {
+  check_signs(soft, arrangement, length);
+  if (soft.type != SoftBits::Type::hard) return soft;
+  auto* softened = engine_->memory<std::int8_t>(Slot::received, soft.size);
+  engine_->soften(static_cast<const std::uint8_t*>(soft.data), soft.size, softened);
+  return Span(softened, soft.size, soft.device);
+}
+
+void Call::check_signs(const SoftBits& soft, Arrangement arrangement, const Lengths& length) const {
   if (soft.type == SoftBits::Type::hard) {
     if (soft.positive_is_one) throw Error("hard decisions have no sign that could be reversed");
-    const Span bits(static_cast<const std::uint8_t*>(soft.data), soft.size, soft.device);
-    check_bits(bits);
-    auto* softened = engine_->memory<std::int8_t>(Slot::received, bits.size);
-    engine_->soften(bits.data, bits.size, softened);
-    return Span(softened, bits.size, soft.device);
+    return check_bits({static_cast<const std::uint8_t*>(soft.data), soft.size, soft.device});
   }
-  if (soft.surely_soft || !may_be_unsigned(soft)) return soft;
+  if (soft.surely_soft || !may_be_unsigned(soft)) return;
   check_no_nan(soft);
   std::vector<std::byte> fetched;
   SoftBits on_host = soft;
@@ -87,7 +97,6 @@ SoftBits Call::admit(const SoftBits& soft, Arrangement arrangement,
   for (std::size_t i = 0, first = 0; first < soft.size; first += length(i++)) {
     refuse(diagnose_unsigned(on_host, first, length(i), arrangement));
   }
-  return soft;
 }
 
 void Call::decode(const Request& request) {
@@ -116,7 +125,7 @@ void Call::decode_those_not_passed(const Request& request) {
     return Span(engine_->memory<T>(slot, count), count, engine_->device());
   };
   const Decoded own{memory(Slot::decided, out.bits), open.status, memory(Slot::soft, out.soft)};
-  decode_all({request.soft, request.order, open.blocks, open.blocks.size(), own, request.options,
+  decode_all({request.soft, request.storage, open.blocks, open.blocks.size(), own, request.options,
               request.schedule, open.starts});
 
   for (auto next = open.status.begin(); Status& status : out.status) {
@@ -133,20 +142,14 @@ void Call::decode_those_not_passed(const Request& request) {
 void Call::decode_all(const Request& request) {
   if (request.count == 0) return;
   const auto estimate = [&request] {
-    using namespace tuning;
-    const double iterations = request.schedule.iterations;
-    const double work = static_cast<double>(request.out.bits.size) * iterations;
-    return Estimate{static_cast<double>(request.soft.size * value_bytes(request.soft)),
-                    work * kCpuSeconds, work * kGpuSeconds + iterations * kGpuIterationSeconds};
+    return estimate_decoding(request.soft.size * value_bytes(request.soft), request.out.bits.size,
+                             request.schedule.iterations);
   };
   const Method method = request.options.method;
-  const Job job{engine_->device(), method == Method::automatic ? Runs::anywhere : Runs::on_cpu,
-                estimate};
+  const Job job{engine_->device(), runs_of(method), estimate};
   const bool is_clean = run_.dispatch(job, [&](int device) {
     Engine& decoder = engine_for(context_, device);
-    run_.set_engine(method == Method::automatic ? decoder.name()
-                    : method == Method::scalar  ? "scalar"
-                                                : "reference");
+    name_run(decoder, method);
     return device == Bytes::kHost && job.device != device ? decode_host_copy(request)
                                                           : decoder.decode(request);
   });
@@ -169,9 +172,27 @@ bool Call::decode_host_copy(Request request) const {
   return is_clean;
 }
 
+void Call::name_run(const Engine& decoder, Method method) {
+  run_.set_engine(is_fast(method)            ? decoder.name()
+                  : method == Method::scalar ? "scalar"
+                                             : "reference");
+}
+
 void Call::finish(std::uint64_t bytes) {
   engine_->finish();
   run_.set_bytes(bytes);
+}
+
+Estimate estimate_decoding(std::uint64_t bytes, std::uint64_t bits, double iterations) {
+  using namespace tuning;
+  const double work = static_cast<double>(bits) * iterations;
+  return {static_cast<double>(bytes), work * kCpuSeconds,
+          work * kGpuSeconds + iterations * kGpuIterationSeconds};
+}
+
+void check_qm(std::uint32_t qm) {
+  if (qm == 0 || qm > 10 || (qm != 1 && qm % 2 != 0))
+    throw Error(fmt::format("Qm must be 1, 2, 4, 6, 8 or 10 bits in a symbol, not {}", qm));
 }
 
 std::size_t count_units(std::string_view what, std::size_t size, std::string_view units,

@@ -20,19 +20,29 @@ class Call {
 
   [[nodiscard]] Engine& engine() const { return *engine_; }
   [[nodiscard]] Context::State& context() const { return context_; }
+  /// The coded values in a batch that suits the engine.
+  [[nodiscard]] std::uint64_t batch_values() const {
+    return engine_->device() == Bytes::kHost ? tuning::kThreadValues * context_.threads.count()
+                                             : tuning::kGpuValues;
+  }
 
   /// These throw, naming the first fault.
   void check_bits(Span<const std::uint8_t> bits) const;
   void check_no_nan(const SoftBits& soft) const;
 
-  /// Returns soft bits for hard decisions, and others as they are. Throws if they look like bits or
-  /// probabilities. length(i) is that of the i-th transmission or frame in them.
+  /// Gives the length of the i-th transmission or frame among some soft bits.
+  using Lengths = std::function<std::size_t(std::size_t)>;
+  /// Throws if soft bits look like bits or probabilities, or if hard decisions do not.
+  void check_signs(const SoftBits& soft, Arrangement arrangement, const Lengths& length) const;
+  /// Checks that, and returns soft bits for hard decisions, and others as they are.
   [[nodiscard]] SoftBits admit(const SoftBits& soft, Arrangement arrangement,
-                               const std::function<std::size_t(std::size_t)>& length) const;
+                               const Lengths& length) const;
 
   /// Runs the decoder, on the GPU too if the data is on the host and that is quicker.
   void decode(const Request& request);
 
+  /// Records what decoded.
+  void name_run(const Engine& decoder, Method method);
   /// Waits for the work. `bytes` is the size of the input.
   void finish(std::uint64_t bytes);
 
@@ -46,6 +56,10 @@ class Call {
   Run run_{context_, 0};
   Engine* engine_;
 };
+
+inline Runs runs_of(Method method) { return is_fast(method) ? Runs::anywhere : Runs::on_cpu; }
+/// For so many bytes of soft bits, which hold so many bits.
+Estimate estimate_decoding(std::uint64_t bytes, std::uint64_t bits, double iterations);
 
 /// How many `units` of `each` elements the array called `what` holds. Throws if some are left over.
 std::size_t count_units(std::string_view what, std::size_t size, std::string_view units,

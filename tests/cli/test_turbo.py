@@ -281,7 +281,7 @@ def test_a_file_longer_than_a_batch(cli):
         ("encode -K 40", "a.bits", bytes(50), "such as 40 or 80"),
         ("encode -K 40", "a.bits", b"01" * 20 + b"\r\n", "looks like text"),
         ("encode -K 40 --payload-bits 16", "a.bits", b"", "either -K"),
-        ("encode --payload-bits 16 --coded-bits 96", "a.bits", bytes(20), "expected 16 bits"),
+        ("encode --payload-bits 16 --coded-bits 96", "a.bits", bytes(20), "such as 16 or 32"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

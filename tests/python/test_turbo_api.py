@@ -155,7 +155,9 @@ def test_the_waterfall_is_where_it_was_published():
 
 
 def test_c_example():
-    assert subprocess.check_output(["example_turbo"]) == b"rv 0: NACK\nrv 2: ACK\n"
+    assert subprocess.check_output(["example_turbo"]) == (
+        b"1000 bits, rv 0: ACK\n12960 bits, rv 0: NACK\n12960 bits, rv 2: ACK\n"
+    )
 
 
 @pytest.mark.gpu

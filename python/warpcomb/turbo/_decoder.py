@@ -1,6 +1,6 @@
 """The decoder's settings and results."""
 
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,9 @@ class Options(TypedDict, total=False):
     sub_blocks: a divisor of K; by default, pieces of up to 128 bits.
     warm_up: steps beside each sub-block; by default 16, and 64 above rate 2/3.
     extrinsic_scale: from 1/32 to 1; by default it rises with the iterations.
-    method: "auto", "scalar" (the same bits, slowly) or "reference" (whole blocks in float64).
+    method: "auto", "log-map" (then Log-MAP for each block that has not passed a CRC), "scalar" (the
+        same bits as "auto", slowly) or "reference" (whole blocks in float64).
+    llr_unit: for Log-MAP, the soft bit that is a log-likelihood ratio of 1; 1 by default.
     second_try: whether a block is decoded again, whole and in floats, if bytes or sub-blocks may be
         why it failed; True by default.
     """
@@ -28,6 +30,10 @@ class Options(TypedDict, total=False):
     extrinsic_scale: float | None
     method: str
     second_try: bool
+    llr_unit: float
+
+
+Given = TypeVar("Given", bound=Options)
 
 
 class Decoded(NamedTuple):
@@ -39,8 +45,8 @@ class Decoded(NamedTuple):
     soft: Any = None
 
 
-def checked(options: Options) -> Options:
-    for name in options.keys() - Options.__annotations__.keys():
+def checked(options: Given, kind: type[Options] = Options) -> Given:
+    for name in options.keys() - kind.__annotations__.keys():
         raise TypeError(f"unexpected keyword argument {name!r}")
     return options
 

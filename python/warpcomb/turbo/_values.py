@@ -13,9 +13,11 @@ from .._arrays import (
     is_writable,
     new_array,
     selected,
+    strided,
+    to_numpy,
     type_name,
 )
-from .._libraries import known
+from .._libraries import known, library_of
 
 Shape = tuple[int, ...]
 
@@ -43,6 +45,28 @@ def as_received(
 ) -> tuple[Any, _core.TurboReading]:
     reading = _core.TurboReading(bool(positive_is_one), bool(hard), bool(surely_soft))
     return as_bits(value) if hard else as_soft(value), reading
+
+
+def as_symbols(value: Any, noise_variance: Any) -> tuple[Any, float, Any]:
+    """Return the symbols, and either one variance and None, or 1 and a variance for each."""
+    array = contiguous(value)
+    if not type_name(array).startswith("complex"):
+        raise TypeError(f"symbols must be complex, not {type_name(array)}")
+    array, variances = as_type(array, "complex64"), strided(noise_variance)
+    if not type_name(variances).startswith(("int", "uint", "float")):
+        raise TypeError(f"the noise variance must be real, not {type_name(variances)}")
+    if variances.ndim == 0:
+        return array, float(variances), None
+    if library_of(variances) is not library_of(array):
+        variances = in_kind_of(array, to_numpy(variances))
+    shape, own = tuple(array.shape), tuple(variances.shape)
+    if len(own) > len(shape) or any(
+        a not in (1, b) for a, b in zip(own[::-1], shape[::-1], strict=False)
+    ):
+        raise ValueError(f"noise variances of the shape {own} do not fit symbols of {shape}")
+    with selected(array):
+        variances = library_of(array).module.broadcast_to(as_type(variances, "float32"), shape)
+    return array, 1.0, contiguous(variances)
 
 
 def check_result(array: Any, name: str, dtype: str, shape: Shape) -> Any:

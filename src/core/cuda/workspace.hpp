@@ -60,8 +60,6 @@ class OnGpu : public Engine {
  protected:
   Gpu& gpu_;
   Threads& threads_;
-
- private:
   /// A smaller copy is over before threads could fill a pinned stage for it.
   static constexpr std::size_t kMinStagedBytes = 4 << 20;
 };

@@ -87,6 +87,8 @@ class NumberWriter {
   void write(const std::vector<T>& values) {
     write_bytes({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)});
   }
+  /// Gives the array one dimension after all.
+  void flatten() { row_.reset(); }
   /// Writes all that is left, so that commit() cannot run out of disk.
   void finish();
   void commit();

@@ -16,9 +16,10 @@ void decode_blocks(Context& context, Request request, std::size_t bits) {
   if (out.soft.size != 0) check_size("the soft output", out.soft.size, bits);
   if (!out.status.empty() || out.keep_passed)
     check_size("the status", out.status.size(), request.count);
-  request.soft = call.admit(
-      request.soft, request.order == Order::streams ? Arrangement::streams : Arrangement::triplets,
-      [&](std::size_t i) { return frame_size(request.block(i).k); });
+  request.soft =
+      call.admit(request.soft,
+                 request.storage == Storage::streams ? Arrangement::streams : Arrangement::triplets,
+                 [&](std::size_t i) { return frame_size(request.block(i).k); });
   call.decode(request);
   call.finish(request.soft.size * value_bytes(request.soft));
 }
@@ -31,9 +32,11 @@ Crc parse_crc(std::string_view name) {
 }
 
 Method parse_method(std::string_view name) {
-  return parse_choice<Method>(
-      "method", name,
-      {{"auto", Method::automatic}, {"scalar", Method::scalar}, {"reference", Method::reference}});
+  return parse_choice<Method>("method", name,
+                              {{"auto", Method::automatic},
+                               {"scalar", Method::scalar},
+                               {"reference", Method::reference},
+                               {"log-map", Method::log_map}});
 }
 
 std::uint32_t crc(Context& context, Span<const std::uint8_t> bits, Crc kind) {
@@ -67,7 +70,8 @@ void decode(Context& context, const SoftBits& frames, Block block, const Decoded
   const Geometry geometry(block.k, options);
   const std::size_t count =
       count_units("the soft bits", frames.size, "frames", frame_size(block.k));
-  decode_blocks(context, {frames, order, {&block, 1}, count, out, options, Schedule(options)},
+  decode_blocks(context,
+                {frames, storage_of(order), {&block, 1}, count, out, options, Schedule(options)},
                 count * geometry.k);
 }
 
@@ -79,7 +83,8 @@ void decode(Context& context, const SoftBits& frames, std::span<const Block> blo
     bits += block.k;
   }
   check_size("the soft bits", frames.size, 3 * bits + blocks.size() * frame_size(0));
-  decode_blocks(context, {frames, order, blocks, blocks.size(), out, options, Schedule(options)},
+  decode_blocks(context,
+                {frames, storage_of(order), blocks, blocks.size(), out, options, Schedule(options)},
                 bits);
 }
 

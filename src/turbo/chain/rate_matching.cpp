@@ -7,19 +7,16 @@
 namespace warpcomb::turbo {
 namespace {
 
-constexpr std::uint32_t kColumns = 32;
+constexpr std::uint32_t kMaxLayers = 8;
 constexpr std::size_t kMaxRings = 512;  // Standard payloads have no filler, and need 188.
-
-std::uint32_t reverse_column(std::uint32_t column) {
-  std::uint32_t reversed = 0;
-  for (std::uint32_t bit = 1; bit < kColumns; bit <<= 1)
-    reversed = reversed << 1 | ((column & bit) != 0 ? 1 : 0);
-  return reversed;
-}
 
 void check_sizes(const RateMatching& matching) {
   check_block_size(matching.k);
   check_coded_bits(matching.coded_bits);
+}
+
+void check_redundancy_version(std::uint32_t rv) {
+  if (rv > 3) throw Error(fmt::format("the redundancy version must be from 0 to 3, not {}", rv));
 }
 
 }  // namespace
@@ -62,8 +59,7 @@ const std::uint16_t* Transfers::places_on_device(CircularBuffer& ring) const {
 }
 
 void Transfers::add(const RateMatching& matching, std::uint32_t filler, std::size_t count) {
-  if (matching.rv > 3)
-    throw Error(fmt::format("the redundancy version must be from 0 to 3, not {}", matching.rv));
+  check_redundancy_version(matching.rv);
   CircularBuffer& ring = rings_.try_emplace({matching.k, filler}, matching.k, filler).first->second;
   const std::uint32_t whole = 3 * kColumns * ring.rows;
   const std::uint32_t usable =
@@ -84,8 +80,41 @@ void Transfers::add(const RateMatching& matching, std::uint32_t filler, std::siz
   }
 }
 
+void check_transmission(const Transmission& t) {
+  const Segmentation cut(t.block.payload_bits);
+  check_qm(t.qm);
+  if (t.layers == 0 || t.layers > kMaxLayers) {
+    throw Error(fmt::format("the layers must be from 1 to {}, not {}", kMaxLayers, t.layers));
+  }
+  const std::uint32_t unit = t.qm * t.layers;
+  check_coded_bits(t.coded_bits);
+  if (t.coded_bits % unit != 0) {
+    throw Error(
+        fmt::format("there are G = {} coded bits, but expected a multiple of Qm * layers = {}",
+                    t.coded_bits, unit));
+  }
+  if (t.block.soft_buffer != 0 && t.block.soft_buffer < cut.blocks) {
+    throw Error(fmt::format("a soft buffer of {} is too small for {} code blocks",
+                            t.block.soft_buffer, cut.blocks));
+  }
+  check_redundancy_version(t.rv);
+}
+
+void Transfers::add(const Transmission& t) {
+  check_transmission(t);
+  const Segmentation cut(t.block.payload_bits);
+  const std::uint32_t unit = t.qm * t.layers;
+  const std::uint32_t symbols = t.coded_bits / unit;
+  for (std::uint32_t block = 0; block < cut.blocks; ++block) {
+    const std::uint32_t extra = block >= cut.blocks - symbols % cut.blocks ? 1 : 0;
+    add({cut.k(block), unit * (symbols / cut.blocks + extra), t.rv,
+         t.block.soft_buffer / cut.blocks},
+        block == 0 ? cut.filler : 0, 1);
+  }
+}
+
 void combine_checked(const Call& call, const SoftBits& received, const Transfers& transfers,
-                     Span<float> frames, const std::function<std::size_t(std::size_t)>& length) {
+                     Span<float> frames, const Call::Lengths& length) {
   check_size("the received soft bits", received.size, transfers.coded_size());
   check_size("the buffer", frames.size, transfers.frames_size());
   const SoftBits soft = call.admit(received, Arrangement::as_sent, length);

@@ -17,6 +17,8 @@ class Transfers {
 
   /// Adds `count` blocks alike. Throws if `matching` is not legal.
   void add(const RateMatching& matching, std::uint32_t filler, std::size_t count);
+  /// Adds the code blocks of a transport block, likewise.
+  void add(const Transmission& transmission);
   /// Leaves a gap after the frames so far.
   void skip(std::size_t values) { frames_size_ += values; }
 
@@ -47,6 +49,6 @@ class Transfers {
 /// Checks the sizes and the values, and only then adds `received` to `frames`. length(i) is that of
 /// the i-th transmission.
 void combine_checked(const Call& call, const SoftBits& received, const Transfers& transfers,
-                     Span<float> frames, const std::function<std::size_t(std::size_t)>& length);
+                     Span<float> frames, const Call::Lengths& length);
 
 }  // namespace warpcomb::turbo

@@ -1,215 +1,15 @@
-// Transport blocks: CRCs, segmentation and concatenation (TS 36.212, 5.1.1, 5.1.2 and 5.1.5).
+#include "turbo/chain/transport.hpp"
+
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "turbo/chain/rate_matching.hpp"
 #include "turbo/common/crc.hpp"
 
 namespace warpcomb::turbo {
-namespace {
-
-constexpr std::uint32_t kMaxPayloadBits = 1 << 24;
-constexpr std::uint32_t kMaxLayers = 8;
-
-// After its frames, a HARQ buffer records the code blocks that have passed: a Tag for each, and
-// then all their bits, one to a byte. The soft bits stay as they are, so nothing is lost if the
-// transport block's own CRC then fails.
-
-/// A block's tag, in the bits of a float. Zeros, and any sum or multiple of tags, mean "not
-/// passed".
-class Tag {
- public:
-  Tag() = default;
-
-  /// The reference judges the other methods, so it neither sees their passes nor lends them its
-  /// own.
-  [[nodiscard]] bool has_passed(Method method) const {
-    return is_valid() && (word_ & flag(method)) != 0;
-  }
-  [[nodiscard]] Status status() const { return {static_cast<std::uint8_t>(word_), true}; }
-
-  void pass(Method method, Status status) {
-    word_ = kMark | (is_valid() ? word_ & kFlags : 0) | flag(method) | status.iterations;
-  }
-
- private:
-  static constexpr std::uint32_t kMark = 0x2F5AC400;  // About 2e-10.
-  static constexpr std::uint32_t kFlags = 0x300;
-
-  static std::uint32_t flag(Method method) { return method == Method::reference ? 0x200 : 0x100; }
-  [[nodiscard]] bool is_valid() const { return word_ >> 10 == kMark >> 10; }
-
-  std::uint32_t word_ = 0;
-};
-
-/// In floats. A multiple of four keeps the next buffer's frames aligned for a GPU's widest loads.
-std::size_t record_size(std::size_t blocks, std::size_t bits) {
-  return round_up<std::size_t>(blocks + bits / sizeof(float), 4);
-}
-
-/// The code blocks of transport blocks laid end to end. A message is a payload and its CRC.
-struct Layout {
-  static Layout& start(const Call& call) {
-    auto& layout = call.context().scratch.get<Layout>();
-    layout.blocks.clear();
-    layout.starts.clear();
-    for (auto* list : {&layout.contents, &layout.messages, &layout.payloads, &layout.tag_places,
-                       &layout.recorded})
-      list->clear();
-    layout.bits_size = layout.buffers_size = layout.messages_size = layout.payloads_size = 0;
-    return layout;
-  }
-
-  void add(std::uint32_t payload_bits) {
-    const Segmentation cut(payload_bits);
-    messages.push_back({messages_size, payload_bits + kCrcBits, messages.size() * kCrcBits});
-    payloads.push_back({messages_size, payload_bits, payloads_size});
-    payloads_size += payload_bits;
-    const std::uint64_t record = (buffers_size + cut.frames_size()) * sizeof(float);
-    tag_places.push_back({record, cut.blocks * sizeof(Tag), blocks.size() * sizeof(Tag)});
-    std::uint64_t recorded_at = record + cut.blocks * sizeof(Tag);
-    for (std::uint64_t block = 0, start = buffers_size; block < cut.blocks; ++block) {
-      const std::uint32_t k = cut.k(block);
-      const std::uint32_t filler = block == 0 ? cut.filler : 0;
-      const std::uint32_t size = k - filler - (cut.blocks > 1 ? kCrcBits : 0);
-      blocks.push_back({k, cut.blocks > 1 ? Crc::crc24b : Crc::crc24a});
-      starts.push_back(start);
-      contents.push_back({bits_size + filler, size, messages_size});
-      recorded.push_back({recorded_at, k, bits_size});
-      start += frame_size(k);
-      recorded_at += k;
-      bits_size += k;
-      messages_size += size;
-    }
-    buffers_size += cut.buffer_size();
-  }
-
-  std::vector<Block> blocks;
-  std::vector<std::uint64_t> starts;  // Of their frames, in the HARQ buffers.
-  std::vector<Extent> contents;       // From the blocks to the messages.
-  std::vector<Extent> messages;       // From the messages to their remainders.
-  std::vector<Extent> payloads;       // From the messages to the payloads.
-  std::vector<Extent> tag_places;     // From the buffers' bytes to `tags`.
-  std::vector<Extent> recorded;       // From the buffers' bytes to the blocks.
-  std::size_t bits_size = 0;
-  std::size_t buffers_size = 0;
-  std::size_t messages_size = 0;
-  std::size_t payloads_size = 0;
-
-  std::vector<Tag> tags;
-  std::vector<Extent> spare;
-  std::vector<Status> status;
-  std::vector<std::byte> remainders;
-};
-
-void add_transfers(const Transmission& t, Transfers& transfers) {
-  const Segmentation cut(t.block.payload_bits);
-  if (t.qm == 0 || t.qm > 10 || (t.qm != 1 && t.qm % 2 != 0)) {
-    throw Error(fmt::format("Qm must be 1, 2, 4, 6, 8 or 10 bits in a symbol, not {}", t.qm));
-  }
-  if (t.layers == 0 || t.layers > kMaxLayers) {
-    throw Error(fmt::format("the layers must be from 1 to {}, not {}", kMaxLayers, t.layers));
-  }
-  const std::uint32_t unit = t.qm * t.layers;
-  check_coded_bits(t.coded_bits);
-  if (t.coded_bits % unit != 0) {
-    throw Error(
-        fmt::format("there are G = {} coded bits, but expected a multiple of Qm * layers = {}",
-                    t.coded_bits, unit));
-  }
-  if (t.block.soft_buffer != 0 && t.block.soft_buffer < cut.blocks) {
-    throw Error(fmt::format("a soft buffer of {} is too small for {} code blocks",
-                            t.block.soft_buffer, cut.blocks));
-  }
-  const std::uint32_t symbols = t.coded_bits / unit;
-  for (std::uint32_t block = 0; block < cut.blocks; ++block) {
-    const std::uint32_t extra = block >= cut.blocks - symbols % cut.blocks ? 1 : 0;
-    transfers.add({cut.k(block), unit * (symbols / cut.blocks + extra), t.rv,
-                   t.block.soft_buffer / cut.blocks},
-                  block == 0 ? cut.filler : 0, 1);
-  }
-  transfers.skip(cut.buffer_size() - cut.frames_size());
-}
-
-Extent reversed(Extent extent) { return {extent.to, extent.size, extent.from}; }
-
-/// Returns the code blocks of one payload, each complete with its filler and CRC.
-const std::uint8_t* segment(const Call& call, Span<const std::uint8_t> payload) {
-  Engine& engine = call.engine();
-  Layout& layout = Layout::start(call);
-  layout.add(static_cast<std::uint32_t>(payload.size));
-  auto* message = engine.memory<std::uint8_t>(Slot::message, layout.messages_size);
-  engine.copy_extents(payload.data, layout.payloads, message);
-  engine.write_crcs(message, std::array{Extent{0, payload.size, payload.size}}, Crc::crc24a,
-                    message);
-
-  auto* blocks = engine.memory<std::uint8_t>(Slot::blocks, layout.bits_size);
-  engine.fill(blocks, layout.contents[0].from, 0);
-  layout.spare.clear();
-  for (const Extent& content : layout.contents) layout.spare.push_back(reversed(content));
-  engine.copy_extents(message, layout.spare, blocks);
-  if (layout.blocks.size() == 1) return blocks;
-  for (Extent& content : layout.contents) content.to = content.from + content.size;
-  engine.write_crcs(blocks, layout.contents, Crc::crc24b, blocks);
-  return blocks;
-}
-
-/// Joins the decoded blocks into payloads, and leaves the messages' remainders in `layout`.
-void join(Engine& engine, Layout& layout, const std::uint8_t* blocks, std::uint8_t* payloads) {
-  auto* messages = engine.memory<std::uint8_t>(Slot::message, layout.messages_size);
-  layout.remainders.resize(layout.messages.size() * kCrcBits);
-  auto* remainders = engine.memory<std::uint8_t>(Slot::checks, layout.remainders.size());
-  engine.copy_extents(blocks, layout.contents, messages);
-  engine.write_crcs(messages, layout.messages, Crc::crc24a, remainders);
-  engine.copy_extents(messages, layout.payloads, payloads);
-  engine.receive(remainders, layout.remainders.size(), layout.remainders.data());
-}
-
-/// Gives the code blocks that have passed before their `bits` and `status`, and fails the others.
-void recall(Engine& engine, Layout& layout, const std::uint8_t* buffers, Method method,
-            std::uint8_t* bits, std::span<Status> status) {
-  layout.tags.resize(layout.blocks.size());
-  auto* tags = engine.memory<std::uint8_t>(Slot::checks, layout.tags.size() * sizeof(Tag));
-  engine.copy_extents(buffers, layout.tag_places, tags);
-  engine.receive(tags, std::span(layout.tags).size_bytes(), layout.tags.data());
-  layout.spare.clear();
-  for (std::size_t i = 0; i < status.size(); ++i) {
-    status[i] = layout.tags[i].has_passed(method) ? layout.tags[i].status() : Status{};
-    if (status[i].passed) layout.spare.push_back(layout.recorded[i]);
-  }
-  engine.copy_extents(buffers, layout.spare, bits);
-}
-
-/// Records the code blocks that have just passed. If all of a transport block's have and it has
-/// not, one of them is wrong, and its record is cleared.
-void record(Engine& engine, Layout& layout, std::uint8_t* buffers, Method method,
-            const std::uint8_t* bits, std::span<const Status> code_blocks,
-            std::span<const Status> transport_blocks) {
-  layout.spare.clear();
-  for (std::size_t i = 0, block = 0; i < transport_blocks.size(); ++i) {
-    const auto own = code_blocks.subspan(block, layout.tag_places[i].size / sizeof(Tag));
-    const bool is_false = !transport_blocks[i].passed && std::ranges::all_of(own, &Status::passed);
-    for (const Status status : own) {
-      if (Tag& tag = layout.tags[block]; is_false) {
-        tag = {};
-      } else if (status.passed && !tag.has_passed(method)) {
-        tag.pass(method, status);
-        layout.spare.push_back(reversed(layout.recorded[block]));
-      }
-      ++block;
-    }
-    layout.tag_places[i] = reversed(layout.tag_places[i]);
-  }
-  engine.copy_extents(bits, layout.spare, buffers);
-  auto* tags = engine.memory<std::uint8_t>(Slot::checks, layout.tags.size() * sizeof(Tag));
-  engine.send(layout.tags.data(), std::span(layout.tags).size_bytes(), tags);
-  engine.copy_extents(tags, layout.tag_places, buffers);
-}
-
-}  // namespace
 
 Segmentation::Segmentation(std::uint32_t payload_bits) {
+  constexpr std::uint32_t kMaxPayloadBits = 1 << 24;
   if (payload_bits == 0 || payload_bits > kMaxPayloadBits) {
     throw Error(fmt::format("a payload must have from 1 to {} bits, not {}", kMaxPayloadBits,
                             payload_bits));
@@ -232,82 +32,94 @@ std::size_t Segmentation::frames_size() const {
   return short_blocks * frame_size(short_k) + (blocks - short_blocks) * frame_size(long_k);
 }
 
-std::size_t Segmentation::buffer_size() const {
-  return frames_size() +
-         record_size(blocks, short_blocks * short_k + (blocks - short_blocks) * long_k);
+template <class Size>
+std::size_t TransportEncoder::start(std::size_t index, std::uint32_t block,
+                                    const Size& size) const {
+  const std::size_t shorts = cut_.short_blocks;
+  if (block < shorts) return (index * shorts + block) * size(cut_.short_k);
+  return count_ * shorts * size(cut_.short_k) +
+         (index * (cut_.blocks - shorts) + block - shorts) * size(cut_.long_k);
 }
 
-void encode(Context& context, Span<const std::uint8_t> payload, const Transmission& transmission,
+/// Returns the code blocks, each complete with its filler and CRC.
+const std::uint8_t* TransportEncoder::segment(Engine& engine, const std::uint8_t* payloads,
+                                              std::uint32_t payload_bits) {
+  const std::size_t message_size = payload_bits + kCrcBits;
+  auto* messages = engine.memory<std::uint8_t>(Slot::message, count_ * message_size);
+  extents_.clear();
+  for (std::size_t i = 0; i < count_; ++i)
+    extents_.push_back({i * payload_bits, payload_bits, i * message_size});
+  engine.copy_extents(payloads, extents_, messages);
+  for (Extent& extent : extents_) extent.to += extent.size;
+  engine.write_crcs(payloads, extents_, Crc::crc24a, messages);
+
+  const std::size_t bits = start(count_, cut_.short_blocks, std::identity{});
+  auto* blocks = engine.memory<std::uint8_t>(Slot::blocks, bits);
+  if (cut_.filler != 0) engine.fill(blocks, bits, 0);
+  extents_.clear();
+  for (std::size_t i = 0, from = 0; i < count_; ++i) {
+    for (std::uint32_t block = 0; block < cut_.blocks; ++block) {
+      const std::uint32_t filler = block == 0 ? cut_.filler : 0;
+      const std::uint32_t size = cut_.k(block) - filler - (cut_.blocks > 1 ? kCrcBits : 0);
+      extents_.push_back({from, size, start(i, block, std::identity{}) + filler});
+      from += size;
+    }
+  }
+  engine.copy_extents(messages, extents_, blocks);
+  if (cut_.blocks == 1) return blocks;
+  for (Extent& extent : extents_) extent.to += extent.size;
+  engine.write_crcs(messages, extents_, Crc::crc24b, blocks);
+  return blocks;
+}
+
+TransportEncoder& TransportEncoder::encode(const Call& call, const std::uint8_t* payloads,
+                                           std::size_t count, std::uint32_t payload_bits) {
+  auto& encoder = call.context().scratch.get<TransportEncoder>();
+  const Segmentation cut = encoder.cut_ = Segmentation(payload_bits);
+  encoder.count_ = count;
+  Engine& engine = call.engine();
+  const std::uint8_t* blocks = encoder.segment(engine, payloads, payload_bits);
+  auto* frames = engine.memory<std::uint8_t>(Slot::frames, count * cut.frames_size());
+  const std::size_t shorts = count * cut.short_blocks;
+  if (shorts != 0) engine.encode(blocks, qpp_of(cut.short_k), shorts, Order::streams, frames);
+  engine.encode(blocks + shorts * cut.short_k, qpp_of(cut.long_k), count * cut.blocks - shorts,
+                Order::streams, frames + shorts * frame_size(cut.short_k));
+  encoder.frames_ = frames;
+  return encoder;
+}
+
+void TransportEncoder::select(Engine& engine, const Transfers& one,
+                              std::span<const std::uint32_t> chosen, std::uint8_t* coded) {
+  transfers_.clear();
+  for (std::size_t i = 0; i < (chosen.empty() ? count_ : chosen.size()); ++i) {
+    for (std::uint32_t block = 0; block < cut_.blocks; ++block) {
+      Transfer& transfer = transfers_.emplace_back(one.list()[block]);
+      transfer.frame = start(chosen.empty() ? i : chosen[i], block, frame_size);
+      transfer.coded += i * one.coded_size();
+    }
+  }
+  engine.select(frames_, transfers_, coded);
+}
+
+void encode(Context& context, Span<const std::uint8_t> payloads, const Transmission& transmission,
             Span<std::uint8_t> coded) {
-  Call call(context, {payload.device, coded.device});
+  Call call(context, {payloads.device, coded.device});
   Transfers& transfers = Transfers::start(call);
-  add_transfers(transmission, transfers);
-  check_size("the payload", payload.size, transmission.block.payload_bits);
-  check_size("the coded bits", coded.size, transmission.coded_bits);
-  call.check_bits(payload);
-
-  Engine& engine = call.engine();
-  const Segmentation cut(transmission.block.payload_bits);
-  const std::uint8_t* blocks = segment(call, payload);
-  auto* frames = engine.memory<std::uint8_t>(Slot::frames, cut.frames_size());
-  if (cut.short_blocks != 0)
-    engine.encode(blocks, qpp_of(cut.short_k), cut.short_blocks, Order::streams, frames);
-  engine.encode(blocks + std::size_t{cut.short_blocks} * cut.short_k, qpp_of(cut.long_k),
-                cut.blocks - cut.short_blocks, Order::streams,
-                frames + cut.short_blocks * frame_size(cut.short_k));
-  engine.select(frames, transfers.list(), coded.data);
-  call.finish(payload.size);
-}
-
-void combine(Context& context, const SoftBits& received,
-             std::span<const Transmission> transmissions, Span<float> buffers) {
-  Call call(context, {received.device, buffers.device});
-  Transfers& transfers = Transfers::start(call);
-  for (const Transmission& transmission : transmissions) add_transfers(transmission, transfers);
-  combine_checked(call, received, transfers, buffers,
-                  [&](std::size_t i) { return transmissions[i].coded_bits; });
-  call.finish(received.size * value_bytes(received));
-}
-
-void decode(Context& context, const HarqBuffers& harq, std::span<const TransportBlock> blocks,
-            Span<std::uint8_t> payloads, std::span<Status> status, const DecoderOptions& options,
-            std::span<Status> code_blocks) {
-  const Span<const float> buffers = harq.values;
-  Call call(context, {buffers.device, payloads.device});
-  Layout& layout = Layout::start(call);
-  for (const TransportBlock& block : blocks) layout.add(block.payload_bits);
-  check_size("the buffer", buffers.size, layout.buffers_size);
-  check_size("the payload", payloads.size, layout.payloads_size);
-  check_size("the status", status.size(), blocks.size());
-  if (code_blocks.empty()) {
-    layout.status.resize(layout.blocks.size());
-    code_blocks = layout.status;
+  transfers.add(transmission);
+  const std::uint32_t payload_bits = transmission.block.payload_bits;
+  const std::size_t count = std::max<std::size_t>(payloads.size / payload_bits, 1);
+  check_size("the payload", payloads.size, count * payload_bits);
+  check_size("the coded bits", coded.size, count * transmission.coded_bits);
+  call.check_bits(payloads);
+  // In batches, whose working arrays stay in the CPU's caches or in the GPU's kept memory.
+  const std::size_t values = call.batch_values();
+  const std::size_t batch = ceil_div(values, Segmentation(payload_bits).frames_size());
+  for (std::size_t first = 0; first < count; first += batch) {
+    TransportEncoder::encode(call, payloads.data + first * payload_bits,
+                             std::min(batch, count - first), payload_bits)
+        .select(call.engine(), transfers, {}, coded.data + first * transmission.coded_bits);
   }
-  check_size("the status of the code blocks", code_blocks.size(), layout.blocks.size());
-
-  Engine& engine = call.engine();
-  const Schedule schedule(options);
-  if (blocks.empty()) return call.finish(0);
-  const Span<std::uint8_t> bits(engine.memory<std::uint8_t>(Slot::blocks, layout.bits_size),
-                                layout.bits_size, engine.device());
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(buffers.data);
-  recall(engine, layout, bytes, options.method, bits.data, code_blocks);
-  call.decode({buffers, Order::streams, layout.blocks, layout.blocks.size(),
-               Decoded{bits, code_blocks, {}, true}, options, schedule, layout.starts});
-  join(engine, layout, bits.data, payloads.data);
-  for (std::size_t i = 0, first = 0; i < blocks.size(); ++i) {
-    const auto remainder = std::span(layout.remainders).subspan(i * kCrcBits, kCrcBits);
-    const auto own = code_blocks.subspan(first, layout.tag_places[i].size / sizeof(Tag));
-    status[i] = {
-        std::ranges::max(own, {}, &Status::iterations).iterations,
-        std::ranges::all_of(own, &Status::passed) && std::ranges::max(remainder) == std::byte{0}};
-    first += own.size();
-  }
-  if (harq.is_writable) {
-    record(engine, layout, const_cast<std::uint8_t*>(bytes), options.method, bits.data, code_blocks,
-           status);
-  }
-  call.finish(buffers.size * sizeof(float));
+  call.finish(payloads.size);
 }
 
 }  // namespace warpcomb::turbo

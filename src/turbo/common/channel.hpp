@@ -78,29 +78,38 @@ WARPCOMB_HOST_DEVICE Pair normals(Words random) {
           with_sign(radius * (cosine - sine), random.b << 1)};
 }
 
-/// A run of frames through a channel.
-struct Trial {
+/// One frame's random numbers.
+struct Draws {
   enum Purpose : std::uint32_t { kBits, kNoise, kFading };
 
-  [[nodiscard]] WARPCOMB_HOST_DEVICE Words draw(std::uint64_t frame, Purpose purpose,
-                                                std::uint32_t position) const {
-    const std::uint64_t start = ((first + frame) << 2 | purpose) << kPositionBits;
+  WARPCOMB_HOST_DEVICE Words operator()(Purpose purpose, std::uint32_t position) const {
+    const std::uint64_t start = (frame << 2 | purpose) << kPositionBits;
     return threefry(key, {static_cast<std::uint32_t>(start) | position,
                           static_cast<std::uint32_t>(start >> 32)});
+  }
+
+  Words key;
+  std::uint64_t frame;
+};
+
+/// A run of frames through a channel, as BPSK.
+struct Trial {
+  [[nodiscard]] WARPCOMB_HOST_DEVICE Draws draws(std::uint64_t frame) const {
+    return {key, first + frame};
   }
 
   /// The soft bits for the coded bits at positions 2 * pair and 2 * pair + 1.
   template <Channel kChannel>
   [[nodiscard]] WARPCOMB_HOST_DEVICE Pair receive(std::uint64_t frame, std::uint32_t pair,
                                                   int bit_a, int bit_b) const {
-    const Pair noise = normals(draw(frame, kNoise, pair));
+    const Pair noise = normals(draws(frame)(Draws::kNoise, pair));
     Pair gain{1, 1};
     if constexpr (kChannel == Channel::rayleigh) {
-      const Words random = draw(frame, kFading, pair);
+      const Words random = draws(frame)(Draws::kFading, pair);
       gain = {sqrtf(exponential(random.a)), sqrtf(exponential(random.b))};
     }
-    return {gain.a * (gain.a * static_cast<float>(1 - 2 * bit_a) + sigma * noise.a),
-            gain.b * (gain.b * static_cast<float>(1 - 2 * bit_b) + sigma * noise.b)};
+    return {scale * gain.a * (gain.a * static_cast<float>(1 - 2 * bit_a) + sigma * noise.a),
+            scale * gain.b * (gain.b * static_cast<float>(1 - 2 * bit_b) + sigma * noise.b)};
   }
 
   Words key;
@@ -110,11 +119,7 @@ struct Trial {
   std::uint32_t coded_bits;
   Channel channel;
   float sigma;
+  float scale;  ///< Of the soft bits.
 };
-
-/// On the CPU: one frame's K random bits, and its soft bits.
-void draw_frame(const Trial& trial, std::uint64_t frame, std::uint8_t* bits);
-void transmit_frame(const Trial& trial, std::uint64_t frame, const std::uint8_t* coded,
-                    float* soft);
 
 }  // namespace warpcomb::turbo

@@ -1,19 +1,43 @@
 #include "turbo/common/crc.hpp"
 
 #include <array>
-#include <cstring>
+
+#include "turbo/common/bits.hpp"
 
 namespace warpcomb::turbo {
 namespace {
 
-/// Each byte times D^24.
-constexpr std::array<std::uint32_t, 256> make_table(Crc kind) {
+/// For slicing by eight: table i has each byte times D^(24 + 8 i).
+using Tables = std::array<std::array<std::uint32_t, 256>, 8>;
+
+constexpr Tables make_tables(Crc kind) {
   const CrcField field(kind);
-  const std::uint32_t shift = field.power(kCrcBits);
-  std::array<std::uint32_t, 256> table{};
-  for (std::uint32_t byte = 0; byte < table.size(); ++byte)
-    table[byte] = field.multiply(byte, shift);
-  return table;
+  Tables tables{};
+  for (std::size_t i = 0; i < tables.size(); ++i) {
+    std::uint32_t weight = field.power(kCrcBits + 8 * i);
+    for (std::uint32_t bit = 1; bit < 256; bit *= 2, weight = field.shift(weight)) {
+      for (std::uint32_t below = 0; below < bit; ++below)
+        tables[i][bit + below] = tables[i][below] ^ weight;
+    }
+  }
+  return tables;
+}
+
+/// Goes on from `remainder` through `count` bytes, of which byte(i) is the i-th.
+template <class Byte>
+std::uint32_t divide(const Tables& tables, std::uint32_t remainder, std::size_t count,
+                     const Byte& byte) {
+  std::size_t at = 0;
+  for (; at + 8 <= count; at += 8) {
+    std::uint32_t sum = 0;
+    for (std::size_t i = 3; i < 8; ++i) sum ^= tables[7 - i][byte(at + i)];
+    for (std::size_t i = 0; i < 3; ++i)
+      sum ^= tables[7 - i][byte(at + i) ^ (remainder >> (16 - 8 * i) & 0xFF)];
+    remainder = sum;
+  }
+  for (; at < count; ++at)
+    remainder = (remainder & 0xFFFF) << 8 ^ tables[0][remainder >> 16 ^ byte(at)];
+  return remainder;
 }
 
 constexpr CrcWeights make_weights(Crc kind) {
@@ -28,28 +52,26 @@ constexpr CrcWeights make_weights(Crc kind) {
 
 constexpr CrcWeights kWeightsA = make_weights(Crc::crc24a);
 constexpr CrcWeights kWeightsB = make_weights(Crc::crc24b);
-constexpr auto kTableA = make_table(Crc::crc24a);
-constexpr auto kTableB = make_table(Crc::crc24b);
+constexpr auto kTablesA = make_tables(Crc::crc24a);
+constexpr auto kTablesB = make_tables(Crc::crc24b);
 
 }  // namespace
 
 const CrcWeights& crc_weights(Crc kind) { return kind == Crc::crc24a ? kWeightsA : kWeightsB; }
 
 std::uint32_t crc_on_host(std::span<const std::uint8_t> bits, Crc kind) {
-  constexpr std::uint64_t kGatherFirstHighest = 0x8040201008040201;
-  const auto& table = kind == Crc::crc24a ? kTableA : kTableB;
+  const Tables& tables = kind == Crc::crc24a ? kTablesA : kTablesB;
   // Leading zeros change nothing, so the odd bits make a short first byte.
   const std::size_t odd = bits.size() % 8;
   std::uint32_t first = 0;
   for (const std::uint8_t bit : bits.first(odd)) first = first << 1 | (bit & 1);
-  std::uint32_t remainder = table[first];
-  for (std::size_t i = odd; i < bits.size(); i += 8) {
-    std::uint64_t eight = 0;
-    std::memcpy(&eight, &bits[i], sizeof eight);
-    remainder =
-        (remainder & 0xFFFF) << 8 ^ table[remainder >> 16 ^ eight * kGatherFirstHighest >> 56];
-  }
-  return remainder;
+  return divide(tables, tables[0][first], bits.size() / 8,
+                [&](std::size_t i) { return pack_byte(&bits[odd + 8 * i]); });
+}
+
+std::uint32_t crc_of_bytes(std::span<const std::uint8_t> bytes, Crc kind) {
+  return divide(kind == Crc::crc24a ? kTablesA : kTablesB, 0, bytes.size(),
+                [&](std::size_t i) { return bytes[i]; });
 }
 
 }  // namespace warpcomb::turbo

@@ -46,6 +46,8 @@ class CrcField {
 
 /// The 24 bits to append to `bits`. They are 0 if `bits` ends in its own CRC.
 std::uint32_t crc_on_host(std::span<const std::uint8_t> bits, Crc kind);
+/// The same for packed bits.
+std::uint32_t crc_of_bytes(std::span<const std::uint8_t> bytes, Crc kind);
 
 /// The remainder that each bit of the largest block adds if it is 1, a byte at a time. A
 /// shorter block takes the end of it.

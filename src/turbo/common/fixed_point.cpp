@@ -10,6 +10,8 @@ namespace warpcomb::turbo {
 namespace {
 
 constexpr std::uint32_t kLongestDefault = 128;
+/// For Aim::latency: no more sub-blocks than a vector has lanes, and none shorter than this.
+constexpr std::uint32_t kMaxDefaultCount = 64, kShortestDefault = 32;
 constexpr std::uint32_t kShortestSubBlock = 16;
 constexpr std::array<std::uint32_t, 2> kWarmUp{16, 64};
 
@@ -25,10 +27,13 @@ std::uint8_t rising_scale(std::uint32_t half, std::uint32_t iterations) {
   return static_cast<std::uint8_t>(std::max(even, std::min(kFirst + half, kPlateau)));
 }
 
-std::uint32_t choose_sub_blocks(std::uint32_t k, std::uint32_t wanted) {
+std::uint32_t choose_sub_blocks(std::uint32_t k, std::uint32_t wanted, Aim aim) {
   if (wanted == 0) {
     std::uint32_t count = 1;
     while (k / count > kLongestDefault) count *= 2;
+    while (aim == Aim::latency && count < kMaxDefaultCount && k % (2 * count) == 0 &&
+           k / (2 * count) >= kShortestDefault)
+      count *= 2;
     return count;
   }
   const std::uint32_t most = std::min(kMaxSubBlocks, k / kShortestSubBlock);
@@ -43,12 +48,17 @@ std::uint32_t choose_sub_blocks(std::uint32_t k, std::uint32_t wanted) {
 
 }  // namespace
 
-Schedule::Schedule(const DecoderOptions& options)
+Schedule::Schedule(const DecoderOptions& options, Aim wanted)
     : iterations(options.iterations),
       early_stop(options.early_stop),
-      second_try(options.second_try),
+      second_try(options.second_try || options.method == Method::log_map),
+      log_map(options.method == Method::log_map),
+      aim(wanted),
       scale{},
-      second_scale(static_cast<float>(options.extrinsic_scale.value_or(kFloatScale))) {
+      second_scale(static_cast<float>(options.extrinsic_scale.value_or(log_map ? 1 : kFloatScale))),
+      llr_unit(options.llr_unit) {
+  if (!(llr_unit >= 1e-300 && llr_unit <= 1e300))
+    throw Error(fmt::format("the unit of log-likelihood must be positive, not {}", llr_unit));
   if (iterations < 1 || iterations > kMaxIterations) {
     throw Error(
         fmt::format("the iterations must be from 1 to {}, not {}", kMaxIterations, iterations));
@@ -66,9 +76,9 @@ Schedule::Schedule(const DecoderOptions& options)
   std::ranges::fill(scale, static_cast<std::uint8_t>(std::lround(steps)));
 }
 
-Geometry::Geometry(std::uint32_t size, const DecoderOptions& options) : k(size) {
+Geometry::Geometry(std::uint32_t size, const DecoderOptions& options, Aim aim) : k(size) {
   check_block_size(k);
-  sub_blocks = choose_sub_blocks(k, options.sub_blocks);
+  sub_blocks = choose_sub_blocks(k, options.sub_blocks, aim);
   length = k / sub_blocks;
   segments = ceil_div(length, kSegment);
   for (std::size_t i = 0; i < kWarmUp.size(); ++i) {

@@ -19,16 +19,28 @@ inline constexpr double kFloatScale = 0.75;    ///< The default of the reference
 inline constexpr std::uint32_t kMaxIterations = 64;
 inline constexpr std::uint32_t kMaxSubBlocks = 256;
 
+/// Whether the fast engines serve a method.
+inline bool is_fast(Method method) {
+  return method == Method::automatic || method == Method::log_map;
+}
+
+/// What the default sub-blocks are chosen for. Long ones waste the least on warm-ups, but a lone
+/// short block fills few lanes with them, and takes as long as the largest.
+enum class Aim : std::uint8_t { throughput, latency };
+
 /// The settings of a call that do not depend on K. An iteration runs the decoder of the
 /// interleaved bits first, so that it ends with decisions in their own order.
 struct Schedule {
-  explicit Schedule(const DecoderOptions& options);
+  explicit Schedule(const DecoderOptions& options, Aim wanted = Aim::throughput);
 
   std::uint32_t iterations;
   bool early_stop;
   bool second_try;
+  bool log_map;  ///< The second try is Log-MAP, and every block that has not passed gets it.
+  Aim aim;
   std::uint8_t scale[2 * kMaxIterations];  ///< For each half-iteration, in 32nds.
   float second_scale;                      ///< For all of the second try.
+  double llr_unit;
 };
 
 /// How a block is cut into sub-blocks. The metrics at an edge come from a warm-up (acquisition)
@@ -37,7 +49,7 @@ struct Schedule {
 struct Geometry {
   Geometry() = default;
   /// Throws if `options` do not suit `size`.
-  Geometry(std::uint32_t size, const DecoderOptions& options);
+  Geometry(std::uint32_t size, const DecoderOptions& options, Aim aim = Aim::throughput);
 
   /// The step at which `segment` begins, or the sub-block's end.
   [[nodiscard]] WARPCOMB_HOST_DEVICE std::uint32_t begin(std::uint32_t segment) const {

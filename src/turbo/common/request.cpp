@@ -10,7 +10,7 @@ void Groups::sort(const Request& request, Range blocks, std::uint64_t origin) {
   places.clear();
   const auto block_at = [&](std::uint64_t index) { return request.block(blocks.begin + index); };
   const auto add_group = [&](Block block, std::uint64_t first, std::uint64_t count) {
-    groups.push_back({Geometry(block.k, request.options), block.crc, first, count});
+    groups.push_back({request.geometry(block.k), block.crc, first, count});
   };
   if (request.blocks.size() == 1 && request.starts.empty())
     return add_group(block_at(0), 0, blocks.size());

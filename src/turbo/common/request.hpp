@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/range.hpp"
+#include "turbo/common/circular.hpp"
 #include "turbo/common/fixed_point.hpp"
 
 namespace warpcomb::turbo {
@@ -18,9 +19,10 @@ struct Request {
   [[nodiscard]] std::uint64_t start(std::uint64_t index, std::uint64_t bits) const {
     return starts.empty() ? 3 * bits + 12 * index : starts[index];
   }
+  [[nodiscard]] Geometry geometry(std::uint32_t k) const { return {k, options, schedule.aim}; }
 
   SoftBits soft;
-  Order order;
+  Storage storage;
   std::span<const Block> blocks;  ///< One for each frame, or one for all.
   std::size_t count;
   Decoded out;

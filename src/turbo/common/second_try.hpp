@@ -3,7 +3,7 @@
 // The first try, in bytes and sub-blocks, can lose a frame for two reasons of its own: values that
 // were needed have rounded to nothing, or there are too few systematic bits for a sub-block to find
 // its state. The second try has neither fault. It is the reference's Max-Log-MAP over the whole
-// block, in float32, and costs about seven first tries.
+// block, in float32, and costs about seven first tries. Method::log_map makes it Log-MAP.
 #pragma once
 
 #include <cmath>
@@ -59,13 +59,36 @@ struct Stretches {
   std::uint32_t length;
 };
 
+/// Log-MAP adds the likelihoods of two paths where Max-Log-MAP keeps the greater. In costs that is
+/// the lesser, less ln(1 + exp(-gap)). A parabola is within 0.035 of that term, and unlike exp
+/// and log it rounds alike on every device.
+struct Jacobian {
+  static constexpr float kReach = 3.5F;
+  static constexpr float kCurvature = 0.0545F;
+
+  WARPCOMB_HOST_DEVICE static float correction(float a, float b) {
+    const float beyond = fabsf(a - b) - kReach;
+    const float within = beyond < 0 ? beyond : 0;
+#ifdef __CUDA_ARCH__
+    return __fmul_rn(within * within, kCurvature);  // Not fused with what follows, as on the CPU.
+#else
+    return within * within * kCurvature;
+#endif
+  }
+};
+
+/// The cost of a path that does not exist. It is finite, so that two of them have a gap.
+inline constexpr float kNoPath = 0x1p110F;
+
 /// Brings soft bits to floats near the first try's levels, by a power of two, which changes no
-/// rounding and no ties.
+/// rounding and no ties; for Log-MAP, to log-likelihood ratios.
 class FloatScale {
  public:
-  WARPCOMB_HOST_DEVICE explicit FloatScale(double level) {
+  /// `level` is the first try's unit, of which Log-MAP takes only the sign.
+  WARPCOMB_HOST_DEVICE FloatScale(const Schedule& schedule, double level) {
     constexpr std::uint64_t kSignAndExponent = std::uint64_t{0xFFF} << 52;
     unit_ = same_bits<double>(same_bits<std::uint64_t>(level) & kSignAndExponent);
+    if (schedule.log_map) unit_ = copysign(schedule.llr_unit, level);
     factor_ = 1 / unit_;
   }
 

@@ -21,6 +21,13 @@ inline constexpr std::uint32_t kSumColumns = 128;
 inline constexpr float kRounder = 0x1.8p23F;
 inline constexpr std::uint32_t kInfinityBits = 0x7F800000;
 
+// Goes before a template for both sides, whose callback may be for only one.
+#ifdef __NVCC__
+#define WARPCOMB_CALLS_EITHER_SIDE _Pragma("nv_exec_check_disable")
+#else
+#define WARPCOMB_CALLS_EITHER_SIDE
+#endif
+
 template <class To, class From>
 WARPCOMB_HOST_DEVICE To same_bits(From from) {
   To to;
@@ -150,19 +157,25 @@ WARPCOMB_HOST_DEVICE float add_soft(float held, float received) {
 }
 
 /// Calls `use` with the values, as a pointer of their own type.
+WARPCOMB_CALLS_EITHER_SIDE
 template <class Use>
-auto with_values(const SoftBits& soft, const Use& use) {
-  switch (soft.type) {
+WARPCOMB_HOST_DEVICE auto with_values(const void* values, SoftBits::Type type, const Use& use) {
+  switch (type) {
     case SoftBits::Type::int8:
     case SoftBits::Type::hard:
-      return use(static_cast<const std::int8_t*>(soft.data));
+      return use(static_cast<const std::int8_t*>(values));
     case SoftBits::Type::int16:
-      return use(static_cast<const std::int16_t*>(soft.data));
+      return use(static_cast<const std::int16_t*>(values));
     case SoftBits::Type::float32:
-      return use(static_cast<const float*>(soft.data));
+      return use(static_cast<const float*>(values));
     default:
-      return use(static_cast<const double*>(soft.data));
+      return use(static_cast<const double*>(values));
   }
+}
+
+template <class Use>
+auto with_values(const SoftBits& soft, const Use& use) {
+  return with_values(soft.data, soft.type, use);
 }
 
 inline std::size_t value_bytes(const SoftBits& soft) {

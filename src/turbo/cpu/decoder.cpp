@@ -149,8 +149,9 @@ bool TileDecoder::read_frames() {
   for (std::int8_t* mask : {punctured_, opens_, closes_}) store(hn::Zero(D{}), mask);
   for (std::uint32_t frame = 0; frame < tile_.members.size(); ++frame) {
     const Place place = tile_.group.place(tile_.places, tile_.members.begin + frame);
-    scalings_[frame] = quantise({tile_.request.soft, place.frame, k, tile_.request.order},
-                                frames_ + frame * frame_size(k), scratch_.spare);
+    scalings_[frame] =
+        quantise({tile_.request.soft, place.frame, k, tile_.request.storage, tile_.extent},
+                 frames_ + frame * frame_size(k), scratch_.spare);
     if (scalings_[frame].has_nan) return false;
     opens_[frame * map_.stretches] = -1;
     closes_[(frame + 1) * map_.stretches - 1] = -1;
@@ -279,8 +280,8 @@ void TileDecoder::write_frame(std::size_t frame, Status status) {
   for (std::size_t i = 0; i < k; ++i) bits[i] = is_one(posterior[i]) ? 1 : 0;
   if (!out.status.empty()) out.status[place.index] = status;
   if (out.soft.size == 0) return;
-  write_soft_output({tile_.request.soft, place.frame, geometry_.k, tile_.request.order}, posterior,
-                    scalings_[frame], out.soft.data + place.bits);
+  write_soft_output({tile_.request.soft, place.frame, geometry_.k, tile_.request.storage},
+                    posterior, scalings_[frame], out.soft.data + place.bits);
 }
 
 /// Gives a second try to those of the `frames`, a bit for each, that call for one.
@@ -302,8 +303,8 @@ void TileDecoder::try_again(std::uint64_t frames) {
       return std::accumulate(own.begin(), own.end(), 0U);
     };
     const Block block{geometry_.k, tile_.group.crc};
-    if (!RetryEvidence{sum(counts[0]), sum(counts[1]), sum(counts[2])}.calls_for_second_try(
-            block.k, block.crc))
+    const RetryEvidence evidence{sum(counts[0]), sum(counts[1]), sum(counts[2])};
+    if (!tile_.request.schedule.log_map && !evidence.calls_for_second_try(block.k, block.crc))
       continue;
     decode_whole_block(tile_.request, block,
                        tile_.group.place(tile_.places, tile_.members.begin + frame),
@@ -330,7 +331,8 @@ void TileDecoder::iterate() {
       if (!passed && !last) continue;
       write_frame(frame, {done, passed});
       open ^= std::uint64_t{1} << frame;
-      if (!passed && scalings_[frame].is_fragile) doubtful |= std::uint64_t{1} << frame;
+      if (!passed && (schedule.log_map || scalings_[frame].is_fragile))
+        doubtful |= std::uint64_t{1} << frame;
     }
   }
   if (doubtful != 0 && schedule.second_try) try_again(doubtful);
@@ -356,7 +358,20 @@ HWY_EXPORT(decode);
 
 std::uint32_t vector_lanes() { return HWY_DYNAMIC_DISPATCH(lanes)(); }
 
+#if HWY_TARGETS & HWY_AVX2
+constexpr std::uint32_t kAvx2Lanes = 32;
+
+std::uint32_t vector_lanes(std::uint64_t wanted) {
+  return std::min(vector_lanes(), wanted <= kAvx2Lanes ? kAvx2Lanes : UINT32_MAX);
+}
+#else
+std::uint32_t vector_lanes(std::uint64_t /*wanted*/) { return vector_lanes(); }
+#endif
+
 bool decode_tile(const Tile& tile, DecoderScratch& scratch) {
+#if HWY_TARGETS & HWY_AVX2
+  if (tile.map.lanes == kAvx2Lanes) return N_AVX2::decode(tile, scratch);
+#endif
   return HWY_DYNAMIC_DISPATCH(decode)(tile, scratch);
 }
 

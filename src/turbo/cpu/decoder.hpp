@@ -15,7 +15,8 @@ struct Frame {
   const SoftBits& soft;
   std::size_t offset;
   std::uint32_t k;
-  Order order;
+  Storage storage;
+  std::size_t extent = SIZE_MAX;  ///< The values from here on are known to be zeros.
 };
 
 /// Writes the frame's levels in Order::streams, positive meaning 0. `spare` is working memory.
@@ -40,6 +41,8 @@ void decode_whole_block(const Request& request, Block block, Place place, double
 
 /// The lanes of this machine's vectors; 0 if it has none that serve.
 std::uint32_t vector_lanes();
+/// The fewest that hold `wanted`, or else those. Half a vector of AVX-512 is the quicker one.
+std::uint32_t vector_lanes(std::uint64_t wanted);
 
 /// Frames that are decoded together: at most LaneMap::frames members of one group.
 struct Tile {
@@ -48,6 +51,7 @@ struct Tile {
   const Place* places;
   const LaneMap& map;
   Range members;
+  std::size_t extent = SIZE_MAX;  ///< As in Frame, for all of them.
 };
 
 /// One thread's memory. It only grows.

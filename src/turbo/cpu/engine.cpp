@@ -8,7 +8,10 @@
 #include "turbo/common/bits.hpp"
 #include "turbo/common/crc.hpp"
 #include "turbo/common/trellis.hpp"
+#include "turbo/cpu/channel.hpp"
 #include "turbo/cpu/decoder.hpp"
+#include "turbo/cpu/modem.hpp"
+#include "turbo/cpu/receiver.hpp"
 #include "turbo/engine.hpp"
 
 namespace warpcomb::turbo {
@@ -140,10 +143,36 @@ class CpuEngine final : public OnHost<Engine> {
   }
 
   bool decode(const Request& request) override;
+  void decode(const Subframe& subframe) override {
+    receiver_.decode(subframe, context_.threads, maps_, scratches_);
+  }
+
+  void modulate(const std::uint8_t* bits, std::size_t count, std::uint32_t qm,
+                Pair* symbols) override {
+    for_each_stretch(1, count, [&](std::size_t, Range own) {
+      map_symbols(bits + own.begin * qm, own.size(), qm, symbols + own.begin);
+    });
+  }
+
+  void scramble(const std::uint8_t* bits, std::size_t count, std::size_t length,
+                std::uint32_t c_init, std::uint8_t* scrambled) override {
+    for_each_stretch(count, length, [&](std::size_t i, Range own) {
+      scramble_bits(bits + i * length, own, c_init, scrambled + i * length);
+    });
+  }
+
+  void make_soft(std::span<const Codeword> codewords) override {
+    if (codewords.empty()) return;
+    const std::size_t longest = std::ranges::max(codewords, {}, &Codeword::size).size;
+    for_each_stretch(codewords.size(), longest, [&](std::size_t i, Range own) {
+      if (own.begin < codewords[i].size)
+        make_soft_bits(codewords[i], {own.begin, std::min(own.end, codewords[i].size)});
+    });
+  }
 
   void draw(const Trial& trial, std::uint8_t* bits) override {
     for_each(trial.count, trial.k,
-             [&](std::size_t i) { draw_frame(trial, i, bits + i * trial.k); });
+             [&](std::size_t i) { draw_bits(trial.draws(i), {bits + i * trial.k, trial.k}); });
   }
 
   void transmit(const Trial& trial, const std::uint8_t* coded, float* soft) override {
@@ -158,6 +187,28 @@ class CpuEngine final : public OnHost<Engine> {
       errors[i] = static_cast<std::uint16_t>(
           std::inner_product(sent + i * trial.k, sent + (i + 1) * trial.k, decided + i * trial.k, 0,
                              std::plus{}, std::bit_xor{}));
+    });
+  }
+
+  void draw(const Flight& flight, std::uint8_t* payloads) override {
+    const std::size_t size = flight.payload_bits;
+    for_each(flight.count, size, [&](std::uint32_t i) {
+      draw_bits(flight.payload_draws(i), {payloads + i * size, size});
+    });
+  }
+
+  void transmit(const Flight& flight, const std::uint8_t* coded, float* soft) override {
+    const std::size_t size = flight.coded_bits;
+    for_each(flight.count, size, [&](std::uint32_t i) {
+      transmit_block(flight, i, coded + i * size, soft + i * size);
+    });
+  }
+
+  void compare(const Flight& flight, const std::uint8_t* packed, std::uint8_t* differs) override {
+    const std::size_t size = ceil_div(flight.payload_bits, 8U);
+    for_each(flight.count, size, [&](std::uint32_t i) {
+      differs[i] =
+          is_as_drawn(flight.payload_draws(i), flight.payload_bits, packed + i * size) ? 0 : 1;
     });
   }
 
@@ -185,6 +236,18 @@ class CpuEngine final : public OnHost<Engine> {
     context_.threads.parallel_for(ceil_div(count, step), std::cref(run));
   }
 
+  /// The same for stretches of the modem's rows: each(row, stretch).
+  template <class Each>
+  void for_each_stretch(std::size_t rows, std::size_t length, const Each& each) {
+    constexpr std::size_t kStretch = 64 * kSymbolsAndWords;
+    const std::size_t stretches = ceil_div(length, kStretch);
+    if (stretches == 0) return;
+    for_each(rows * stretches, std::min(length, kStretch), [&](std::size_t i) {
+      const std::size_t begin = i % stretches * kStretch;
+      each(i / stretches, Range{begin, std::min(length, begin + kStretch)});
+    });
+  }
+
   template <class Each>
   void for_each_transfer(std::span<const Transfer> transfers, const Each& each) {
     if (transfers.empty()) return;
@@ -196,22 +259,19 @@ class CpuEngine final : public OnHost<Engine> {
 
   std::array<std::vector<std::byte>, static_cast<std::size_t>(Slot::count)> slots_;
   std::map<std::uint32_t, std::vector<std::uint16_t>> interleavers_;
-  std::map<std::array<std::uint32_t, 3>, LaneMap> maps_;
+  LaneMaps maps_;
+  CpuReceiver receiver_;
   Groups sorted_;
   std::vector<Task> tasks_;
   std::vector<DecoderScratch> scratches_;
 };
 
 void CpuEngine::plan_tasks(const Request& request) {
-  const std::uint32_t lanes = request.options.method == Method::automatic ? vector_lanes() : 0;
   sorted_.sort(request, {0, request.count}, 0);
   tasks_.clear();
   for (const Group& group : sorted_.groups) {
     const Geometry& geometry = group.geometry;
-    const LaneMap* map = nullptr;
-    if (lanes != 0)
-      map = &maps_.try_emplace({geometry.k, geometry.sub_blocks, lanes}, geometry, lanes)
-                 .first->second;
+    const LaneMap* map = maps_.find(geometry, group.count, request.options.method);
     const std::uint64_t frames = map == nullptr ? 1 : map->frames;
     const std::uint64_t step = round_up<std::uint64_t>(kLargestBlock / geometry.k, frames);
     for (std::uint64_t first = 0; first < group.count; first += step) {
@@ -222,13 +282,11 @@ void CpuEngine::plan_tasks(const Request& request) {
 
 bool CpuEngine::run_task(const Request& request, const Task& task, DecoderScratch& scratch) const {
   const Place* places = sorted_.places.empty() ? nullptr : sorted_.places.data();
-  const auto plain =
-      request.options.method == Method::reference ? decode_by_reference : decode_by_scalars;
   const std::uint64_t frames = task.map == nullptr ? 1 : task.map->frames;
   for (std::uint64_t first = task.members.begin; first < task.members.end; first += frames) {
     const Range members{first, std::min(task.members.end, first + frames)};
     if (task.map == nullptr
-            ? !plain(request, *task.group, task.group->place(places, first))
+            ? !decode_plainly(request, *task.group, task.group->place(places, first))
             : !decode_tile({request, *task.group, places, *task.map, members}, scratch)) {
       return false;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "turbo/common/qpp.hpp"
+#include "turbo/cpu/decoder.hpp"
 
 namespace warpcomb::turbo {
 namespace {
@@ -52,6 +53,13 @@ LaneMap::LaneMap(const Geometry& geometry, std::uint32_t vector_lanes)
 std::uint32_t LaneMap::lane(std::uint32_t frame, std::uint32_t stretch) const {
   const std::uint32_t chunks = ceil_div(stretches, kChunkLanes);
   return frame * stretches + stretch % chunks * kChunkLanes + stretch / chunks;
+}
+
+const LaneMap* LaneMaps::find(const Geometry& geometry, std::uint64_t count, Method method) {
+  const std::uint32_t lanes = vector_lanes(count * (geometry.sub_blocks & -geometry.sub_blocks));
+  if (lanes == 0 || !is_fast(method)) return nullptr;
+  return &maps_.try_emplace({geometry.k, geometry.sub_blocks, lanes}, geometry, lanes)
+              .first->second;
 }
 
 }  // namespace warpcomb::turbo

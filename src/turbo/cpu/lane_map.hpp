@@ -8,6 +8,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "turbo/common/fixed_point.hpp"
@@ -38,6 +39,16 @@ struct LaneMap {
   /// One row, to the lanes of the following stretch and of the one before.
   RowMoves to_next;
   RowMoves to_previous;
+};
+
+/// Those that have been needed so far.
+class LaneMaps {
+ public:
+  /// The one that suits `count` frames. Null if they are for the plain decoders.
+  const LaneMap* find(const Geometry& geometry, std::uint64_t count, Method method);
+
+ private:
+  std::map<std::array<std::uint32_t, 3>, LaneMap> maps_;
 };
 
 }  // namespace warpcomb::turbo

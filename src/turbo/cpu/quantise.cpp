@@ -2,8 +2,10 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <functional>
 
 #include "turbo/cpu/decoder.hpp"
+#include "turbo/cpu/harq.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "turbo/cpu/quantise.cpp"
@@ -85,12 +87,13 @@ void scale_values(const T* values, std::size_t size, float scale, bool may_overf
   }
 }
 
-/// fit_scale(), where write(scale) makes the `levels`.
+/// fit_scale(), where write(scale) makes the `levels`, of which only the first `size` can be other
+/// than zero.
 template <class Real, class Write>
 HWY_INLINE Scaling fit_levels(std::uint32_t k, std::uint32_t received, Real scale,
-                              const std::int8_t* levels, const Write& write) {
+                              const std::int8_t* levels, std::size_t size, const Write& write) {
   const auto count_from = [&](std::uint32_t level, Part part) HWY_ATTR {
-    return sum_between(levels, part == Part::all ? frame_size(k) : k, level - 1, level);
+    return sum_between(levels, part == Part::all ? size : k, level - 1, level);
   };
   const auto fill = [&](Real factor) HWY_ATTR {
     write(factor);
@@ -107,16 +110,18 @@ Scaling quantise_in_doubles(const T* values, std::uint32_t k, double sign, std::
     received += value != 0 ? 1 : 0;
     if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
   }
-  return fit_levels(k, received, sign * scale_by_largest(largest), levels, [&](double scale) {
-    for (std::size_t i = 0; i < frame_size(k); ++i)
-      levels[i] = static_cast<std::int8_t>(to_level(static_cast<float>(values[i] * scale)));
-  });
+  return fit_levels(
+      k, received, sign * scale_by_largest(largest), levels, frame_size(k), [&](double scale) {
+        for (std::size_t i = 0; i < frame_size(k); ++i)
+          levels[i] = static_cast<std::int8_t>(to_level(static_cast<float>(values[i] * scale)));
+      });
 }
 
 template <class T>
 Scaling quantise_values(const T* values, const Frame& frame, std::int8_t* levels, double* spare) {
-  const std::size_t size = frame_size(frame.k);
-  if (frame.order == Order::triplets) {
+  const std::size_t size = std::min(frame.extent, frame_size(frame.k));
+  std::fill(levels + size, levels + frame_size(frame.k), 0);
+  if (frame.storage == Storage::triplets) {
     T* HWY_RESTRICT streams = reinterpret_cast<T*>(spare);
     for (std::size_t i = 0; i < size / 3; ++i) {
       for (std::size_t stream = 0; stream < 3; ++stream) {
@@ -132,26 +137,26 @@ Scaling quantise_values(const T* values, const Frame& frame, std::int8_t* levels
   if (first == 0) return quantise_in_doubles(values, frame.k, sign, levels);
   // No finite value exceeds the frame's sum, so at first only an infinity can overflow.
   return fit_levels(
-      frame.k, stats.ordinary + stats.infinite, first, levels, [&](float scale) HWY_ATTR {
+      frame.k, stats.ordinary + stats.infinite, first, levels, size, [&](float scale) HWY_ATTR {
         scale_values(values, size, scale, stats.infinite != 0 || scale != first, levels);
       });
 }
 
 void write_soft(const Frame& frame, const std::int8_t* HWY_RESTRICT posterior, float unit,
                 float* HWY_RESTRICT to) {
-  with_values(frame.soft, [=](const auto* values) HWY_ATTR {
-    const auto write = [=](auto stride) HWY_ATTR {
+  with_frames(frame.soft, frame.storage, [=](const auto* values) HWY_ATTR {
+    const auto write = [=, own = values + frame.offset](auto place) HWY_ATTR {
       for (std::size_t i = 0, k = frame.k; i < k; ++i)
-        to[i] =
-            soft_output(posterior[i], unit, static_cast<float>(values[frame.offset + i * stride]));
+        to[i] = soft_output(posterior[i], unit, static_cast<float>(own[place(i)]));
     };
-    frame.order == Order::streams ? write(std::integral_constant<std::size_t, 1>{})
-                                  : write(std::size_t{3});
+    if (frame.storage == Storage::streams) return write(std::identity{});
+    const Locator locate(frame.k, frame.storage);
+    write([locate](std::size_t i) { return locate(0, static_cast<std::uint32_t>(i)); });
   });
 }
 
 Scaling quantise_frame(const Frame& frame, std::int8_t* levels, double* spare) {
-  return with_values(frame.soft, [&](const auto* values) {
+  return with_frames(frame.soft, frame.storage, [&](const auto* values) {
     return quantise_values(values + frame.offset, frame, levels, spare);
   });
 }
@@ -166,8 +171,14 @@ HWY_EXPORT(quantise_frame);
 HWY_EXPORT(write_soft);
 
 Scaling quantise(const Frame& frame, std::int8_t* levels, std::vector<double>& spare) {
-  spare.resize(std::max(spare.size(), frame_size(frame.k)));
-  return HWY_DYNAMIC_DISPATCH(quantise_frame)(frame, levels, spare.data());
+  spare.resize(std::max(spare.size(), frame_size(frame.k) + kCircularMargin));
+  if (frame.storage != Storage::circular)
+    return HWY_DYNAMIC_DISPATCH(quantise_frame)(frame, levels, spare.data());
+  // The scale does not depend on the order, and bytes are the cheapest to transpose.
+  auto* circular = reinterpret_cast<std::int8_t*>(spare.data()) + kCircularMargin;
+  const Scaling scaling = HWY_DYNAMIC_DISPATCH(quantise_frame)(frame, circular, nullptr);
+  deinterleave(circular, frame.k, levels);
+  return scaling;
 }
 
 void write_soft_output(const Frame& frame, const std::int8_t* posterior, const Scaling& scaling,

@@ -9,7 +9,7 @@
 
 #include <hwy/highway.h>
 
-#include "turbo/common/soft.hpp"
+#include "turbo/common/circular.hpp"
 
 #if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE
 
@@ -36,6 +36,9 @@ template <class T>
 HWY_INLINE hn::Vec<Floats> load_floats(const T* values) {
   if constexpr (std::is_same_v<T, float>) {
     return hn::LoadU(Floats{}, values);
+  } else if constexpr (std::is_same_v<T, Bfloat16>) {
+    const auto halves = hn::LoadU(hn::Rebind<std::uint16_t, Floats>{}, &values->bits);
+    return hn::BitCast(Floats{}, hn::ShiftLeft<16>(hn::PromoteTo(Words{}, halves)));
   } else if constexpr (std::is_same_v<T, double>) {
     const hn::Repartition<double, Floats> wide;
     const hn::Half<Floats> half;

@@ -4,6 +4,7 @@
 // (Fettweis and Meyr's M-step Viterbi algorithm). Each lane finds the least cost from every state
 // at the start of its stretch to every state at the end. One short pass over those matrices gives
 // the true metrics at all edges, in both directions, and then each lane runs its own recursions.
+// Log-MAP's sums form a semiring too.
 #include <algorithm>
 #include <array>
 #include <utility>
@@ -34,6 +35,7 @@ using Real = float;
 constexpr std::size_t kWidth = 1;
 HWY_INLINE Real least(Real a, Real b) { return std::min(a, b); }
 HWY_INLINE Real splat(float value) { return value; }
+HWY_INLINE Real correction(Real a, Real b) { return Jacobian::correction(a, b); }
 HWY_INLINE Real load(const float* from) { return *from; }
 HWY_INLINE void store(Real value, float* to) { *to = value; }
 #else
@@ -42,6 +44,10 @@ using Real = hn::Vec<Tag>;
 constexpr std::size_t kWidth = hn::MaxLanes(Tag{});
 HWY_INLINE Real least(Real a, Real b) { return hn::Min(a, b); }
 HWY_INLINE Real splat(float value) { return hn::Set(Tag{}, value); }
+HWY_INLINE Real correction(Real a, Real b) {
+  const Real within = least(hn::Abs(a - b) - splat(Jacobian::kReach), splat(0));
+  return within * within * splat(Jacobian::kCurvature);
+}
 HWY_INLINE Real load(const float* from) { return hn::Load(Tag{}, from); }
 HWY_INLINE void store(Real value, float* to) { hn::Store(value, Tag{}, to); }
 #endif
@@ -54,8 +60,9 @@ class Decoder {
   Decoder(std::uint32_t k, WholeBlockMemory& memory);
 
   template <class T>
-  void read(const T* values, Order order, const FloatScale& scale);
+  void read(const T* values, Storage storage, const FloatScale& scale);
   /// Half an iteration. The second code, 1, leaves the a-posteriori values in its own order.
+  template <bool kLogMap>
   void run(std::uint32_t which, float extrinsic_scale);
 
   /// Calls use(bit, a-posteriori value) for each bit.
@@ -84,8 +91,11 @@ class Decoder {
 
   void plan_interleaver();
   void price_branches(const Code& code, std::size_t column);
+  template <bool kLogMap>
   void find_matrices(std::size_t column);
+  template <bool kLogMap>
   void scan(const Code& code);
+  template <bool kLogMap>
   void run_stretches(const Code& code, std::size_t column, float extrinsic_scale);
 
   std::uint32_t k_;
@@ -151,18 +161,17 @@ void Decoder::plan_interleaver() {
 }
 
 template <class T>
-void Decoder::read(const T* values, Order order, const FloatScale& scale) {
-  const std::size_t stride = order == Order::streams ? 1 : 3;
+void Decoder::read(const T* values, Storage storage, const FloatScale& scale) {
+  const Locator locate(k_, storage);
   for (std::uint32_t stream = 0; stream < 3; ++stream) {
     float* to = stream == 0 ? codes_[0].systematic : codes_[stream - 1].parity;
-    const T* from = values + reorder(k_, order, stream * (k_ + 4));
-    for (std::size_t column = 0; column < cut_.count; ++column) {
-      for (std::size_t at = column; at < size_; at += columns_, from += stride)
-        to[at] = scale.in(static_cast<double>(*from));
+    for (std::uint32_t column = 0, bit = 0; column < cut_.count; ++column) {
+      for (std::size_t at = column; at < size_; at += columns_)
+        to[at] = scale.in(static_cast<double>(values[locate(stream, bit++)]));
     }
   }
   for (std::uint32_t i = 0; i < 4 * kTailSteps; ++i) {
-    const std::uint32_t at = reorder(k_, order, tail_index(k_, i / 6, i % 6));
+    const std::uint32_t at = locate(tail_index(k_, i / 6, i % 6));
     codes_[i / 6].tail[i % 6] = scale.in(static_cast<double>(values[at]));
   }
   std::copy_n(codes_[0].systematic, size_, codes_[0].input);
@@ -176,16 +185,19 @@ void Decoder::price_branches(const Code& code, std::size_t column) {
     costs_[i] = BranchCosts::of(load(code.input + at), load(code.parity + at));
 }
 
+template <bool kLogMap>
 void Decoder::find_matrices(std::size_t column) {
   for (std::uint32_t from = 0; from < kStates; ++from) {
     PathCosts m = PathCosts::only(from);
-    for (const BranchCosts& costs : std::span(costs_, cut_.length)) m = forward_step(m, costs.both);
+    for (const BranchCosts& costs : std::span(costs_, cut_.length))
+      m = forward_step<kLogMap>(m, costs.both);
     HWY_UNROLL(8)
     for (std::uint32_t to = 0; to < kStates; ++to)
       store(m.s[to], matrices_ + (from * kStates + to) * columns_ + column);
   }
 }
 
+template <bool kLogMap>
 void Decoder::scan(const Code& code) {
   using Metrics = std::array<float, kStates>;
   // Keeps `m` as the edge of a stretch, and returns it taken through that stretch.
@@ -198,8 +210,10 @@ void Decoder::scan(const Code& code) {
       const float* costs = matrices_ + to * to_stride + column;
       next[to] = m[0] + costs[0];
       HWY_UNROLL(8)
-      for (std::size_t from = 1; from < kStates; ++from)
-        next[to] = std::min(next[to], m[from] + costs[from * from_stride]);
+      for (std::size_t from = 1; from < kStates; ++from) {
+        const float cost = m[from] + costs[from * from_stride];
+        next[to] = std::min(next[to], cost) - (kLogMap ? Jacobian::correction(next[to], cost) : 0);
+      }
     }
     float best = next[0];
     for (const float metric : next) best = std::min(best, metric);
@@ -208,9 +222,9 @@ void Decoder::scan(const Code& code) {
   };
   Metrics alpha;
   Metrics beta;
-  const PathCosts tail = through_tail(code.tail.data());
+  const PathCosts tail = through_tail<kLogMap>(code.tail.data());
   for (std::size_t state = 0; state < kStates; ++state) {
-    alpha[state] = state == 0 ? 0 : INFINITY;
+    alpha[state] = state == 0 ? 0 : kNoPath;
     std::memcpy(&beta[state], &tail.s[state], sizeof(float));
   }
   for (std::size_t i = 0; i < cut_.count; ++i) {
@@ -219,6 +233,7 @@ void Decoder::scan(const Code& code) {
   }
 }
 
+template <bool kLogMap>
 void Decoder::run_stretches(const Code& code, std::size_t column, float extrinsic_scale) {
   const auto edge = [&](const float* edges) HWY_ATTR {
     PathCosts m;
@@ -232,19 +247,20 @@ void Decoder::run_stretches(const Code& code, std::size_t column, float extrinsi
   for (std::size_t i = 0, length = cut_.length; i < length; ++i) {
     HWY_UNROLL(8)
     for (std::size_t state = 0; state < kStates; ++state) alpha[i].s[state] = m.s[state];
-    m = forward_step(m, costs[i].both);
+    m = forward_step<kLogMap>(m, costs[i].both);
   }
   m = edge(last_);
   const Real scale = splat(extrinsic_scale);
   for (std::size_t i = cut_.length; i-- > 0;) {
     const std::size_t at = i * columns_ + column;
-    const Real value = extrinsic(alpha[i], costs[i].parity, m);
+    const Real value = extrinsic<kLogMap>(alpha[i], costs[i].parity, m);
     store(load(code.input + at) + value, posterior_ + at);
     store(load(code.systematic + at) + scale * value, code.input + at);
-    m = backward_step(m, costs[i].both);
+    m = backward_step<kLogMap>(m, costs[i].both);
   }
 }
 
+template <bool kLogMap>
 void Decoder::run(std::uint32_t which, float extrinsic_scale) {
   const Code& code = codes_[which];
   const std::int32_t* place = memory_.natural_place.data();
@@ -253,12 +269,12 @@ void Decoder::run(std::uint32_t which, float extrinsic_scale) {
   if (which == 1) for_each_place([&](std::size_t at) { interleaved[at] = natural[place[at]]; });
   for (std::size_t column = 0; column < cut_.count; column += kWidth) {
     price_branches(code, column);
-    find_matrices(column);
+    find_matrices<kLogMap>(column);
   }
-  scan(code);
+  scan<kLogMap>(code);
   for (std::size_t column = 0; column < cut_.count; column += kWidth) {
     if (cut_.count > kWidth) price_branches(code, column);
-    run_stretches(code, column, extrinsic_scale);
+    run_stretches<kLogMap>(code, column, extrinsic_scale);
   }
   if (which == 1) for_each_place([&](std::size_t at) { natural[place[at]] = interleaved[at]; });
 }
@@ -269,17 +285,20 @@ namespace warpcomb::turbo::HWY_NAMESPACE {
 
 void decode_whole(const Request& request, Block block, Place place, double unit,
                   WholeBlockMemory& memory) {
-  const FloatScale scale(unit);
+  const FloatScale scale(request.schedule, unit);
   whole::Decoder decoder(block.k, memory);
-  with_values(request.soft, [&](const auto* values) HWY_ATTR {
-    decoder.read(values + place.frame, request.order, scale);
+  with_frames(request.soft, request.storage, [&](const auto* values) HWY_ATTR {
+    decoder.read(values + place.frame, request.storage, scale);
   });
   const Schedule& schedule = request.schedule;
   std::uint8_t* bits = request.out.bits.data + place.bits;
   const bool stops_early = block.crc != Crc::none && schedule.early_stop;
   Status status;
   while (status.iterations < schedule.iterations && !status.passed) {
-    for (const std::uint32_t which : {0U, 1U}) decoder.run(which, schedule.second_scale);
+    for (const std::uint32_t which : {0U, 1U}) {
+      schedule.log_map ? decoder.run<true>(which, schedule.second_scale)
+                       : decoder.run<false>(which, schedule.second_scale);
+    }
     if (++status.iterations < schedule.iterations && !stops_early) continue;
     decoder.for_each_posterior(
         [bits](std::size_t bit, float value) { bits[bit] = is_one(value) ? 1 : 0; });

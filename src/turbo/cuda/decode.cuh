@@ -106,9 +106,11 @@ class TileDecoder {
   __device__ __forceinline__ void list_retries() const {
     const Crc crc = tiling_.group.crc;
     Verdict& verdict = verdicts_[pair_];
+    const bool log_map = launch_.schedule.log_map;
     std::uint32_t doubtful = 0;
     for (std::uint32_t half = 0; half < 2 && 2 * pair_ + half < frames_; ++half) {
-      if (has_trait(half, kFragile) && (crc == Crc::none || verdict.remainder[half] != 0))
+      if ((log_map || has_trait(half, kFragile)) &&
+          (crc == Crc::none || verdict.remainder[half] != 0))
         doubtful |= 1 << half;
       if (sub_block_ == 0) verdict.evidence[half] = {};
     }
@@ -116,8 +118,8 @@ class TileDecoder {
     if (doubtful != 0) gather_evidence(verdict);
     __syncthreads();
     for (std::uint32_t half = 0; half < 2 && sub_block_ == 0; ++half) {
-      if ((doubtful >> half & 1) == 0 || !verdict.evidence[half].calls_for_second_try(g_.k, crc))
-        continue;
+      if ((doubtful >> half & 1) == 0) continue;
+      if (!log_map && !verdict.evidence[half].calls_for_second_try(g_.k, crc)) continue;
       launch_.retries[atomicAdd(&launch_.queue->listed, 1)] = {
           static_cast<std::uint32_t>(&tiling_ - launch_.tilings), first_member_ + 2 * pair_ + half};
     }

@@ -22,8 +22,7 @@ void Decoder::cut(const Request& request) {
     const std::uint64_t start = request.start(blocks.begin, bits.begin);
     if (request.blocks.size() == 1) {
       const Block block = request.block(0);
-      const std::uint64_t pairs =
-          shape_tiles({Geometry(block.k, request.options), block.crc, 0, 0}).pairs;
+      const std::uint64_t pairs = shape_tiles({request.geometry(block.k), block.crc, 0, 0}).pairs;
       blocks.end = std::min<std::uint64_t>(request.count, blocks.begin + 2 * pairs * tiles);
       bits.end = blocks.end * block.k;
     } else {
@@ -55,7 +54,7 @@ Tiling Decoder::tile(const Group& group) {
   return tiling;
 }
 
-void Decoder::launch_tilings(Launch& launch, const SoftBits& soft, Order order) {
+void Decoder::launch_tilings(Launch& launch, const SoftBits& soft, Storage storage) {
   for (std::span rest(tilings_); !rest.empty(); rest = rest.subspan(launch.count)) {
     launch.count =
         static_cast<std::uint32_t>(std::min<std::size_t>(rest.size(), Launch::kMaxTilings));
@@ -75,27 +74,20 @@ void Decoder::launch_tilings(Launch& launch, const SoftBits& soft, Order order) 
     if (launch.soft != nullptr)
       launch.posteriors =
           posteriors_.reserve<std::uint32_t>(std::size_t{launch.tiles} * kLargestTile);
-    prepare(launch, soft, order, gpu_.stream());
+    prepare(launch, soft, storage, gpu_.stream());
     cuda::decode(launch, gpu_.stream());
     if (launch.schedule.second_try)
-      second_try(launch, soft, order, gpu_.multiprocessors(), whole_blocks_, gpu_.stream());
+      second_try(launch, soft, storage, gpu_.multiprocessors(), whole_blocks_, gpu_.stream());
   }
 }
 
-void Decoder::run(const Request& request, const Piece& piece, const std::uint8_t* values,
-                  std::uint32_t* has_nan) {
-  const std::uint64_t count = piece.blocks.size();
-  const std::uint64_t bits = piece.bits.size();
-  sorted_.sort(request, piece.blocks, request.start(piece.blocks.begin, piece.bits.begin));
+/// `values` are the piece's own, which begin at `origin` among the request's.
+void Decoder::launch_piece(const Request& request, Range blocks, std::uint64_t origin,
+                           const void* values, const Outputs& outputs) {
+  const std::uint64_t count = blocks.size();
+  sorted_.sort(request, blocks, origin);
   tilings_.clear();
   for (const Group& group : sorted_.groups) tilings_.push_back(tile(group));
-
-  const Decoded& out = request.out;
-  const auto reach = [&]<class T>(Span<T> array, std::uint64_t first, std::uint64_t size) -> T* {
-    if (array.size == 0) return nullptr;
-    return array.device == Bytes::kHost ? downloads_.stand_in(array.data + first, size)
-                                        : array.data + first;
-  };
   Launch launch{
       .tilings = {},
       .count = 0,
@@ -107,15 +99,19 @@ void Decoder::run(const Request& request, const Piece& piece, const std::uint8_t
       .units = units_.reserve<double>(count),
       .retries = retries_.reserve<Retry>(count),
       .queue = queue_.reserve<RetryQueue>(1),
-      .has_nan = has_nan,
-      .bits = reach(out.bits, piece.bits.begin, bits),
-      .status = reach(Span<Status>(out.status), piece.blocks.begin, count),
-      .soft = reach(out.soft, piece.bits.begin, bits),
+      .has_nan = has_nan_.reserve<std::uint32_t>(1),
+      .bits = outputs.bits,
+      .status = outputs.status,
+      .soft = outputs.soft,
       .posteriors = nullptr};
   SoftBits soft = request.soft;
   soft.data = values;
-  launch_tilings(launch, soft, request.order);
-  downloads_.send();
+  launch_tilings(launch, soft, request.storage);
+}
+
+void Decoder::queue(const Request& request, Status* status) {
+  launch_piece(request, {0, request.count}, 0, request.soft.data,
+               {request.out.bits.data, status, nullptr});
 }
 
 bool Decoder::decode(const Request& request) {
@@ -123,8 +119,18 @@ bool Decoder::decode(const Request& request) {
   const std::size_t each = value_bytes(request.soft);
   auto* has_nan = has_nan_.reserve<std::uint32_t>(1);
   *has_nan = 0;
+  const auto reach = [&]<class T>(Span<T> array, Range own) -> T* {
+    if (array.size == 0) return nullptr;
+    return array.device == Bytes::kHost ? downloads_.stand_in(array.data + own.begin, own.size())
+                                        : array.data + own.begin;
+  };
   const auto run_piece = [&](std::size_t i, const std::uint8_t* values) {
-    run(request, pieces_[i], values, has_nan);
+    const auto [blocks, bits] = pieces_[i];
+    const Decoded& out = request.out;
+    launch_piece(
+        request, blocks, request.start(blocks.begin, bits.begin), values,
+        {reach(out.bits, bits), reach(Span<Status>(out.status), blocks), reach(out.soft, bits)});
+    downloads_.send();
   };
   const Bytes all{static_cast<const std::uint8_t*>(request.soft.data), request.soft.size * each,
                   request.soft.device};

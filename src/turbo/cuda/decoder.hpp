@@ -19,6 +19,9 @@ class Decoder {
 
   /// Returns false if a frame holds a NaN.
   bool decode(const Request& request);
+  /// Only queues the kernels, for one piece with no NaN and no soft output. Its arrays and `status`
+  /// are in the GPU's memory.
+  void queue(const Request& request, Status* status);
 
  private:
   struct Piece {
@@ -31,11 +34,18 @@ class Decoder {
     DeviceBuffer crc_shifts;
   };
 
+  /// For one piece, in the GPU's memory, as in Launch.
+  struct Outputs {
+    std::uint8_t* bits;
+    Status* status;
+    float* soft;
+  };
+
   void cut(const Request& request);
   Tiling tile(const Group& group);
-  void run(const Request& request, const Piece& piece, const std::uint8_t* values,
-           std::uint32_t* has_nan);
-  void launch_tilings(Launch& launch, const SoftBits& soft, Order order);
+  void launch_piece(const Request& request, Range blocks, std::uint64_t origin, const void* values,
+                    const Outputs& outputs);
+  void launch_tilings(Launch& launch, const SoftBits& soft, Storage storage);
 
   Gpu& gpu_;
   Threads& threads_;

@@ -3,6 +3,7 @@
 #include "core/cuda/workspace.hpp"
 #include "turbo/cuda/decoder.hpp"
 #include "turbo/cuda/kernels.hpp"
+#include "turbo/cuda/receiver.hpp"
 
 namespace warpcomb::turbo {
 namespace {
@@ -18,6 +19,13 @@ class GpuEngine final : public OnGpu<Engine> {
     gpu_.synchronize();
   }
 
+  void queue_send(const void* from, std::size_t bytes, void* to) override {
+    if (bytes >= kMinStagedBytes) return send(from, bytes, to);
+    queue(bytes, [&](cudaStream_t s) {
+      check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyHostToDevice, s), "to copy to the GPU");
+    });
+  }
+
   std::size_t find_nan(const SoftBits& soft) override {
     return find(soft.size, [&](auto* first, cudaStream_t s) { cuda::find_nan(soft, first, s); });
   }
@@ -29,6 +37,12 @@ class GpuEngine final : public OnGpu<Engine> {
     return find(soft.size, [&](auto* first, cudaStream_t s) {
       cuda::find_outside(soft, low, high, first, s);
     });
+  }
+  void glance(std::span<const SoftBits> arrays, std::span<std::uint32_t> sights) override {
+    auto* seen = memory<std::uint32_t>(Slot::checks, sights.size());
+    fill(seen, sights.size_bytes(), 0);
+    queue(arrays.size(), [&](cudaStream_t s) { cuda::glance(place(arrays), seen, s); });
+    receive(seen, sights.size_bytes(), sights.data());
   }
 
   void soften(const std::uint8_t* bits, std::size_t size, std::int8_t* soft) override {
@@ -61,6 +75,25 @@ class GpuEngine final : public OnGpu<Engine> {
     const DeviceScope scope(device());
     return decoder_.decode(request);
   }
+  void decode(const Subframe& subframe) override {
+    const DeviceScope scope(device());
+    receiver_.decode(subframe);
+  }
+
+  void modulate(const std::uint8_t* bits, std::size_t count, std::uint32_t qm,
+                Pair* symbols) override {
+    queue(count, [&](cudaStream_t s) { cuda::modulate(bits, count, qm, symbols, s); });
+  }
+  void scramble(const std::uint8_t* bits, std::size_t count, std::size_t length,
+                std::uint32_t c_init, std::uint8_t* scrambled) override {
+    queue(count,
+          [&](cudaStream_t s) { cuda::scramble(bits, count, length, c_init, scrambled, s); });
+  }
+  void make_soft(std::span<const Codeword> codewords) override {
+    queue(codewords.size(), [&](cudaStream_t s) {
+      cuda::make_soft(place(codewords), std::ranges::max(codewords, {}, &Codeword::size).size, s);
+    });
+  }
 
   void draw(const Trial& trial, std::uint8_t* bits) override {
     queue(trial.count, [&](cudaStream_t s) { cuda::draw(trial, bits, s); });
@@ -71,6 +104,16 @@ class GpuEngine final : public OnGpu<Engine> {
   void compare(const Trial& trial, const std::uint8_t* sent, const std::uint8_t* decided,
                std::uint16_t* errors) override {
     queue(trial.count, [&](cudaStream_t s) { cuda::compare(trial, sent, decided, errors, s); });
+  }
+
+  void draw(const Flight& flight, std::uint8_t* payloads) override {
+    queue(flight.count, [&](cudaStream_t s) { cuda::draw(flight, payloads, s); });
+  }
+  void transmit(const Flight& flight, const std::uint8_t* coded, float* soft) override {
+    queue(flight.count, [&](cudaStream_t s) { cuda::transmit(flight, coded, soft, s); });
+  }
+  void compare(const Flight& flight, const std::uint8_t* packed, std::uint8_t* differs) override {
+    queue(flight.count, [&](cudaStream_t s) { cuda::compare(flight, packed, differs, s); });
   }
 
  private:
@@ -105,6 +148,7 @@ class GpuEngine final : public OnGpu<Engine> {
   }
 
   cuda::Decoder decoder_;
+  cuda::Receiver receiver_{gpu_, decoder_};
   std::array<DeviceBuffer*, static_cast<std::size_t>(Slot::count)> slots_{};
   DeviceBuffer list_;
 };

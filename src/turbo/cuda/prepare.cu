@@ -4,8 +4,8 @@
 
 namespace warpcomb::turbo::cuda {
 
-void prepare(const Launch& launch, const SoftBits& soft, Order order, cudaStream_t stream) {
-  launch_prepare<Coalesced>(launch, soft, order, stream);
+void prepare(const Launch& launch, const SoftBits& soft, Storage storage, cudaStream_t stream) {
+  launch_prepare<Coalesced>(launch, soft, storage, stream);
 }
 
 }  // namespace warpcomb::turbo::cuda

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <type_traits>
 
 #include "core/cuda/handles.hpp"
 #include "turbo/common/trellis.hpp"
@@ -16,7 +17,8 @@ struct alignas(4 * sizeof(T) < 16 ? 4 * sizeof(T) : 16) Four {
 };
 
 /// A frame, read four values at a time in Order::streams. `kDirect` is for one that is stored so,
-/// and aligned.
+/// and aligned. One in Storage::circular is read so too, since the scale does not depend on the
+/// order.
 template <class T, bool kDirect>
 struct Source {
   __device__ Four<T> operator[](std::uint32_t quad) const {
@@ -52,8 +54,11 @@ struct Source {
 /// Integers take a way round the conversion unit, which is eight times slower than the adder.
 template <class T>
 __device__ float to_float(T value) {
-  if constexpr (sizeof(T) <= 2) return __int_as_float(__float_as_int(kRounder) + value) - kRounder;
-  return static_cast<float>(value);
+  if constexpr (std::is_integral_v<T>) {
+    return __int_as_float(__float_as_int(kRounder) + value) - kRounder;
+  } else {
+    return static_cast<float>(value);
+  }
 }
 
 /// Bit 7 of each byte that is at least `least` in magnitude.
@@ -172,6 +177,49 @@ struct Levels {
   std::uint32_t k;
 };
 
+/// The same for levels that are in Storage::circular: this is where they are transposed.
+class CircularLevels {
+ public:
+  /// For the whole warp.
+  __device__ explicit CircularLevels(const Levels& levels)
+      : bytes_(reinterpret_cast<const std::uint8_t*>(levels.words)),
+        order_(levels.k),
+        gap_(Levels::stream_bytes(levels.k) - order_.size) {
+    __shared__ int columns[2][kColumns];
+    static_assert(kColumns == kWarp);
+    columns[0][threadIdx.x] = order_.systematic(threadIdx.x);
+    columns[1][threadIdx.x] = order_.parity(threadIdx.x);
+    __syncwarp();
+    columns_ = columns[0];
+  }
+
+  [[nodiscard]] __device__ Packet packet(std::uint32_t stream, std::uint32_t bit) const {
+    Packet packet{};
+#pragma unroll
+    for (std::uint32_t i = 0; i < kSegment; ++i)
+      packet.words[i / 4] |= byte(stream, min(bit + i, order_.size - 1)) << i % 4 * 8;
+    return packet;
+  }
+
+  [[nodiscard]] __device__ std::int8_t at(std::uint32_t index) const {
+    return static_cast<std::int8_t>(byte(index / order_.size, index % order_.size));
+  }
+
+ private:
+  [[nodiscard]] __device__ std::uint32_t byte(std::uint32_t stream, std::uint32_t i) const {
+    const std::uint32_t cell = order_.cell(stream, i);
+    if (stream == 0) return bytes_[columns_[cell % kColumns] + cell / kColumns];
+    const std::uint32_t place =
+        columns_[kColumns + cell % kColumns] + 2 * (cell / kColumns) + stream / 2;
+    return bytes_[place + (place < 2 * order_.size ? gap_ : 2 * gap_)];
+  }
+
+  const std::uint8_t* bytes_;
+  Circular order_;
+  std::uint32_t gap_;  // After each third of the levels.
+  const int* columns_;
+};
+
 template <class T>
 __device__ __noinline__ Scaling quantise_in_doubles(const Source<T, false> source, double sign,
                                                     const Levels levels) {
@@ -202,39 +250,42 @@ __device__ Scaling quantise(const Source<T, kDirect>& source, float sign, const 
 
 /// Leaves each bit's own value where its soft output will be, for soft_output() to read.
 template <class T, bool kDirect>
-__device__ void copy_systematic(const Source<T, kDirect>& source, float* to) {
-  const std::uint32_t stride = source.order == Order::streams ? 1 : 3;
+__device__ void copy_systematic(const Source<T, kDirect>& source, Storage storage, float* to) {
+  const Locator locate(source.k, storage);
 #pragma unroll 4
   for (std::uint32_t i = threadIdx.x; i < source.k; i += kWarp)
-    to[i] = to_float(source.values[i * stride]);
+    to[i] = to_float(source.values[locate(0, i)]);
 }
 
 /// Each tile has gridDim.y thread blocks of one warp, which take its frames in turn.
 template <class T, bool kDirect, class Layout>
-__global__ void __launch_bounds__(kWarp)
-    prepare_tiles(const __grid_constant__ Launch launch, const T* soft, float sign, Order order) {
+__global__ void __launch_bounds__(kWarp) prepare_tiles(const __grid_constant__ Launch launch,
+                                                       const T* soft, float sign, Storage storage) {
   extern __shared__ Packet staged[];
   const Tiling& tiling = launch.tiling_of(blockIdx.x);
   const Geometry& g = tiling.group.geometry;
   const std::uint32_t tile = blockIdx.x - tiling.first_tile;
   const Levels levels{staged->words, g.k};
+  const std::conditional_t<std::is_same_v<T, Bfloat16>, CircularLevels, Levels> in_streams(levels);
+  const Order order = storage == Storage::triplets ? Order::triplets : Order::streams;
   if (blockIdx.x == 0 && blockIdx.y == 0 && threadIdx.x == 0) *launch.queue = {};
   for (std::uint32_t frame = blockIdx.y; frame < 2 * tiling.pairs; frame += gridDim.y) {
     const std::uint64_t member = std::uint64_t{tile} * 2 * tiling.pairs + frame;
     if (member >= tiling.group.count) return;
     const Place place = tiling.group.place(launch.places, member);
     const Source<T, kDirect> source{soft + place.frame, g.k, order};
-    if (launch.soft != nullptr) copy_systematic(source, launch.soft + place.bits);
+    if (launch.soft != nullptr) copy_systematic(source, storage, launch.soft + place.bits);
     const Scaling scaling = quantise(source, sign, levels);
     __syncwarp();
     FrameHead& head = launch.heads[tiling.group.first + member];
     const std::uint32_t lane = threadIdx.x;
-    if (lane < 12) head.tails[lane / 6][lane % 6] = levels.at(tail_index(g.k, lane / 6, lane % 6));
+    if (lane < 12)
+      head.tails[lane / 6][lane % 6] = in_streams.at(tail_index(g.k, lane / 6, lane % 6));
     if (lane == 0) {
       head.unit = static_cast<float>(scaling.unit);
       launch.traits[tiling.group.first + member] =
           (scaling.punctured ? kPunctured : 0) | (scaling.is_fragile ? kFragile : 0);
-      if (scaling.is_fragile) launch.units[tiling.group.first + member] = scaling.unit;
+      launch.units[tiling.group.first + member] = scaling.unit;
       if (scaling.has_nan) *launch.has_nan = 1;
     }
     const bool is_unpaired = frame % 2 == 0 && member + 1 == tiling.group.count;
@@ -244,8 +295,9 @@ __global__ void __launch_bounds__(kWarp)
       const std::uint32_t sub_block = i % g.sub_blocks;
       const std::uint32_t segment = i / g.sub_blocks;
       Packet* to = streams + Layout::packet(tiling, frame / 2 * g.sub_blocks + sub_block, segment);
+#pragma unroll
       for (std::uint32_t stream = 0; stream < 3; ++stream) {
-        const Packet packet = levels.packet(stream, sub_block * g.length + segment * kSegment);
+        const Packet packet = in_streams.packet(stream, sub_block * g.length + segment * kSegment);
         to[stream * tiling.stream_size()] = packet;
         if (is_unpaired) to[stream * tiling.stream_size() + Layout::gap(tiling)] = packet;
       }
@@ -254,7 +306,8 @@ __global__ void __launch_bounds__(kWarp)
 }
 
 template <class Layout>
-void launch_prepare(const Launch& launch, const SoftBits& soft, Order order, cudaStream_t stream) {
+void launch_prepare(const Launch& launch, const SoftBits& soft, Storage storage,
+                    cudaStream_t stream) {
   constexpr std::uint32_t kMaxWarps = 16;
   std::uint32_t k = 0;
   std::uint32_t warps = 0;
@@ -262,12 +315,14 @@ void launch_prepare(const Launch& launch, const SoftBits& soft, Order order, cud
     k = std::max(k, tiling.group.geometry.k);
     warps = std::max(warps, std::min(kMaxWarps, 2 * tiling.pairs));
   }
-  with_values(soft, [&]<class T>(const T* values) {
-    const bool direct =
-        order == Order::streams && reinterpret_cast<std::uintptr_t>(values) % alignof(Four<T>) == 0;
-    const auto kernel = direct ? prepare_tiles<T, true, Layout> : prepare_tiles<T, false, Layout>;
+  with_frames(soft, storage, [&]<class T>(const T* values) {
+    constexpr bool kIsAlwaysDirect = std::is_same_v<T, Bfloat16>;
+    const bool direct = storage != Storage::triplets &&
+                        reinterpret_cast<std::uintptr_t>(values) % alignof(Four<T>) == 0;
+    const auto kernel =
+        direct ? prepare_tiles<T, true, Layout> : prepare_tiles<T, kIsAlwaysDirect, Layout>;
     kernel<<<dim3(launch.tiles, warps), kWarp, 3 * Levels::stream_bytes(k), stream>>>(
-        launch, values, soft.positive_is_one ? -1 : 1, order);
+        launch, values, soft.positive_is_one ? -1 : 1, storage);
   });
   check_launch();
 }

@@ -87,7 +87,7 @@ struct Launch {
   const Place* places;
   FrameHead* heads;      ///< By place among the sorted blocks.
   std::uint8_t* traits;  ///< Likewise.
-  double* units;         ///< Likewise, but only for fragile frames.
+  double* units;         ///< Likewise.
   Retry* retries;
   RetryQueue* queue;
   std::uint32_t* has_nan;

@@ -17,6 +17,7 @@ namespace {
 using Real = float;
 WARPCOMB_STEP Real least(Real a, Real b) { return fminf(a, b); }
 WARPCOMB_STEP Real splat(float value) { return value; }
+WARPCOMB_STEP Real correction(Real a, Real b) { return Jacobian::correction(a, b); }
 
 #include "turbo/common/float_trellis-inl.hpp"
 
@@ -46,6 +47,7 @@ struct Shared {
   std::uint32_t job;
 };
 
+template <bool kLogMap>
 class Decoder {
  public:
   __device__ Decoder(Qpp qpp, Shared& shared, float* scratch)
@@ -56,15 +58,14 @@ class Decoder {
         works_(threadIdx.x < cut_.count) {}
 
   template <class T>
-  __device__ void read(const T* values, Order order, const FloatScale& scale) const {
+  __device__ void read(const T* values, Storage storage, const FloatScale& scale) const {
     const std::uint32_t k = qpp_.k;
-    const std::uint32_t stride = order == Order::streams ? 1 : 3;
+    const Locator locate(k, storage);
     for (std::uint32_t stream = 3; stream-- > 0;) {
-      const T* from = values + reorder(k, order, stream * (k + 4));
       __syncthreads();
 #pragma unroll 4
       for (std::uint32_t bit = threadIdx.x; bit < k; bit += kThreads)
-        shared_.inputs[place_of(bit)] = scale.in(static_cast<double>(from[bit * stride]));
+        shared_.inputs[place_of(bit)] = scale.in(static_cast<double>(values[locate(stream, bit)]));
       __syncthreads();
       float* to = array(stream == 0 ? kSystematics : kParities + stream - 1);
       for (std::uint32_t at = threadIdx.x; at < k; at += kThreads) to[at] = shared_.inputs[at];
@@ -75,7 +76,7 @@ class Decoder {
       array(kSystematics + 1)[own(i)] = shared_.inputs[address];
     }
     if (const std::uint32_t i = threadIdx.x; i < 4 * kTailSteps) {
-      const std::uint32_t at = reorder(k, order, tail_index(k, i / 6, i % 6));
+      const std::uint32_t at = locate(tail_index(k, i / 6, i % 6));
       shared_.tails[i / 6][i % 6] = scale.in(static_cast<double>(values[at]));
     }
     __syncthreads();
@@ -158,7 +159,7 @@ class Decoder {
       next = after;
       after = fetch(which, i + 3);
 #pragma unroll
-      for (PathCosts& row : rows) row = forward_step(row, now.both);
+      for (PathCosts& row : rows) row = forward_step<kLogMap>(row, now.both);
       now = coming;
     }
 #pragma unroll
@@ -171,15 +172,16 @@ class Decoder {
     const std::uint32_t direction = threadIdx.x / kStates;
     const std::uint32_t state = threadIdx.x % kStates;
     const bool forward = direction == static_cast<std::uint32_t>(Direction::forward);
-    PathCosts m = forward ? PathCosts::only(0) : through_tail(shared_.tails[which]);
+    PathCosts m = forward ? PathCosts::only(0) : through_tail<kLogMap>(shared_.tails[which]);
     for (std::uint32_t n = 0; n < cut_.count; ++n) {
       const std::uint32_t column = forward ? n : cut_.count - 1 - n;
-      float next = INFINITY;
+      float next = 0;
       float kept = 0;
 #pragma unroll
       for (std::uint32_t from = 0; from < kStates; ++from) {
         const std::uint32_t entry = forward ? from * kStates + state : state * kStates + from;
-        next = least(next, m.s[from] + shared_.matrices[entry][column]);
+        const float cost = m.s[from] + shared_.matrices[entry][column];
+        next = from == 0 ? cost : merge<kLogMap>(next, cost);
         kept = from == state ? m.s[from] : kept;
       }
       shared_.edges[direction][state][column] = kept;
@@ -202,7 +204,7 @@ class Decoder {
 #pragma unroll
       for (std::uint32_t i = 0; i < kStates; ++i) checkpoints[own(first + i)] = alpha[0].s[i];
 #pragma unroll
-      for (const Step step : steps) alpha[0] = forward_step(alpha[0], costs(step).both);
+      for (const Step step : steps) alpha[0] = forward_step<kLogMap>(alpha[0], costs(step).both);
     }
     PathCosts beta = edge(Direction::backward);
     for (std::uint32_t first = last;; first -= kCheckpointSteps) {
@@ -215,16 +217,16 @@ class Decoder {
       }
 #pragma unroll
       for (std::uint32_t i = 1; i < kCheckpointSteps; ++i)
-        alpha[i] = forward_step(alpha[i - 1], costs(steps[i - 1]).both);
+        alpha[i] = forward_step<kLogMap>(alpha[i - 1], costs(steps[i - 1]).both);
 #pragma unroll
       for (std::uint32_t i = kCheckpointSteps; i-- > 0;) {
         if (first + i >= cut_.length) continue;
         float& input = shared_.inputs[steps[i].address];
         const BranchCosts g = costs(steps[i]);
-        const float value = extrinsic(alpha[i], g.parity, beta);
+        const float value = extrinsic<kLogMap>(alpha[i], g.parity, beta);
         if (which == 1) array(kPosteriors)[steps[i].address] = input + value;
         input = systematic[i] + __fmul_rn(extrinsic_scale, value);  // Not fused, as on the CPU.
-        beta = backward_step(beta, g.both);
+        beta = backward_step<kLogMap>(beta, g.both);
       }
       if (first == 0) return;
     }
@@ -238,22 +240,18 @@ class Decoder {
 };
 
 /// The types differ only in how a frame is read, so one kernel serves them all.
-__device__ void read_frame(const Decoder& decoder, const SoftBits& soft, std::uint64_t first,
-                           Order order, const FloatScale& scale) {
-  switch (soft.type) {
-    case SoftBits::Type::int16:
-      return decoder.read(static_cast<const std::int16_t*>(soft.data) + first, order, scale);
-    case SoftBits::Type::float32:
-      return decoder.read(static_cast<const float*>(soft.data) + first, order, scale);
-    case SoftBits::Type::float64:
-      return decoder.read(static_cast<const double*>(soft.data) + first, order, scale);
-    default:
-      return decoder.read(static_cast<const std::int8_t*>(soft.data) + first, order, scale);
-  }
+template <bool kLogMap>
+__device__ void read_frame(const Decoder<kLogMap>& decoder, const SoftBits& soft,
+                           std::uint64_t first, Storage storage, const FloatScale& scale) {
+  if (storage == Storage::circular)
+    return decoder.read(static_cast<const Bfloat16*>(soft.data) + first, storage, scale);
+  with_values(soft.data, soft.type,
+              [&](const auto* values) { decoder.read(values + first, storage, scale); });
 }
 
+template <bool kLogMap>
 __global__ void __launch_bounds__(kThreads)
-    decode_whole_blocks(const __grid_constant__ Launch launch, SoftBits soft, Order order,
+    decode_whole_blocks(const __grid_constant__ Launch launch, SoftBits soft, Storage storage,
                         float* scratch, std::uint32_t scratch_each) {
   __shared__ Shared shared;
   const Schedule& schedule = launch.schedule;
@@ -262,10 +260,10 @@ __global__ void __launch_bounds__(kThreads)
     const Tiling& tiling = launch.tilings[retry.tiling];
     const Group& group = tiling.group;
     const Place place = group.place(launch.places, retry.member);
-    const FloatScale scale(launch.units[group.first + retry.member]);
-    const Decoder decoder({group.geometry.k, tiling.f1, tiling.f2}, shared,
-                          scratch + std::size_t{blockIdx.x} * scratch_each);
-    read_frame(decoder, soft, place.frame, order, scale);
+    const FloatScale scale(schedule, launch.units[group.first + retry.member]);
+    const Decoder<kLogMap> decoder({group.geometry.k, tiling.f1, tiling.f2}, shared,
+                                   scratch + std::size_t{blockIdx.x} * scratch_each);
+    read_frame(decoder, soft, place.frame, storage, scale);
     if (threadIdx.x == 0) shared.job = gridDim.x + atomicAdd(&launch.queue->taken, 1);
 
     const CrcField field(group.crc);
@@ -285,8 +283,8 @@ __global__ void __launch_bounds__(kThreads)
 
 }  // namespace
 
-void second_try(const Launch& launch, const SoftBits& soft, Order order, unsigned multiprocessors,
-                DeviceBuffer& scratch, cudaStream_t stream) {
+void second_try(const Launch& launch, const SoftBits& soft, Storage storage,
+                unsigned multiprocessors, DeviceBuffer& scratch, cudaStream_t stream) {
   constexpr std::uint64_t kBlocksAtOnce = 4;  // On a multiprocessor, by their shared memory.
   std::uint32_t k = 0;
   std::uint64_t frames = 0;
@@ -295,8 +293,10 @@ void second_try(const Launch& launch, const SoftBits& soft, Order order, unsigne
     frames += tiling.group.count;
   }
   const auto blocks = static_cast<unsigned>(std::min(frames, kBlocksAtOnce * multiprocessors));
-  decode_whole_blocks<<<blocks, kThreads, 0, stream>>>(
-      launch, soft, order, scratch.reserve<float>(std::size_t{blocks} * scratch_size(k)),
+  const auto kernel =
+      launch.schedule.log_map ? decode_whole_blocks<true> : decode_whole_blocks<false>;
+  kernel<<<blocks, kThreads, 0, stream>>>(
+      launch, soft, storage, scratch.reserve<float>(std::size_t{blocks} * scratch_size(k)),
       scratch_size(k));
   check_launch();
 }

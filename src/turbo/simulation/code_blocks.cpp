@@ -1,4 +1,4 @@
-// Monte Carlo error rates: random blocks through the encoder, a channel and the decoder.
+// Monte Carlo error rates of code blocks: through the encoder, BPSK, a channel and the decoder.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,20 +7,10 @@
 #include "core/messages.hpp"
 #include "core/range.hpp"
 #include "turbo/chain/rate_matching.hpp"
+#include "turbo/simulation/points.hpp"
 
 namespace warpcomb::turbo {
 namespace {
-
-constexpr double kLargestEbn0 = 100;
-
-/// Wilson's 95% interval.
-Rate wilson(double events, double trials) {
-  constexpr double kZ = 1.959963984540054;
-  const double middle = events + kZ * kZ / 2;
-  const double half = kZ * std::sqrt(events * (trials - events) / trials + kZ * kZ / 4);
-  const double high = events == trials ? 1 : (middle + half) / (trials + kZ * kZ);
-  return {events / trials, events == 0 ? 0 : (middle - half) / (trials + kZ * kZ), high};
-}
 
 class Tally {
  public:
@@ -90,7 +80,7 @@ void run_trial(Call& call, const Simulation& simulation, const Trial& trial,
   const Span<std::uint8_t> decided(engine.memory<std::uint8_t>(Slot::decided, bits), bits,
                                    engine.device());
   call.decode({Span<float>(soft, values, engine.device()),
-               Order::streams,
+               Storage::streams,
                {&block, 1},
                trial.count,
                {decided},
@@ -113,19 +103,18 @@ void simulate_in(Context& context, int device, const Simulation& simulation, dou
   const auto coded_bits = simulation.coded_bits == 0 ? static_cast<std::uint32_t>(frame_size(k))
                                                      : simulation.coded_bits;
   const double variance = coded_bits / (2.0 * k * std::pow(10, ebn0 / 10));
-  const Words key{static_cast<std::uint32_t>(simulation.seed),
-                  static_cast<std::uint32_t>(simulation.seed >> 32)};
-  const std::uint64_t values =
-      device == Bytes::kHost ? tuning::kThreadValues * context.threads() : tuning::kGpuValues;
-  const std::uint64_t batch = ceil_div(values, std::max<std::uint64_t>(coded_bits, frame_size(k)));
+  const DecoderOptions& decoder = simulation.decoder;
+  const double scale = decoder.method == Method::log_map ? 2 * decoder.llr_unit / variance : 1;
+  const std::uint64_t batch =
+      ceil_div(call.batch_values(), std::max<std::uint64_t>(coded_bits, frame_size(k)));
   const std::uint64_t first = frames.begin;
   std::vector<std::uint16_t> errors;
   for (bool goes_on = true; goes_on && frames.begin < frames.end;) {
     call.context().threads.poll();
     const auto count = static_cast<std::uint32_t>(std::min(batch, frames.end - frames.begin));
     run_trial(call, simulation,
-              {key, frames.begin, count, k, coded_bits, simulation.channel,
-               static_cast<float>(std::sqrt(variance))},
+              {key_of(simulation.seed), frames.begin, count, k, coded_bits, simulation.channel,
+               static_cast<float>(std::sqrt(variance)), static_cast<float>(scale)},
               errors);
     frames.begin += count;
     goes_on = take(errors);
@@ -136,8 +125,7 @@ void simulate_in(Context& context, int device, const Simulation& simulation, dou
 void simulate_anywhere(Context& context, const Simulation& simulation, double ebn0, Range frames,
                        const Take& take) {
   check_simulation(simulation, ebn0);
-  const Runs runs = simulation.decoder.method == Method::automatic ? Runs::anywhere : Runs::on_cpu;
-  Run(context.state(), 0).dispatch({.runs = runs}, [&](int device) {
+  Run(context.state(), 0).dispatch({.runs = runs_of(simulation.decoder.method)}, [&](int device) {
     simulate_in(context, device, simulation, ebn0, frames, take);
   });
 }
@@ -146,13 +134,9 @@ void simulate_anywhere(Context& context, const Simulation& simulation, double eb
 
 void check_simulation(const Simulation& simulation, double ebn0) {
   check_block_size(simulation.k);
-  if (!(std::abs(ebn0) <= kLargestEbn0)) {
-    throw Error(fmt::format("Eb/N0 must be from -{0} to {0} dB, not {1}", kLargestEbn0, ebn0));
-  }
-  if (simulation.frames == 0 || simulation.frames > std::uint64_t{1} << kFrameNumberBits) {
-    throw Error(fmt::format("the frames must be from 1 to 2^{}, not {}", kFrameNumberBits,
-                            simulation.frames));
-  }
+  check_point("Eb/N0", ebn0, simulation.frames);
+  if (simulation.channel != Channel::awgn && simulation.channel != Channel::rayleigh)
+    throw Error("a multipath channel needs a link, with resource blocks and a modulation");
   if (simulation.coded_bits > 1U << kPositionBits) {
     throw Error(fmt::format("the coded bits must be at most 2^{}, not {}", kPositionBits,
                             simulation.coded_bits));
@@ -163,7 +147,11 @@ void check_simulation(const Simulation& simulation, double ebn0) {
 
 Channel parse_channel(std::string_view name) {
   return parse_choice<Channel>("channel", name,
-                               {{"awgn", Channel::awgn}, {"rayleigh", Channel::rayleigh}});
+                               {{"awgn", Channel::awgn},
+                                {"rayleigh", Channel::rayleigh},
+                                {"epa", Channel::epa},
+                                {"eva", Channel::eva},
+                                {"etu", Channel::etu}});
 }
 
 ErrorRates simulate(Context& context, const Simulation& simulation, double ebn0,

@@ -1,0 +1,143 @@
+// The receiver for a radio stack: HARQ processes, whole subframes, and single code blocks.
+//
+// Bits are packed here: eight to a byte, the first highest, and the last byte filled with zeros.
+// turbo.hpp has the other conventions.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <variant>
+
+#include "warpcomb/turbo_modem.hpp"
+
+WARPCOMB_BEGIN_EXPORTS
+namespace warpcomb::turbo {
+
+[[nodiscard]] constexpr std::size_t packed_size(std::size_t bits) { return (bits + 7) / 8; }
+
+// Transport blocks -------------------------------------------------------------------------------
+
+/// What has been received of one transport block: the bits of the code blocks that passed, and the
+/// soft bits of the others, as bfloat16. Its memory is on the device that decodes, and only grows.
+/// Once the block has passed, the next reception begins another.
+class HarqProcess {
+ public:
+  HarqProcess();
+  ~HarqProcess();
+  HarqProcess(HarqProcess&&) noexcept;
+  HarqProcess& operator=(HarqProcess&&) noexcept;
+
+  /// Forgets the transport block.
+  void reset();
+
+  /// After the latest reception. It passes if every CRC does, and has the iterations of the slowest
+  /// code block.
+  [[nodiscard]] Status status() const;
+  [[nodiscard]] std::span<const Status> code_blocks() const;
+  /// Of this transport block so far.
+  [[nodiscard]] std::uint32_t transmissions() const;
+  /// The bytes that it has reserved. On the host, a code block's are touched only if it fails.
+  [[nodiscard]] std::size_t memory() const;
+
+  struct State;
+  /// For warpcomb itself.
+  [[nodiscard]] State& state() const;
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+/// One transmission of one transport block.
+struct Reception {
+  HarqProcess* process = nullptr;
+  Transmission transmission;
+  /// G soft bits, or G / Qm symbols. Transmissions are added as they are, so they need one scale.
+  std::variant<SoftBits, Symbols> received;
+  /// Gets the A bits, which are only a guess unless the process's status passes.
+  Span<std::uint8_t> payload;
+  /// This begins another transport block: the new-data indicator has toggled.
+  bool new_data = false;
+  /// If it is given, what was received is still scrambled.
+  std::optional<std::uint32_t> c_init{};
+};
+
+/// Adds each reception to its process, and decodes the code blocks that have yet to pass. They may
+/// differ in everything but the memory that holds their arrays, and no two share a process. If one
+/// is refused, no process changes. A context that has seen a subframe allocates nothing for another
+/// like it.
+void receive(Context& context, std::span<const Reception> receptions,
+             const DecoderOptions& options = {});
+
+/// Runs receive() on a thread of its own, so that the caller can go on meanwhile.
+class BackgroundReceiver {
+ public:
+  /// The context must outlast this.
+  explicit BackgroundReceiver(Context& context, const DecoderOptions& options = {});
+  /// Waits.
+  ~BackgroundReceiver();
+  BackgroundReceiver(const BackgroundReceiver&) = delete;
+  BackgroundReceiver& operator=(const BackgroundReceiver&) = delete;
+
+  /// Returns at once, with a copy of the list. Its arrays and processes, and the context, are in
+  /// use until wait() has returned. Throws if the last subframe has not been waited for.
+  void submit(std::span<const Reception> receptions);
+  /// Whether wait() would return at once.
+  [[nodiscard]] bool is_done() const;
+  /// Throws what receive() threw.
+  void wait();
+
+ private:
+  class Worker;
+  std::unique_ptr<Worker> worker_;
+};
+
+// Code blocks ------------------------------------------------------------------------------------
+// For a stack that segments, and keeps its own HARQ buffers. All arrays are in host memory.
+
+/// How the coded values of a block are laid out.
+enum class Format {
+  streams,       ///< A frame in Order::streams.
+  triplets,      ///< A frame in Order::triplets.
+  circular,      ///< The circular buffer w, with room for its NULLs: circular_size(k) values.
+  rate_matched,  ///< The E values that were sent.
+};
+
+/// Kw.
+[[nodiscard]] constexpr std::size_t circular_size(std::uint32_t k) {
+  return 96 * ((std::size_t{k} + 35) / 32);
+}
+
+struct CodeBlock {
+  std::uint32_t k = 0;
+  Crc crc = Crc::none;
+  std::uint32_t filler = 0;  ///< F: its first bits are known to be 0, and are not sent.
+  Format format = Format::streams;
+  /// These three are for Format::rate_matched, as in RateMatching.
+  std::uint32_t coded_bits = 0;
+  std::uint32_t rv = 0;
+  std::uint32_t soft_buffer = 0;
+
+  /// How many coded values it has.
+  [[nodiscard]] std::size_t coded_size() const;
+};
+
+/// Encodes the block's K bits, less the 24 of its CRC if it has one, which is then added. They
+/// include the filler, which is taken as zeros. A NULL is written as 0.
+void encode(Context& context, const CodeBlock& block, std::span<const std::uint8_t> bytes,
+            std::span<std::uint8_t> coded);
+
+struct CodeBlockReception {
+  CodeBlock block;
+  SoftBits received;              ///< Those at NULLs and filler are ignored.
+  std::span<std::uint8_t> bytes;  ///< Gets all K bits.
+  std::span<float> soft{};        ///< Unless empty, gets their a-posteriori values.
+};
+
+/// Decodes blocks of any sizes and formats together, and gives a status for each.
+void decode(Context& context, std::span<const CodeBlockReception> receptions,
+            std::span<Status> status, const DecoderOptions& options = {});
+
+}  // namespace warpcomb::turbo
+WARPCOMB_END_EXPORTS
