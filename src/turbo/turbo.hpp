@@ -41,8 +41,19 @@ class Call {
   /// Runs the decoder, on the GPU too if the data is on the host and that is quicker.
   void decode(const Request& request);
 
+  /// Gives `work` a call on the device that the job runs on, which may be this one.
+  template <class Work>
+  void dispatch(Context& context, const Job& job, const Work& work) {
+    run_.dispatch(job, [&](int device) {
+      if (device == engine_->device()) return work(*this);
+      Call other(context, {device});
+      work(other);
+    });
+  }
+
   /// Records what decoded.
   void name_run(const Engine& decoder, Method method);
+  void set_bytes(std::uint64_t bytes) { run_.set_bytes(bytes); }
   /// Waits for the work. `bytes` is the size of the input.
   void finish(std::uint64_t bytes);
 

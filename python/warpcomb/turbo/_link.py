@@ -16,7 +16,7 @@ class Link(Options, total=False):
     """The keywords that describe a link, beside the decoder's.
 
     mcs: one, or several for a curve each. It needs `prb`, the resource blocks, and may have a
-        `table`, "64qam" or "256qam". G follows from `control_symbols` and `ports`, 2 each by default.
+        `table`, "64qam" or "256qam". G follows from `control_symbols` and `ports`, by default 2.
     payload_bits, coded_bits, qm: in place of an MCS; `coded_bits` also beside one.
     channel: "awgn" (the default), "rayleigh", or with `prb` "epa", "eva" or "etu".
     antennas: of the receiver, combined by maximal ratio; 1 by default.

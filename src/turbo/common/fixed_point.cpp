@@ -10,8 +10,12 @@ namespace warpcomb::turbo {
 namespace {
 
 constexpr std::uint32_t kLongestDefault = 128;
-/// For Aim::latency: no more sub-blocks than a vector has lanes, and none shorter than this.
-constexpr std::uint32_t kMaxDefaultCount = 64, kShortestDefault = 32;
+/// For Aim::latency: no more sub-blocks than a vector has lanes. Those of 32 bits lose under 0.01
+/// dB to whole blocks, and those of 22 about 0.04 dB at rate 0.9, so only half a vector gets them.
+constexpr std::uint32_t kMaxDefaultCount = 64;
+constexpr std::uint32_t shortest_default(std::uint32_t count) {
+  return count < kMaxDefaultCount ? 22 : 32;
+}
 constexpr std::uint32_t kShortestSubBlock = 16;
 constexpr std::array<std::uint32_t, 2> kWarmUp{16, 64};
 
@@ -32,7 +36,7 @@ std::uint32_t choose_sub_blocks(std::uint32_t k, std::uint32_t wanted, Aim aim) 
     std::uint32_t count = 1;
     while (k / count > kLongestDefault) count *= 2;
     while (aim == Aim::latency && count < kMaxDefaultCount && k % (2 * count) == 0 &&
-           k / (2 * count) >= kShortestDefault)
+           k / (2 * count) >= shortest_default(2 * count))
       count *= 2;
     return count;
   }

@@ -75,30 +75,10 @@ class TileDecoder {
   void write_frame(std::size_t frame, Status status);
   void try_again(std::uint64_t frames);
 
-  /// In the lanes of the frames for which `marks` has `segment`, `to` takes the value of `from`.
-  HWY_INLINE void take_at_mark(const std::uint32_t* marks, std::uint32_t segment,
-                               const Metrics& from, std::int8_t* to) const {
-    if (segment != marks[0] && segment != marks[farthest_]) return;
-    if (marks[0] == marks[farthest_]) return store_metrics(from, to);
-    store_metrics(blend(segment == marks[0] ? hn::Not(load(punctured_)) : load(punctured_), from,
-                        load_metrics(to)),
-                  to);
-  }
-
-  /// The frames that follow in memory are probably the next tile's. Fetched a little at a time,
-  /// they arrive for nothing while this one is decoded.
-  HWY_INLINE void fetch_ahead() {
-    constexpr std::size_t kBytes = 16 * kLanes;
-    if (upcoming_.size() < kBytes) return;
-    for (std::size_t at = 0; at < kBytes; at += kCacheLine)
-      __builtin_prefetch(&upcoming_[at], 0, 2);
-    upcoming_ = upcoming_.subspan(kBytes);
-  }
-
   static constexpr std::size_t kCacheLine = 64;
 
   const Tile& tile_;
-  std::span<const std::byte> upcoming_;
+  Prefetcher ahead_{};
   const Geometry& geometry_;
   const LaneMap& map_;
   DecoderScratch& scratch_;
@@ -123,7 +103,7 @@ TileDecoder::TileDecoder(const Tile& tile, DecoderScratch& scratch)
       scratch_(scratch),
       windows_(map_.rows / geometry_.length) {
   const auto lay_out = [&](auto&& take) {
-    alpha_ = take(geometry_.length * kStates);
+    alpha_ = take((geometry_.length + 1) * kStates);
     for (Code& code : codes_) {
       code = {take(map_.rows), take(map_.rows),          take(map_.rows),
               take(kStates),   take(windows_ * kStates), take(windows_ * kStates)};
@@ -162,8 +142,11 @@ bool TileDecoder::read_frames() {
   const SoftBits& soft = tile_.request.soft;
   const std::size_t next =
       tile_.group.place(tile_.places, tile_.members.end - 1).frame + frame_size(k);
-  upcoming_ = {static_cast<const std::byte*>(soft.data) + next * value_bytes(soft),
-               std::min(soft.size - next, map_.frames * frame_size(k)) * value_bytes(soft)};
+  const SoftBits upcoming =
+      soft.part(next, std::min(soft.size - next, map_.frames * frame_size(k)));
+  ahead_ =
+      Prefetcher({static_cast<const std::byte*>(upcoming.data), upcoming.size * value_bytes(soft)},
+                 2 * map_.rows * tile_.request.schedule.iterations);
   to_rows(map_, frames_, codes_[0].systematic);
   const Mover interleaver = Mover::of(map_.to_other[0]);
   for (std::size_t row = 0; row < map_.rows; ++row) {
@@ -200,57 +183,65 @@ void TileDecoder::read_tails(std::uint32_t which) {
 /// Runs from the marks of a window to its edges, for its neighbours.
 void TileDecoder::warm_up(const Code& code, const Rows& rows, std::size_t window) {
   const Geometry& g = geometry_;
-  const std::size_t row = window * g.length;
-  std::int8_t* edge = first_ + (window + 1) * kMetricsSize;
   const std::int8_t* marked = code.marked_alpha + window * kMetricsSize;
+  std::uint32_t near = g.begin(g.forward_mark[0]);
   Metrics m = load_metrics(marked);
-  for (std::uint32_t segment = g.forward_mark[farthest_]; segment < g.segments; ++segment) {
-    warm_forward(m, rows.from(row + g.begin(segment)), g.steps_in(segment));
-    if (segment + 1 == g.forward_mark[0]) m = blend(load(punctured_), m, load_metrics(marked));
+  if (const std::uint32_t far = g.begin(g.forward_mark[farthest_]); far != near) {
+    run_forward<false>(m, rows, far, near, nullptr);
+    m = blend(load(punctured_), m, load_metrics(marked));
   }
-  store_metrics(m, edge);
+  run_forward<false>(m, rows, near, g.length, nullptr);
+  store_metrics(m, first_ + (window + 1) * kMetricsSize);
 
-  edge = last_ + window * kMetricsSize;
   marked = code.marked_beta + window * kMetricsSize;
+  near = g.begin(g.backward_mark[0]);
   m = load_metrics(marked);
-  for (std::uint32_t segment = g.backward_mark[farthest_]; segment-- > 0;) {
-    warm_backward(m, rows.from(row + g.begin(segment)), g.steps_in(segment));
-    if (segment == g.backward_mark[0]) m = blend(load(punctured_), m, load_metrics(marked));
+  if (const std::uint32_t far = g.begin(g.backward_mark[farthest_]); far != near) {
+    warm_backward(m, rows, near, far);
+    m = blend(load(punctured_), m, load_metrics(marked));
   }
-  store_metrics(m, edge);
+  warm_backward(m, rows, 0, near);
+  store_metrics(m, last_ + window * kMetricsSize);
 }
 
 /// A lane's first window follows the last of the lane before, unless it opens the frame.
 void TileDecoder::join_ends(const Code& code) {
   std::int8_t* after = last_ + windows_ * kMetricsSize;
+  const Mover to_next = Mover::of(map_.to_next);
+  const Mover to_previous = Mover::of(map_.to_previous);
   for (std::size_t i = 0; i < kStates && map_.stretches > 1; ++i) {
-    Mover::of(map_.to_next).move(load(first_ + windows_ * kMetricsSize, i), 0, first_ + i * kLanes);
-    Mover::of(map_.to_previous).move(load(last_, i), 0, after + i * kLanes);
+    to_next.move(load(first_ + windows_ * kMetricsSize, i), 0, first_ + i * kLanes);
+    to_previous.move(load(last_, i), 0, after + i * kLanes);
   }
   store_metrics(blend(load(opens_), only_state_zero(), load_metrics(first_)), first_);
   store_metrics(blend(load(closes_), load_metrics(code.tail), load_metrics(after)), after);
 }
 
+/// Leaves the metrics at each frame's marks for the next iteration.
 template <bool kPosterior>
 void TileDecoder::run_window(const Code& code, const Rows& rows, std::size_t window,
                              const Scaler& scale) {
   const Geometry& g = geometry_;
-  const std::size_t row = window * g.length;
   Metrics m = load_metrics(first_ + window * kMetricsSize);
-  for (std::uint32_t segment = 0;; ++segment) {
-    take_at_mark(g.forward_mark, segment, m, code.marked_alpha + window * kMetricsSize);
-    if (segment == g.segments) break;
-    run_forward(m, rows.from(row + g.begin(segment)), g.steps_in(segment),
-                alpha_ + g.begin(segment) * kMetricsSize);
-  }
+  run_forward<true>(m, rows, 0, g.length, alpha_);
+  store_metrics(m, alpha_ + g.length * kMetricsSize);
+  const auto alpha_at = [&](std::size_t mark) HWY_ATTR {
+    return load_metrics(alpha_ + g.begin(g.forward_mark[mark]) * kMetricsSize);
+  };
+  store_metrics(farthest_ == 0 ? alpha_at(0) : blend(load(punctured_), alpha_at(1), alpha_at(0)),
+                code.marked_alpha + window * kMetricsSize);
+
+  std::int8_t* marked = code.marked_beta + window * kMetricsSize;
+  const std::uint32_t near = g.begin(g.backward_mark[0]);
+  const std::uint32_t far = g.begin(g.backward_mark[farthest_]);
   m = load_metrics(last_ + (window + 1) * kMetricsSize);
-  for (std::uint32_t segment = g.segments;;) {
-    take_at_mark(g.backward_mark, segment, m, code.marked_beta + window * kMetricsSize);
-    if (segment-- == 0) break;
-    run_backward<kPosterior>(m, rows.from(row + g.begin(segment)), g.steps_in(segment),
-                             alpha_ + g.begin(segment) * kMetricsSize, scale);
-    fetch_ahead();
+  run_backward<kPosterior>(m, rows, far, g.length, alpha_, scale, ahead_);
+  store_metrics(m, marked);
+  if (far != near) {
+    run_backward<kPosterior>(m, rows, near, far, alpha_, scale, ahead_);
+    store_metrics(blend(load(punctured_), load_metrics(marked), m), marked);
   }
+  run_backward<kPosterior>(m, rows, 0, near, alpha_, scale, ahead_);
 }
 
 void TileDecoder::run_code(std::uint32_t which, int scale, bool decide) {
@@ -263,11 +254,12 @@ void TileDecoder::run_code(std::uint32_t which, int scale, bool decide) {
                   posterior_};
   const Scaler factor(scale);
   for (std::size_t window = 0; window < windows_ && geometry_.sub_blocks > 1; ++window)
-    warm_up(code, rows, window);
+    warm_up(code, rows.from(window * geometry_.length), window);
   join_ends(code);
   for (std::size_t window = 0; window < windows_; ++window) {
-    decide ? run_window<true>(code, rows, window, factor)
-           : run_window<false>(code, rows, window, factor);
+    const Rows own = rows.from(window * geometry_.length);
+    decide ? run_window<true>(code, own, window, factor)
+           : run_window<false>(code, own, window, factor);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "turbo/common/bits.hpp"
 #include "turbo/engine.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -27,10 +28,16 @@ HWY_INLINE void add_run(const T* HWY_RESTRICT from, std::size_t size, float sign
   if (is_held) {
     for (std::size_t i = 0; i < size; ++i)
       to[i].bits = Bfloat16::round(add_soft(to[i], sign * static_cast<float>(from[i]))).bits;
-  } else {
-    for (std::size_t i = 0; i < size; ++i)
-      to[i].bits = Bfloat16::round(sign * static_cast<float>(from[i])).bits;
+    return;
   }
+  const auto put = [=](std::size_t first, std::size_t count) HWY_ATTR {
+    for (std::size_t i = 0; i < count; ++i)
+      to[first + i].bits = Bfloat16::round(sign * static_cast<float>(from[first + i])).bits;
+  };
+  constexpr std::size_t kStep = 64;
+  if (size < kStep) return put(0, size);
+  put(0, size - size % kStep);
+  put(size - kStep, kStep);  // Writing some twice is quicker than ending one by one.
 }
 
 /// Adds at most one turn of the ring.
@@ -77,6 +84,10 @@ void add_received(const Recovery& block, Bfloat16* frame, float* sums) {
 void transpose_frame(const std::int8_t* circular, std::uint32_t k, std::int8_t* streams) {
   const Locator locate(k, Storage::circular);
   for (std::uint32_t i = 0; i < frame_size(k); ++i) streams[i] = circular[locate(i)];
+}
+
+void pack(const std::uint8_t* bits, std::size_t count, std::uint8_t* bytes) {
+  pack_bytes({bits, 8 * count}, bytes);
 }
 
 #else
@@ -126,6 +137,23 @@ void transpose_frame(const std::int8_t* circular, std::uint32_t k, std::int8_t* 
   keep(2, rows + kRoom);
 }
 
+/// The last vector may overlap the one before.
+void pack(const std::uint8_t* bits, std::size_t count, std::uint8_t* bytes) {
+  constexpr std::size_t kBytes = kLanes / 8;
+  if (count < kBytes) return pack_bytes({bits, 8 * count}, bytes);
+  HWY_ALIGN static constexpr std::uint8_t kHighestFirst[]{7,  6,  5,  4,  3,  2,  1, 0,
+                                                          15, 14, 13, 12, 11, 10, 9, 8};
+  const Unsigned d;
+  for (std::size_t next = 0; next < count; next += kBytes) {
+    const std::size_t at = std::min(next, count - kBytes);
+    const auto turned =
+        hn::TableLookupBytes(hn::LoadU(d, bits + 8 * at), hn::LoadDup128(d, kHighestFirst));
+    std::uint8_t mask[8];
+    hn::StoreMaskBits(d, hn::Eq(turned, hn::Set(d, 1)), mask);
+    std::memcpy(bytes + at, mask, kBytes);
+  }
+}
+
 #endif
 
 }  // namespace warpcomb::turbo::HWY_NAMESPACE
@@ -136,6 +164,7 @@ namespace warpcomb::turbo {
 
 HWY_EXPORT(add_received);
 HWY_EXPORT(transpose_frame);
+HWY_EXPORT(pack);
 
 std::size_t recover_on_host(const Recovery& block, Bfloat16* frame, std::vector<float>& sums) {
   const Transfer& t = block.transfer;
@@ -145,11 +174,16 @@ std::size_t recover_on_host(const Recovery& block, Bfloat16* frame, std::vector<
   if (t.coded_bits > t.ring_size) sums.resize(std::max(sums.size(), size));
   HWY_DYNAMIC_DISPATCH(add_received)(block, frame, sums.data());
   if (block.is_held || t.filler != 0) return size;
-  return std::min<std::size_t>(t.start + t.coded_bits, t.ring_size);
+  const std::size_t end = std::min<std::size_t>(t.start + t.coded_bits, t.ring_size);
+  return std::min(round_up<std::size_t>(end, kSumColumns), size);  // Whole vectors are quicker.
 }
 
 void deinterleave(const std::int8_t* circular, std::uint32_t k, std::int8_t* streams) {
   HWY_DYNAMIC_DISPATCH(transpose_frame)(circular, k, streams);
+}
+
+void pack_whole_bytes(const std::uint8_t* bits, std::size_t count, std::uint8_t* bytes) {
+  HWY_DYNAMIC_DISPATCH(pack)(bits, count, bytes);
 }
 
 }  // namespace warpcomb::turbo

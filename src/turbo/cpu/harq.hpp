@@ -1,4 +1,5 @@
-// Rate recovery on the CPU, for frames in Storage::circular. engine.hpp has recover_on_host().
+// The CPU's steps around the decoder: from received values to frames, and from bits to bytes.
+// engine.hpp has recover_on_host().
 #pragma once
 
 #include <cstddef>
@@ -11,5 +12,8 @@ inline constexpr std::size_t kCircularMargin = 64;
 
 /// Brings a frame's levels to Order::streams.
 void deinterleave(const std::int8_t* circular, std::uint32_t k, std::int8_t* streams);
+
+/// pack_bytes(), in vectors, for `count` bytes.
+void pack_whole_bytes(const std::uint8_t* bits, std::size_t count, std::uint8_t* bytes);
 
 }  // namespace warpcomb::turbo

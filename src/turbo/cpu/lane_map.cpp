@@ -12,7 +12,8 @@ namespace {
 template <class Target>
 RowMoves plan_moves(const LaneMap& map, std::uint32_t rows, const Target& target) {
   RowMoves moves{std::vector<std::uint8_t>(std::size_t{rows} * map.lanes),
-                 std::vector<std::uint32_t>(rows * map.lanes / kChunkLanes)};
+                 std::vector<std::uint32_t>(rows * map.lanes / kChunkLanes),
+                 {}};
   for (std::uint32_t i = 0; i < rows * map.stretches; ++i) {
     const std::uint32_t j = target(i);
     for (std::uint32_t frame = 0; frame < map.frames; ++frame) {
@@ -22,6 +23,13 @@ RowMoves plan_moves(const LaneMap& map, std::uint32_t rows, const Target& target
       moves.targets[chunk] = to - to % kChunkLanes;
       moves.shuffles[chunk * kChunkLanes + to % kChunkLanes] = from % kChunkLanes;
     }
+  }
+  moves.sources.resize(2 * moves.targets.size());
+  const std::uint32_t chunks = map.lanes / kChunkLanes;
+  for (std::uint32_t chunk = 0; chunk < moves.targets.size(); ++chunk) {
+    const std::uint32_t to = chunk - chunk % chunks + moves.targets[chunk] / kChunkLanes % chunks;
+    for (const std::uint32_t half : {0U, 1U})
+      moves.sources[2 * to + half] = static_cast<std::uint8_t>(2 * (chunk % chunks) + half);
   }
   return moves;
 }

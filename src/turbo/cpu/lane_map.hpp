@@ -21,6 +21,8 @@ inline constexpr std::uint32_t kChunkLanes = 16;
 struct RowMoves {
   std::vector<std::uint8_t> shuffles;  ///< A vector for each row.
   std::vector<std::uint32_t> targets;  ///< For each chunk, in lanes from the first row.
+  /// A row's chunks all go to one row. For each 8 bytes of that, which 8 they were.
+  std::vector<std::uint8_t> sources;
 };
 
 struct LaneMap {

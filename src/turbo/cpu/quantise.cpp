@@ -18,14 +18,26 @@
 HWY_BEFORE_NAMESPACE();
 namespace warpcomb::turbo::HWY_NAMESPACE {
 
-/// The sum of the part of each byte's magnitude that lies between `low` and `high`.
-HWY_INLINE std::uint32_t sum_between(const std::int8_t* bytes, std::size_t size, std::uint8_t low,
-                                     std::uint8_t high) {
-  std::uint32_t sum = 0;
-  for (std::size_t i = sum_byte_vectors(bytes, size, low, high, sum); i < size; ++i) {
-    sum += std::clamp<int>(std::abs(bytes[i]), low, high) - low;
+struct Band {
+  std::uint8_t low;
+  std::uint8_t high;
+};
+
+/// For each band, the sum of the part of each byte's magnitude that lies in it. One pass for two
+/// costs little more than for one.
+HWY_INLINE std::array<std::uint32_t, 2> sum_between(const std::int8_t* bytes, std::size_t size,
+                                                    std::array<Band, 2> bands) {
+  std::array<std::uint32_t, 2> sums{};
+  for (std::size_t at = sum_byte_vectors(bytes, size, bands, sums); at < size; ++at) {
+    for (std::size_t i = 0; i < 2; ++i)
+      sums[i] += std::clamp<int>(std::abs(bytes[at]), bands[i].low, bands[i].high) - bands[i].low;
   }
-  return sum;
+  return sums;
+}
+
+/// A magnitude has 1 in it if it is at least `level`.
+constexpr Band from(std::uint32_t level) {
+  return {static_cast<std::uint8_t>(level - 1), static_cast<std::uint8_t>(level)};
 }
 
 HWY_INLINE float add_columns(std::array<float, kSumColumns>& sums) {
@@ -61,15 +73,19 @@ FrameStats frame_stats_with_infinities(const T* values, std::size_t size) {
 template <class T>
 FrameStats frame_stats(const T* values, std::size_t size) {
   if constexpr (sizeof(T) == 1) {  // These sums are exact in any order.
-    return {static_cast<float>(sum_between(values, size, 0, UINT8_MAX)),
-            sum_between(values, size, 0, 1)};
+    const auto [sum, count] = sum_between(values, size, {Band{0, UINT8_MAX}, from(1)});
+    return {static_cast<float>(sum), count};
   }
-  std::array<float, kSumColumns> sums{};
+  std::array<float, kSumColumns> sums;
   std::uint32_t zeros = 0;
-  for (std::size_t i = sum_vectors(values, size, sums.data(), zeros); i < size; ++i) {
-    const std::uint32_t magnitude = magnitude_bits(static_cast<float>(values[i]));
-    sums[i % kSumColumns] += same_bits<float>(magnitude);
-    zeros += magnitude == 0 ? 1 : 0;
+  for (std::size_t row = sum_vectors(values, size, sums.data(), zeros); row < size;
+       row += kSumColumns) {
+    for (std::size_t i = 0, width = std::min<std::size_t>(kSumColumns, size - row); i < width;
+         ++i) {
+      const std::uint32_t magnitude = magnitude_bits(static_cast<float>(values[row + i]));
+      sums[i] += same_bits<float>(magnitude);
+      zeros += magnitude == 0 ? 1 : 0;
+    }
   }
   const float sum = add_columns(sums);
   return std::isfinite(sum) ? FrameStats{sum, static_cast<std::uint32_t>(size) - zeros}
@@ -93,11 +109,12 @@ template <class Real, class Write>
 HWY_INLINE Scaling fit_levels(std::uint32_t k, std::uint32_t received, Real scale,
                               const std::int8_t* levels, std::size_t size, const Write& write) {
   const auto count_from = [&](std::uint32_t level, Part part) HWY_ATTR {
-    return sum_between(levels, part == Part::all ? size : k, level - 1, level);
+    return sum_between(levels, part == Part::all ? size : k, {from(level), Band{}})[0];
   };
   const auto fill = [&](Real factor) HWY_ATTR {
     write(factor);
-    return Spread{count_from(2, Part::all), count_from(kMinPivot, Part::all)};
+    const auto [from_two, from_pivot] = sum_between(levels, size, {from(2), from(kMinPivot)});
+    return Spread{from_two, from_pivot};
   };
   return fit_scale(k, received, scale, fill, count_from);
 }

@@ -1,21 +1,18 @@
 #include "turbo/cpu/receiver.hpp"
 
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <numeric>
 #include <tuple>
 
-#include "turbo/common/bits.hpp"
 #include "turbo/common/crc.hpp"
+#include "turbo/cpu/harq.hpp"
 #include "turbo/engine.hpp"
 
 namespace warpcomb::turbo {
 namespace {
 
-constexpr std::size_t kMaxLanes = 64;
-
-/// Returns whether the transport block's CRC holds.
+/// Returns whether the transport block's CRC holds, given that those of its code blocks do.
 bool assemble(const Assembly& assembly) {
   const std::uint32_t size = assembly.payload_bytes();
   if (assembly.filler % 8 == 0) {
@@ -23,7 +20,9 @@ bool assemble(const Assembly& assembly) {
   } else {
     for (std::uint32_t i = 0; i < size; ++i) assembly.payload[i] = assembly.payload_byte(i);
   }
-  return crc_of_bytes({assembly.message, assembly.message_bytes()}, Crc::crc24a) == 0;
+  const bool is_one_block = 8 * assembly.message_bytes() <= kLargestBlock;  // Its status tells.
+  return is_one_block ||
+         crc_of_bytes({assembly.message, assembly.message_bytes()}, Crc::crc24a) == 0;
 }
 
 }  // namespace
@@ -65,7 +64,7 @@ void CpuReceiver::run(const Subframe& subframe, const Task& task, Memory& memory
                                               memory.sums));
   }
 
-  std::array<Status, kMaxLanes> status;
+  const std::span status = memory.status;
   const Request request{circular_frames(memory.frames.data(), members.size() * size, Bytes::kHost),
                         Storage::circular,
                         {&kind, 1},
@@ -80,7 +79,7 @@ void CpuReceiver::run(const Subframe& subframe, const Task& task, Memory& memory
   for (std::size_t i = 0; i < members.size(); ++i) {
     const Recovery& block = subframe.blocks[members[i]];
     subframe.status[members[i]] = status[i];
-    pack_bytes({&memory.bits[i * kind.k], 8 * block.message_bytes()}, block.message);
+    pack_whole_bytes(&memory.bits[i * kind.k], block.message_bytes(), block.message);
     if (!status[i].passed && block.buffer != nullptr)
       std::copy_n(&memory.frames[i * size], size, block.buffer);
   }

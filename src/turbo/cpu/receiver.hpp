@@ -2,6 +2,7 @@
 // so that their frames never leave the cache.
 #pragma once
 
+#include <array>
 #include <vector>
 
 #include "core/threads.hpp"
@@ -27,6 +28,7 @@ class CpuReceiver {
     std::vector<Bfloat16> frames;
     std::vector<std::uint8_t> bits;
     std::vector<float> sums;
+    std::array<Status, 64> status;  // A tile has no more frames than a vector has lanes.
   };
 
   void plan(const Subframe& subframe, LaneMaps& maps);

@@ -49,19 +49,28 @@ HWY_INLINE void store_chunks(hn::Vec<Tag> values, std::int8_t* base, const std::
 
 /// RowMoves, as the inner loops keep them.
 struct Mover {
-  static Mover of(const RowMoves& moves) { return {moves.shuffles.data(), moves.targets.data()}; }
+  static Mover of(const RowMoves& moves) {
+    return {moves.shuffles.data(), moves.targets.data(), moves.sources.data()};
+  }
   [[nodiscard]] HWY_INLINE Mover from(std::size_t row) const {
-    return {shuffles + row * kLanes, targets + row * kChunks};
+    return {shuffles + row * kLanes, targets + row * kChunks, sources + 2 * row * kChunks};
   }
 
   HWY_INLINE void move(V values, std::size_t row, std::int8_t* to) const {
     const hn::Repartition<std::uint8_t, D> bytes;
     const auto order = hn::BitCast(D{}, hn::LoadU(bytes, shuffles + row * sizeof(V)));
-    store_chunks<1>(hn::TableLookupBytes(values, order), to, targets + row * kChunks);
+    const V shuffled = hn::TableLookupBytes(values, order);
+#if HWY_TARGET <= HWY_AVX3  // One permutation is quicker than four stores, but not than two.
+    const __m512i from = _mm512_cvtepu8_epi64(_mm_loadu_si64(sources + 2 * row * kChunks));
+    store(V{_mm512_permutexvar_epi64(from, shuffled.raw)}, to, targets[row * kChunks] / kLanes);
+#else
+    store_chunks<1>(shuffled, to, targets + row * kChunks);
+#endif
   }
 
   const std::uint8_t* shuffles;
   const std::uint32_t* targets;
+  const std::uint8_t* sources;
 };
 
 /// One of the four rounds that transpose the 16 by 16 values in each chunk of 16 vectors.

@@ -7,6 +7,8 @@
 #define WARPCOMB_TURBO_VECTOR_SOFT
 #endif
 
+#include <algorithm>
+
 #include <hwy/highway.h>
 
 #include "turbo/common/circular.hpp"
@@ -14,7 +16,11 @@
 #if HWY_TARGET == HWY_SCALAR || HWY_HAVE_SCALABLE
 
 namespace warpcomb::turbo::HWY_NAMESPACE {
-std::size_t sum_vectors(const auto&... /*arguments*/) { return 0; }
+std::size_t sum_vectors(const void* /*values*/, std::size_t /*size*/, float* sums,
+                        auto& /*zeros*/) {
+  std::fill_n(sums, kSumColumns, 0);
+  return 0;
+}
 std::size_t sum_byte_vectors(const auto&... /*arguments*/) { return 0; }
 template <bool kMayOverflow>
 std::size_t scale_vectors(const auto&... /*arguments*/) {
@@ -50,37 +56,50 @@ HWY_INLINE hn::Vec<Floats> load_floats(const T* values) {
   }
 }
 
-/// Adds each magnitude to its column, infinities and NaN like any other.
+/// Writes the sum of each column's magnitudes, infinities and NaN like any other.
 template <class T>
 HWY_INLINE std::size_t sum_vectors(const T* values, std::size_t size, float* sums,
                                    std::uint32_t& zeros) {
-  const std::size_t whole = size - size % kWidth;
-  auto count = hn::Zero(Words{});
-  HWY_UNROLL(4)
-  for (std::size_t at = 0; at < whole; at += kWidth) {
-    const auto magnitude = hn::Abs(load_floats(values + at));
-    float* column = sums + at % kSumColumns;
-    hn::StoreU(hn::Add(hn::LoadU(Floats{}, column), magnitude), Floats{}, column);
-    count = hn::Sub(count, hn::VecFromMask(Words{}, hn::Eq(hn::BitCast(Words{}, magnitude),
-                                                           hn::Zero(Words{}))));
+  constexpr std::size_t kVectors = kSumColumns / kWidth;
+  const std::size_t whole = size - size % kSumColumns;
+  hn::Vec<Floats> columns[kVectors];
+  HWY_UNROLL(32)
+  for (auto& column : columns) column = hn::Zero(Floats{});
+  auto others = hn::Zero(Words{});
+  for (std::size_t at = 0; at < whole; at += kSumColumns) {
+    auto own = hn::Zero(Words{});
+    HWY_UNROLL(32)
+    for (std::size_t i = 0; i < kVectors; ++i) {
+      const auto magnitude = hn::Abs(load_floats(values + at + i * kWidth));
+      columns[i] = hn::Add(columns[i], magnitude);
+      own = hn::Add(own, hn::Min(hn::BitCast(Words{}, magnitude), hn::Set(Words{}, 1)));
+    }
+    others = hn::Add(others, own);
   }
-  zeros = static_cast<std::uint32_t>(hn::GetLane(hn::SumOfLanes(Words{}, count)));
+  HWY_UNROLL(32)
+  for (std::size_t i = 0; i < kVectors; ++i) hn::StoreU(columns[i], Floats{}, sums + i * kWidth);
+  zeros = static_cast<std::uint32_t>(whole) -
+          static_cast<std::uint32_t>(hn::GetLane(hn::SumOfLanes(Words{}, others)));
   return whole;
 }
 
-/// Sums the part of each byte's magnitude that lies between `low` and `high`.
+/// Sums the part of each byte's magnitude that lies between `low` and `high`, for two such bands.
 HWY_INLINE std::size_t sum_byte_vectors(const std::int8_t* bytes, std::size_t size,
-                                        std::uint8_t low, std::uint8_t high, std::uint32_t& sum) {
+                                        const auto& bands, auto& sums) {
   const hn::Repartition<std::uint64_t, D> wide;
   const std::size_t whole = size - size % kLanes;
-  auto sums = hn::Zero(wide);
+  hn::Vec<decltype(wide)> own[]{hn::Zero(wide), hn::Zero(wide)};
   for (std::size_t at = 0; at < whole; at += kLanes) {
     const Costs magnitudes = hn::BitCast(Unsigned{}, hn::Abs(hn::LoadU(D{}, bytes + at)));
-    const Costs parts =
-        hn::SaturatedSub(hn::Min(magnitudes, hn::Set(Unsigned{}, high)), hn::Set(Unsigned{}, low));
-    sums = hn::Add(sums, hn::SumsOf8(parts));
+    HWY_UNROLL(2)
+    for (std::size_t i = 0; i < 2; ++i) {
+      const Costs capped = hn::Min(magnitudes, hn::Set(Unsigned{}, bands[i].high));
+      own[i] =
+          hn::Add(own[i], hn::SumsOf8(hn::SaturatedSub(capped, hn::Set(Unsigned{}, bands[i].low))));
+    }
   }
-  sum = static_cast<std::uint32_t>(hn::GetLane(hn::SumOfLanes(wide, sums)));
+  for (std::size_t i = 0; i < 2; ++i)
+    sums[i] = static_cast<std::uint32_t>(hn::GetLane(hn::SumOfLanes(wide, own[i])));
   return whole;
 }
 

@@ -6,6 +6,8 @@
 #define WARPCOMB_TURBO_VECTOR_TRELLIS
 #endif
 
+#include <span>
+
 #include "turbo/common/trellis.hpp"
 #include "turbo/cpu/rows-inl.hpp"
 
@@ -116,14 +118,15 @@ struct Paths {
 
 /// A backward step that shares its sums with the paths through it.
 HWY_INLINE Paths decide_step(Metrics& m, const Branches& g, const std::int8_t* alpha) {
-  Paths best{};
+  Paths best[2]{};  // Two chains of minima, each half as long.
   for_each_state(m, g, [&](std::size_t state, Costs by_zero, Costs by_one) HWY_ATTR {
     const Costs a = as_costs(load(alpha, state));
     m.s[state] = survivor(by_zero, by_one);
-    best.zero = state == 0 ? pay(by_zero, a) : Min(best.zero, pay(by_zero, a));
-    best.one = state == 0 ? pay(by_one, a) : Min(best.one, pay(by_one, a));
+    Paths& own = best[state % 2];
+    own.zero = state < 2 ? pay(by_zero, a) : Min(own.zero, pay(by_zero, a));
+    own.one = state < 2 ? pay(by_one, a) : Min(own.one, pay(by_one, a));
   });
-  return best;
+  return {Min(best[0].zero, best[1].zero), Min(best[0].one, best[1].one)};
 }
 
 /// The rows that one constituent decoder reads, in its own order, and those that it writes.
@@ -143,64 +146,87 @@ struct Rows {
   }
 };
 
-// Each of these takes normalised metrics through a segment of `steps` rows, and normalises them.
-// They are not inlined, since only so does GCC keep all the metrics in registers.
+/// The frames that follow in memory are probably the next tile's. Fetched a little at each step,
+/// they arrive for nothing while this one is decoded.
+class Prefetcher {
+ public:
+  Prefetcher() = default;
+  Prefetcher(std::span<const std::byte> bytes, std::size_t steps)
+      : next_(bytes.data()), stride_(std::min<std::size_t>(bytes.size() / steps, 64)) {}
 
-inline HWY_NOINLINE void warm_forward(Metrics& metrics, const Rows& segment, std::size_t steps) {
-  const Rows rows = segment;
-  Metrics m = metrics;
-  for (std::size_t i = 0; i < steps; ++i)
-    m = forward_step(m, {load(rows.input, i), load(rows.parity, i)});
-  normalise(m);
-  metrics = m;
-}
-
-inline HWY_NOINLINE void warm_backward(Metrics& metrics, const Rows& segment, std::size_t steps) {
-  const Rows rows = segment;
-  Metrics m = metrics;
-  for (std::size_t i = steps; i-- > 0;)
-    backward_step(m, {load(rows.input, i), load(rows.parity, i)});
-  normalise(m);
-  metrics = m;
-}
-
-/// Keeps the metrics before each row in `alpha`.
-inline HWY_NOINLINE void run_forward(Metrics& metrics, const Rows& segment, std::size_t steps,
-                                     std::int8_t* alpha) {
-  const Rows rows = segment;
-  Metrics m = metrics;
-  for (std::size_t i = 0; i < steps; ++i) {
-    const Branches branches(load(rows.input, i), load(rows.parity, i));
-    store_metrics(m, alpha + i * kMetricsSize);
-    m = forward_step(m, branches);
+  HWY_INLINE void step() {
+    __builtin_prefetch(next_, 0, 2);
+    next_ += stride_;
   }
-  normalise(m);
+
+ private:
+  const std::byte* next_ = nullptr;
+  std::size_t stride_ = 0;
+};
+
+// Each of these takes normalised metrics through the rows from `begin` to `end`, which are the
+// edges of segments, and normalises them after each segment. They are not inlined, since only so
+// does GCC keep all the metrics in registers.
+
+/// If kKeep, it keeps the metrics before each row in `alpha`.
+template <bool kKeep>
+HWY_NOINLINE void run_forward(Metrics& metrics, const Rows& window, std::size_t begin,
+                              std::size_t end, std::int8_t* alpha) {
+  const Rows rows = window;
+  Metrics m = metrics;
+  for (std::size_t i = begin; i < end; normalise(m)) {
+    for (const std::size_t edge = std::min(i + kSegment, end); i < edge; ++i) {
+      const Branches branches(load(rows.input, i), load(rows.parity, i));
+      if constexpr (kKeep) store_metrics(m, alpha + i * kMetricsSize);
+      m = forward_step(m, branches);
+    }
+  }
+  metrics = m;
+}
+
+inline HWY_NOINLINE void warm_backward(Metrics& metrics, const Rows& window, std::size_t begin,
+                                       std::size_t end) {
+  const Rows rows = window;
+  Metrics m = metrics;
+  for (std::size_t i = end; i > begin; normalise(m)) {
+    for (const std::size_t edge = (i - 1) / kSegment * kSegment; i > edge;) {
+      --i;
+      backward_step(m, {load(rows.input, i), load(rows.parity, i)});
+    }
+  }
   metrics = m;
 }
 
 /// Also gives the other decoder its inputs.
 template <bool kPosterior>
-HWY_NOINLINE void run_backward(Metrics& metrics, const Rows& segment, std::size_t steps,
-                               const std::int8_t* alpha, const Scaler& scaler) {
-  const Rows rows = segment;
+HWY_NOINLINE void run_backward(Metrics& metrics, const Rows& window, std::size_t begin,
+                               std::size_t end, const std::int8_t* alpha, const Scaler& scaler,
+                               Prefetcher& prefetcher) {
+  const Rows rows = window;
+  const Scaler scale = scaler;
+  Prefetcher ahead = prefetcher;
   Metrics m = metrics;
-  for (std::size_t i = steps; i-- > 0;) {
-    const Paths best =
-        decide_step(m, {load(rows.input, i), load(rows.parity, i)}, alpha + i * kMetricsSize);
-    if constexpr (kPosterior) {
-      const Costs middle = hn::Set(Unsigned{}, 0x80);
-      store(hn::SaturatedSub(as_values(hn::Xor(best.one, middle)),
-                             as_values(hn::Xor(best.zero, middle))),
-            rows.posterior, i);
+  for (std::size_t i = end; i > begin; normalise(m)) {
+    for (const std::size_t edge = (i - 1) / kSegment * kSegment; i > edge;) {
+      --i;
+      const V x = load(rows.input, i);
+      const Paths best = decide_step(m, {x, load(rows.parity, i)}, alpha + i * kMetricsSize);
+      if constexpr (kPosterior) {
+        const Costs middle = hn::Set(Unsigned{}, 0x80);
+        store(hn::SaturatedSub(as_values(hn::Xor(best.one, middle)),
+                               as_values(hn::Xor(best.zero, middle))),
+              rows.posterior, i);
+      }
+      const V for_one = hn::Max(x, hn::Zero(D{}));
+      const V extrinsic = scale(hn::Sub(best.one, as_costs(for_one)),
+                                hn::Sub(best.zero, as_costs(hn::Sub(for_one, x))));
+      rows.to_other.move(hn::SaturatedAdd(extrinsic, load(rows.systematic, i)), i,
+                         rows.other_input);
+      ahead.step();
     }
-    const V x = load(rows.input, i);
-    const V for_one = hn::Max(x, hn::Zero(D{}));
-    const V extrinsic = scaler(hn::Sub(best.one, as_costs(for_one)),
-                               hn::Sub(best.zero, as_costs(hn::Sub(for_one, x))));
-    rows.to_other.move(hn::SaturatedAdd(extrinsic, load(rows.systematic, i)), i, rows.other_input);
   }
-  normalise(m);
   metrics = m;
+  prefetcher = ahead;
 }
 
 }  // namespace warpcomb::turbo::HWY_NAMESPACE

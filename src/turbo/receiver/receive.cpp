@@ -35,20 +35,17 @@ bool needs_modem(const Codeword& codeword) {
 /// Keeps its lists for the next subframe.
 class Intake {
  public:
-  /// Checks all but what the engine's work will show, and returns the memory of the arrays.
-  int check(Context& context, std::span<const Reception> receptions) {
+  /// Checks all but what the engine's work will show. The call is on the memory of the arrays.
+  void check(const Call& call, std::span<const Reception> receptions) {
     receptions_ = receptions;
     given_.clear();
     bytes = bits = 0;
-    int memory = Bytes::kHost;
     for_each([&](std::size_t i) {
-      memory =
-          i == 0 ? device_of(receptions[0]) : common_device({memory, device_of(receptions[i])});
+      common_device({call.engine().device(), device_of(receptions[i])});
       add(receptions[i]);
     });
     check_processes();
-    check_values(Call(context, {memory}));
-    return memory;
+    check_values(call);
   }
 
   void decode(Call& call, int memory, const DecoderOptions& options) {
@@ -205,9 +202,10 @@ class Intake {
 
 void receive(Context& context, std::span<const Reception> receptions,
              const DecoderOptions& options) {
-  Run run(context.state(), 0);
+  const int memory = receptions.empty() ? Bytes::kHost : device_of(receptions[0]);
+  Call call(context, {memory});
   auto& intake = context.state().scratch.get<Intake>();
-  const int memory = intake.check(context, receptions);
+  intake.check(call, receptions);
   if (memory != Bytes::kHost && !is_fast(options.method))
     throw Error("the receiver's scalar and reference methods need arrays in host memory");
   // A GPU that fails may have added to some buffers, and the CPU must not add the same again.
@@ -215,12 +213,10 @@ void receive(Context& context, std::span<const Reception> receptions,
   const auto estimate = [&intake] {
     return estimate_decoding(intake.bytes, intake.bits, tuning::kReceiverIterations);
   };
-  run.dispatch({memory, runs_of(options.method), estimate, [is_all_new] { return is_all_new; }},
-               [&](int device) {
-                 Call call(context, {device});
-                 intake.decode(call, memory, options);
-               });
-  run.set_bytes(intake.bytes);
+  call.dispatch(context,
+                {memory, runs_of(options.method), estimate, [is_all_new] { return is_all_new; }},
+                [&](Call& chosen) { intake.decode(chosen, memory, options); });
+  call.set_bytes(intake.bytes);
 }
 
 }  // namespace warpcomb::turbo
