@@ -23,6 +23,7 @@ warpcomb_benchmark(svd_cpu.cpp warpcomb::openblas)
 warpcomb_benchmark(turbo_cpu.cpp turbo_frames)
 warpcomb_benchmark(turbo_links.cpp turbo_frames)
 warpcomb_benchmark(turbo_curve.cpp)
+warpcomb_benchmark(turbo_receiver.cpp)
 
 if(WARPCOMB_HAS_CUDA)
   warpcomb_benchmark(svd_gpu.cpp CUDA::cudart_static CUDA::cublas CUDA::cusolver)

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 from common import make_parser, run_native, wants_gpu
+from turbo_link import bench_link
 from warpcomb import turbo
 
 
@@ -54,11 +55,12 @@ def bench_loss(case: Case, divisor: int) -> None:
 
 def main() -> None:
     arguments = make_parser(__doc__).parse_args()
-    programs = [] if arguments.only == "gpu" else ["bench_turbo_cpu"]
+    programs = [] if arguments.only == "gpu" else ["bench_turbo_cpu", "bench_turbo_receiver"]
     if wants_gpu(arguments):
         programs += ["bench_turbo_gpu", "bench_turbo_layouts"]
     for program in programs:
         run_native(program, arguments)
+    bench_link(arguments)
     if arguments.only == "gpu":
         return
     run_native("bench_turbo_links", arguments)

@@ -1,12 +1,10 @@
-// The GPU's turbo decoder, at 6 full iterations. Its bits must be the CPU's.
-// Usage: bench_turbo_gpu [--quick]
+// The GPU's receiver, and its turbo decoder at 6 full iterations, whose bits must be the CPU's.
+// Usage: bench_turbo_gpu [--quick] [--receiver]
 #include <fmt/format.h>
-
-#include <cmath>
-#include <random>
 
 #include "core/cuda/handles.hpp"
 #include "turbo_frames.hpp"
+#include "turbo_transport.hpp"
 
 namespace warpcomb::turbo {
 namespace {
@@ -76,42 +74,6 @@ class GpuBench {
     frames.report_latency(gpu_, 100 * runs_);
   }
 
-  /// The largest one-layer transport block, at rate 0.84: soft bits to payloads, with early stop.
-  void time_transport() {
-    const Transmission transmission{{75376}, 90000, 6};
-    std::mt19937_64 random(1);
-    std::normal_distribution<float> noise(0, 0.45F);
-    std::vector<std::uint8_t> payload(transmission.block.payload_bits);
-    for (std::uint8_t& bit : payload) bit = random() & 1;
-    std::vector<std::uint8_t> coded(transmission.coded_bits);
-    encode(cpu_, payload, transmission, coded);
-    std::vector<std::int8_t> soft(coded.size());
-    std::ranges::transform(coded, soft.begin(), [&](int bit) {
-      return static_cast<std::int8_t>(
-          std::lround(20 * (static_cast<float>(1 - 2 * bit) + noise(random))));
-    });
-
-    const std::size_t count = 64 * repeats_;
-    std::array<DeviceBuffer, 3> memory;
-    const Span<std::int8_t> received = repeat(soft, count, memory[0]);
-    const Span<float> buffers =
-        repeat(std::vector<float>(Segmentation(75376).buffer_size()), count, memory[1]);
-    const Span<std::uint8_t> payloads =
-        repeat(std::vector<std::uint8_t>(payload.size(), 7), count, memory[2]);
-    const std::vector transmissions(count, transmission);
-    const std::vector blocks(count, transmission.block);
-    std::vector<Status> status(count);
-    const double seconds = median_seconds(runs_, [&] {
-      cudaMemsetAsync(buffers.data, 0, buffers.size * sizeof(float),
-                      static_cast<cudaStream_t>(gpu_.cuda_stream(0)));
-      combine(gpu_, received, transmissions, buffers);
-      decode(gpu_, buffers, blocks, payloads, status);
-    });
-    check_end(payloads, payload);
-    fmt::print("{} transport blocks of 75376 bits, resident, in {} iterations: {:.1f} Mbps\n",
-               count, status[0].iterations, static_cast<double>(payloads.size) / seconds / 1e6);
-  }
-
  private:
   std::size_t repeats_;
   int runs_;
@@ -140,12 +102,52 @@ void bench(bool quick) {
     const Frames frames(link, snr, bits / 6144);
     bench.time<DeviceBuffer>(("GPU, " + name).c_str(), frames, frames.floats);
   }
-  bench.time_transport();
+}
+
+/// Transport blocks of 75,376 bits, in 13 code blocks: one from pinned memory, and many resident.
+void bench_receiver(bool quick, double margin) {
+  constexpr std::size_t kDifferent = 16;
+  const TransportBlocks blocks(28, 100, McsTable::qam64, margin, kDifferent);
+  Context gpu({.device = {Device::Kind::cuda}});
+  const std::size_t repeats = quick ? 1 : 64;
+  std::vector<HarqProcess> processes(kDifferent * repeats);
+
+  std::array<PinnedBuffer, 2> pinned;
+  const std::vector<std::uint8_t> unwritten(blocks.payloads.size(), 7);
+  Span<std::int8_t> received = repeat(blocks.soft, 1, pinned[0]);
+  Span<std::uint8_t> decoded = repeat(unwritten, 1, pinned[1]);
+  std::size_t next = 0;
+  const std::vector<double> times = time_runs(quick ? 100 : 2000, [&] {
+    receive(gpu,
+            std::array{blocks.reception(processes[0], received, decoded, next++ % kDifferent)});
+  });
+  check_end(decoded, blocks.payloads);
+
+  std::array<DeviceBuffer, 2> resident;
+  received = repeat(blocks.soft, repeats, resident[0]);
+  decoded = repeat(unwritten, repeats, resident[1]);
+  std::vector<Reception> receptions;
+  for (HarqProcess& process : processes)
+    receptions.push_back(blocks.reception(process, received, decoded, receptions.size()));
+  const double seconds = median_seconds(quick ? 1 : 9, [&] { receive(gpu, receptions); });
+  check_end(decoded, blocks.payloads);
+  double iterations = 0;
+  for (const HarqProcess& process : processes) iterations += process.status().iterations;
+  const auto count = static_cast<double>(processes.size());
+  fmt::print(
+      "75376 bits, {} dB above the waterfall, {:.1f} iterations: from pinned memory, median {:.0f} "
+      "us, "
+      "99th percentile {:.0f} us; {} resident, {:.1f} Gbps\n",
+      margin, iterations / count, times[times.size() / 2] * 1e6,
+      times[times.size() * 99 / 100] * 1e6, processes.size(), count * 75376 / seconds / 1e9);
 }
 
 }  // namespace
 }  // namespace warpcomb::turbo
 
 int main(int argc, char** argv) {
-  return warpcomb::run_benchmark(argc, argv, warpcomb::turbo::bench);
+  return warpcomb::run_benchmark(argc, argv, [&](bool quick) {
+    for (const double margin : {1.5, 3.0, 8.0}) warpcomb::turbo::bench_receiver(quick, margin);
+    if (!warpcomb::has_flag(argc, argv, "--receiver")) warpcomb::turbo::bench(quick);
+  });
 }

@@ -24,6 +24,12 @@ Bits with_crc(Bits bits, turbo::Crc kind) {
   return bits;
 }
 
+Bits packed(const Bits& bits) {
+  Bits bytes(turbo::packed_size(bits.size()));
+  for (std::size_t i = 0; i < bits.size(); ++i) bytes[i / 8] |= bits[i] << (7 - i % 8);
+  return bytes;
+}
+
 Floats modulate(const Bits& bits, float sigma, std::uint64_t seed) {
   std::mt19937_64 generator(seed);
   std::normal_distribution<float> noise;

@@ -6,7 +6,7 @@
 
 #include "support/arrays.hpp"
 #include "support/engines.hpp"
-#include "warpcomb/turbo.hpp"
+#include "warpcomb/turbo_receiver.hpp"
 
 namespace warpcomb::test {
 
@@ -17,6 +17,8 @@ using Floats = std::vector<float>;
 Bits from_hex(std::string_view hex, std::size_t count = SIZE_MAX);
 Bits random_bits(Random& random, std::size_t count);
 Bits with_crc(Bits bits, turbo::Crc kind);
+/// Eight to a byte, the first highest.
+Bits packed(const Bits& bits);
 /// BPSK of amplitude 1, plus Gaussian noise.
 Floats modulate(const Bits& bits, float sigma = 0, std::uint64_t seed = 0);
 
@@ -81,6 +83,18 @@ class TurboTest : public EngineTest {
     turbo::decode(context(), held.span(), blocks, payloads.span(), status);
     buffers = held.values();
     return {payloads.values(), status, {}};
+  }
+
+  /// Returns the packed payload.
+  template <class T>
+  Bits receive(const std::vector<T>& soft, const turbo::Transmission& transmission,
+               turbo::HarqProcess& process, bool new_data = false) {
+    const auto values = place(soft);
+    const auto payload = place(Bits(turbo::packed_size(transmission.block.payload_bits), 7));
+    const turbo::Reception reception{&process, transmission, values.span(), payload.span(),
+                                     new_data};
+    turbo::receive(context(), {&reception, 1});
+    return payload.values();
   }
 };
 

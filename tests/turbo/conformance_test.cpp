@@ -1,7 +1,11 @@
 // Vectors from srsRAN, turbo-3gpp-matlab, IT++, DPDK, and commercial cells.
 #include <fmt/format.h>
 
+#include <map>
+#include <sstream>
+
 #include "turbo/cases.hpp"
+#include "warpcomb/turbo_link.hpp"
 
 namespace warpcomb::test {
 namespace {
@@ -101,11 +105,17 @@ TEST_P(TurboVectors, CodesTransportBlocks) {
 
     // A later redundancy version may need the first.
     Floats buffer;
+    HarqProcess process;
     Outcome outcome = receive(modulate(coded), {transmission}, buffer);
+    Bits bytes = receive(modulate(coded), transmission, process);
+    EXPECT_EQ(process.status().passed, outcome.status[0].passed);
     if (transmission.rv != 0 && !outcome.status[0].passed) {
       transmission.rv = 0;
       outcome = receive(modulate(encode(payload, transmission)), {transmission}, buffer);
+      bytes = receive(modulate(encode(payload, transmission)), transmission, process);
     }
+    EXPECT_TRUE(process.status().passed);
+    EXPECT_EQ(bytes, packed(payload));
     EXPECT_TRUE(outcome.status[0].passed);
     EXPECT_EQ(outcome.bits, payload);
   }
@@ -129,9 +139,14 @@ TEST_P(TurboVectors, AgreesWithDpdk) {
 
 TEST_P(TurboVectors, CombinesRetransmissions) {
   Floats buffer;
+  HarqProcess process;
   for (const Row& row : rows_of("harq/index.tsv", 2)) {
-    const Outcome outcome =
-        receive(read_values<std::int8_t>("harq/" + row.at("file")), {transmission_of(row)}, buffer);
+    const auto soft = read_values<std::int8_t>("harq/" + row.at("file"));
+    const Outcome outcome = receive(soft, {transmission_of(row)}, buffer);
+    EXPECT_EQ(receive(soft, transmission_of(row), process) ==
+                  packed(read_values<std::uint8_t>("harq/payload.bits")),
+              outcome.status[0].passed);
+    EXPECT_EQ(process.status().passed, outcome.status[0].passed);
     EXPECT_EQ(outcome.status[0].passed, number(row, "crc_ok_after_combining") != 0);
     EXPECT_EQ(outcome.bits == read_values<std::uint8_t>("harq/payload.bits"),
               outcome.status[0].passed);
@@ -145,20 +160,30 @@ TEST_P(TurboVectors, DecodesBroadcastsOfRealCells) {
         receive(read_soft("over_the_air/" + row.at("file")), {transmission_of(row)}, buffer);
     EXPECT_TRUE(outcome.status[0].passed);
     EXPECT_EQ(outcome.bits, from_hex(row.at("payload")));
+    HarqProcess process;
+    EXPECT_EQ(receive(read_soft("over_the_air/" + row.at("file")), transmission_of(row), process),
+              packed(outcome.bits));
   }
 }
 
-TEST_P(TurboVectors, LosesNoMoreFramesThanScaledFloats) {
+TEST_P(TurboVectors, LosesNoMoreFramesThanFloats) {
   for (const Row& row : rows_of("llr/index.tsv", 5)) {
-    std::filesystem::path path = "llr/" + row.at("file");
+    const std::filesystem::path path = "llr/" + row.at("file");
     const std::uint32_t k = number(row, "K");
-    const Bits decided = decode(read_soft(path), {{k}}).bits;
-    const auto sent = read_values<std::uint8_t>(path.replace_extension(".bits"));
-    ASSERT_EQ(decided.size(), sent.size());
-    std::uint32_t lost = 0;
-    for (std::size_t at = 0; at < sent.size(); at += k)
-      lost += std::memcmp(&sent[at], &decided[at], k) != 0 ? 1 : 0;
-    EXPECT_LE(lost, number(row, "frame_errors_maxlog_scaled")) << path;
+    const auto sent =
+        read_values<std::uint8_t>(std::filesystem::path(path).replace_extension(".bits"));
+    const auto count_lost = [&](const DecoderOptions& options) {
+      const Bits decided = decode(read_soft(path), {{k}}, options).bits;
+      std::uint32_t lost = 0;
+      for (std::size_t at = 0; at < sent.size(); at += k)
+        lost += std::memcmp(&sent[at], &decided.at(at), k) != 0 ? 1 : 0;
+      return lost;
+    };
+    EXPECT_LE(count_lost({}), number(row, "frame_errors_maxlog_scaled")) << path;
+    EXPECT_LE(
+        count_lost({.method = Method::log_map, .llr_unit = path.extension() == ".i8" ? 8.0 : 1.0}),
+        number(row, "frame_errors_logmap"))
+        << path;
   }
 }
 
@@ -180,6 +205,49 @@ TEST_P(TurboReference, ReproducesTheDecisionsOfItpp) {
     }
     EXPECT_TRUE(same_lists(decided, wanted)) << path;
   }
+}
+
+/// Each count must be within three deviations of theirs, for some SNR within 0.1 dB.
+TEST_P(TurboReference, LosesAsManyBlocksAsAnIndependentLink) {
+  for (const Row& row : rows_of("link.tsv", 30)) {
+    LinkSimulation link{.prb = number(row, "prb"),
+                        .channel = parse_channel(row.at("channel")),
+                        .harq = {},
+                        .frames = 1000,
+                        .frame_errors = 0};
+    link.use_mcs(number(row, "mcs"), parse_mcs_table(row.at("table")));
+    EXPECT_EQ(link.block.payload_bits, number(row, "payload_bits"));
+    EXPECT_EQ(link.coded_bits, number(row, "coded_bits"));
+    for (const char rv : row.at("harq")) {
+      if (rv != ',') link.harq.push_back(rv - '0');
+    }
+    const double snr = std::stod(row.at("snr"));
+    const double theirs = 1.0 * number(row, "frame_errors") / number(row, "frames");
+    const double margin =
+        3 * std::sqrt(theirs * (1 - theirs) * (1.0 / number(row, "frames") + 1e-3));
+    EXPECT_GE(simulate(context(), link, snr - 0.1).fer.value, theirs - margin) << snr;
+    EXPECT_LE(simulate(context(), link, snr + 0.1).fer.value, theirs + margin) << snr;
+  }
+}
+
+TEST_P(TurboReference, HasTheStandardsTransportBlockSizes) {
+  std::istringstream lines(read_file(folder() / "tbs.csv"));
+  std::map<std::string, std::string> rows;
+  for (std::string line; lines >> line;) rows[line.substr(0, line.find(','))] = line;
+  const auto check = [&](McsTable table, std::uint32_t mcs, int index) {
+    std::string row = std::to_string(index);
+    for (std::uint32_t prb = 1; prb <= kMaxResourceBlocks; ++prb)
+      row += fmt::format(",{}", transport_block_size(mcs, prb, table));
+    EXPECT_EQ(row, rows[std::to_string(index)]) << mcs;
+  };
+  for (std::uint32_t mcs = 0;
+       const int index : {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  9,  10, 11, 12, 13,
+                          14, 15, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26})
+    check(McsTable::qam64, mcs++, index);
+  for (std::uint32_t mcs = 0;
+       const int index : {0,  2,  4,  6,  8,  10, 11, 12, 13, 14, 15, 16, 17, 18,
+                          19, 20, 21, 22, 23, 24, 25, 27, 28, 29, 30, 31, 32, 33})
+    check(McsTable::qam256, mcs++, index);
 }
 
 INSTANTIATE_TEST_SUITE_P(, TurboReference, testing::Values(Engine{.name = "cpu"}),
