@@ -8,13 +8,15 @@ from common import cpu_seconds_in_turns, make_parser, median_seconds, require, s
 from numpy.typing import NDArray
 from warpcomb import turbo
 
-MCS, PRB, QM, SNR = 28, 100, 6, 30.0
+MCS, PRB, QM = 28, 100, 6
+# In dB: nearly all blocks are lost, a tenth, and nearly none. The scoreboard has the middle one.
+SNRS = (26, 37, 48)
 BITS, SYMBOLS = turbo.transport_block_size(MCS, PRB), turbo.data_symbols() * PRB
 EVA_NANOSECONDS = np.array([0, 30, 150, 310, 370, 710, 1090, 1730, 2510])
 EVA_POWERS = 10 ** (np.array([0, -1.5, -1.4, -3.6, -0.6, -9.1, -7, -12, -16.9]) / 10)
 
 
-def numpy_link(count: int, random: np.random.Generator) -> int:
+def numpy_link(decibels: float, count: int, random: np.random.Generator) -> int:
     """Return how many blocks were lost. It is all float32, and demaps by folding the axes."""
 
     def normal(*shape: int) -> NDArray[np.complex64]:
@@ -24,7 +26,7 @@ def numpy_link(count: int, random: np.random.Generator) -> int:
     sequence = random.integers(0, 2, SYMBOLS * QM, np.uint8)
     turns = -2j * np.pi * 15e-6 * np.outer(EVA_NANOSECONDS, np.arange(12 * PRB))
     taps = (np.sqrt(EVA_POWERS / EVA_POWERS.sum() / 2)[:, None] * np.exp(turns)).astype("c8")
-    snr, lost = np.float32(10 ** (SNR / 10) / 42), 0
+    snr, lost = np.float32(10 ** (decibels / 10) / 42), 0
     for _ in range(count):  # One block's arrays stay in the cache.
         payload = np.unpackbits(random.integers(0, 256, BITS // 8, np.uint8))
         coded = block.encode(payload, SYMBOLS * QM, threads=1) ^ sequence
@@ -43,47 +45,54 @@ def numpy_link(count: int, random: np.random.Generator) -> int:
     return lost
 
 
-def simulate(frames: int, device: str, threads: int = 0) -> turbo.LinkRates:
+def simulate(snr: float, frames: int, device: str, threads: int = 0) -> turbo.LinkRates:
     return turbo.simulate_link(
-        SNR, mcs=MCS, prb=PRB, channel="eva", frames=frames, device=device, threads=threads
+        snr, mcs=MCS, prb=PRB, channel="eva", frames=frames, device=device, threads=threads
     )[0]
 
 
-def bench_cpu(frames: int, runs: int) -> None:
-    lost = numpy_link(frames, np.random.default_rng(0)) / frames
-    ours = simulate(frames, "cpu").fer
+def bench_cpu(snr: float, frames: int, runs: int) -> None:
+    lost = numpy_link(snr, frames, np.random.default_rng(0)) / frames
+    ours = simulate(snr, frames, "cpu").fer
     require(abs(lost - ours) < 3 / frames**0.5, "the error rates of the two links")
     calls = {
-        "ours": lambda: simulate(frames, "cpu", 1),
-        "NumPy modem": lambda: numpy_link(frames, np.random.default_rng(0)),
+        "ours": lambda: simulate(snr, frames, "cpu", 1),
+        "NumPy modem": lambda: numpy_link(snr, frames, np.random.default_rng(0)),
     }
     rates = {who: frames * BITS / x / 1e6 for who, x in cpu_seconds_in_turns(calls, runs).items()}
-    score("cpu", "a link", rates)
-    print(f"MCS {MCS}, {PRB} PRB, EVA at {SNR} dB, FER {ours:.2f} and {lost:.2f}:", end=" ")
+    if snr == SNRS[1]:
+        score("cpu", "a link", rates)
+    print(f"MCS {MCS}, {PRB} PRB, EVA at {snr} dB, FER {ours:.2f} and {lost:.2f}:", end=" ")
     print(", ".join(f"{who} {rate:.1f} Mbps" for who, rate in rates.items()))
 
 
-def bench_gpu(frames: int, curve_frames: int) -> None:
-    require(simulate(300, "cuda") == simulate(300, "cpu"), "the GPU's counts")
-    rate = frames * BITS / median_seconds(lambda: simulate(frames, "cuda"), 3) / 1e6
-    score("gpu", "a link", {"ours": rate})
-    print(f"the same link on the GPU: {rate:.0f} Mbps", flush=True)
+def bench_gpu(snr: float, frames: int) -> None:
+    require(simulate(snr, 100, "cuda") == simulate(snr, 100, "cpu"), "the GPU's counts")
+    rate = frames * BITS / median_seconds(lambda: simulate(snr, frames, "cuda"), 3) / 1e6
+    if snr == SNRS[1]:
+        score("gpu", "a link", {"ours": rate})
+    print(f"the link at {snr} dB on the GPU: {rate:.0f} Mbps", flush=True)
+
+
+def bench_curves(frames: int) -> None:
+    """Ten points, 0.1 dB apart, from 0.3 dB below the SNR that loses a tenth of the blocks."""
     waterfalls = turbo.find_snr(0.1, mcs=range(29), prb=50, frames=100, device="cuda")
     started, blocks = time.perf_counter(), 0
     for mcs, middle in enumerate(waterfalls):
         snr = middle.snr + 0.1 * np.arange(-3, 7)
-        curve = turbo.simulate_link(
-            snr, mcs=mcs, prb=50, frames=curve_frames, errors=100, device="cuda"
-        )
+        curve = turbo.simulate_link(snr, mcs=mcs, prb=50, frames=frames, errors=100, device="cuda")
         blocks += sum(point.frames for point in curve)
     print(f"29 curves of 10 points, {blocks} blocks: {time.perf_counter() - started:.1f} s")
 
 
 def bench_link(arguments: argparse.Namespace) -> None:
     if arguments.only != "gpu":
-        bench_cpu(*((10, 1) if arguments.quick else (500, 5)))
+        for snr in SNRS:
+            bench_cpu(snr, *((10, 1) if arguments.quick else (300, 3)))
     if wants_gpu(arguments):
-        bench_gpu(*((100, 100) if arguments.quick else (50_000, 100_000)))
+        for snr in SNRS:
+            bench_gpu(snr, 100 if arguments.quick else 20_000)
+        bench_curves(100 if arguments.quick else 100_000)
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ struct Reception {
 /// Adds each reception to its process, and decodes the code blocks that have yet to pass. They may
 /// differ in everything but the memory that holds their arrays, and no two share a process. If one
 /// is refused, no process changes. A context that has seen a subframe allocates nothing for another
-/// like it.
+/// like it. Second tries are spent only on a transport block that they can still save.
 void receive(Context& context, std::span<const Reception> receptions,
              const DecoderOptions& options = {});
 

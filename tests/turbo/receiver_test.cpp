@@ -154,6 +154,20 @@ TEST_P(TurboReceiver, KeepsTheCodeBlocksThatHavePassed) {
   EXPECT_EQ(process.transmissions(), 2);
 }
 
+// A lone rv 3 lacks many systematic bits, and only second tries decode it.
+TEST_P(TurboReceiver, SpendsSecondTriesOnlyWhereTheyCanSaveTheBlock) {
+  const Transmission sent{{12752}, 15840, 8, 1, 3};
+  const Bits payload = random_bits(random_, 12752);
+  Floats soft = sent_as(payload, sent, 0);
+  HarqProcess process;
+  EXPECT_TRUE(same_lists(receive(soft, sent, process), packed(payload)));
+  EXPECT_TRUE(process.status().passed);
+  std::fill_n(soft.begin(), 5280, 0);
+  receive(soft, sent, process);
+  EXPECT_TRUE(std::ranges::equal(process.code_blocks(), std::vector<Status>(3, {6, false})));
+  EXPECT_TRUE(same_lists(receive(sent_as(payload, sent, 0), sent, process), packed(payload)));
+}
+
 TEST_P(TurboReceiver, BeginsAnotherBlockAfterAPassOrOnNewData) {
   HarqProcess process;
   receive(sent_as(random_bits(random_, 12960), first_, 0), first_, process);

@@ -31,6 +31,7 @@ TEST_P(TurboSimulator, CountsTheSameEverywhere) {
                 .seed = 9},
                McsTable::qam256),
        16},
+      {link_at(28, {.prb = 25, .channel = Channel::eva, .frames = 10}), 30},
       {link_at(5, {.prb = 2,
                    .channel = Channel::epa,
                    .frames = 100,

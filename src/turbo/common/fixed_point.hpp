@@ -17,6 +17,7 @@ inline constexpr std::uint32_t kSegment = 16;  ///< Steps between normalisations
 inline constexpr int kScaleShift = 5;          ///< Extrinsic values are scaled by 32nds.
 inline constexpr double kFloatScale = 0.75;    ///< The default of the reference and the second try.
 inline constexpr std::uint32_t kMaxIterations = 64;
+inline constexpr std::uint8_t kDeferred = 2 * kMaxIterations;
 inline constexpr std::uint32_t kMaxSubBlocks = 256;
 
 /// Whether the fast engines serve a method.
@@ -37,6 +38,8 @@ struct Schedule {
   bool early_stop;
   bool second_try;
   bool log_map;  ///< The second try is Log-MAP, and every block that has not passed gets it.
+  /// A block that calls for a second try only gets kDeferred in its status's iterations.
+  bool defers = false;
   Aim aim;
   std::uint8_t scale[2 * kMaxIterations];  ///< For each half-iteration, in 32nds.
   float second_scale;                      ///< For all of the second try.

@@ -99,7 +99,7 @@ class FloatScale {
     value *= factor_;
     value = value < kLargest ? value : kLargest;
     value = value > -kLargest ? value : -kLargest;
-    return static_cast<float>(value < kSmallest && value > -kSmallest ? 0 : value);
+    return static_cast<float>(fabs(value) < kSmallest ? 0 : value);
   }
 
   [[nodiscard]] WARPCOMB_HOST_DEVICE float out(float posterior) const {

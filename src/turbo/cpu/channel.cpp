@@ -70,13 +70,23 @@ template <class Modulation>
 HWY_FLATTEN void map_run(const std::uint8_t* HWY_RESTRICT coded,
                          const std::uint8_t* HWY_RESTRICT sequence, std::size_t count,
                          SymbolRun& HWY_RESTRICT run) {
-  std::uint8_t bits[SymbolRun::kSize * Modulation::kBits];
-  for (std::size_t i = 0; i < count * Modulation::kBits; ++i) bits[i] = coded[i] ^ sequence[i];
-  for (std::size_t i = 0; i < count; ++i) {
-    const Pair levels = Modulation::levels(bits + i * Modulation::kBits);
-    run.levels[2 * i] = levels.a;
-    run.levels[2 * i + 1] = levels.b;
-  }
+  constexpr std::uint32_t kBits = Modulation::kBits;
+  constexpr std::uint32_t kRead = round_up(kBits, 8U);
+  static const auto kLevels = [] {
+    std::array<Pair, 1 << kBits> levels;
+    std::uint8_t bits[kRead];
+    for (std::uint32_t label = 0; label < levels.size(); ++label) {
+      unpack_bits(label, kRead, bits);
+      levels[label] = Modulation::levels(bits);
+    }
+    return levels;
+  }();
+  std::uint8_t bits[SymbolRun::kSize * kBits + kRead];
+  for (std::size_t i = 0; i < count * kBits; ++i) bits[i] = coded[i] ^ sequence[i];
+  std::fill_n(bits + count * kBits, kRead, 0);
+  for (std::size_t i = 0; i < count; ++i)
+    std::memcpy(&run.levels[2 * i], &kLevels[pack_bits(bits + i * kBits, kRead) % kLevels.size()],
+                sizeof(Pair));
 }
 
 template <class Modulation>

@@ -32,7 +32,11 @@ struct WholeBlockMemory {
   /// For each place in the rows of the second code, its bit, and its place in those of the first.
   std::vector<std::uint16_t> bit;
   std::vector<std::int32_t> natural_place;
-  std::uint32_t k = 0;  ///< That these two are for.
+  /// For each stream, and each place in its rows, where the frame has that value.
+  std::vector<std::uint16_t> source;
+  /// What those three are for.
+  std::uint32_t k = 0;
+  Storage storage = Storage::streams;
 };
 
 /// The second try, which replaces the results of the block at `place`. `unit` is the first try's.

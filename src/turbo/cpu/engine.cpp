@@ -5,43 +5,17 @@
 #include <map>
 #include <numeric>
 
-#include "turbo/common/bits.hpp"
 #include "turbo/common/crc.hpp"
 #include "turbo/common/trellis.hpp"
 #include "turbo/cpu/channel.hpp"
 #include "turbo/cpu/decoder.hpp"
+#include "turbo/cpu/encoder.hpp"
 #include "turbo/cpu/modem.hpp"
 #include "turbo/cpu/receiver.hpp"
 #include "turbo/engine.hpp"
 
 namespace warpcomb::turbo {
 namespace {
-
-void encode_block(const std::uint8_t* bits, std::span<const std::uint16_t> interleaver, Order order,
-                  std::uint8_t* frame) {
-  const auto k = static_cast<std::uint32_t>(interleaver.size());
-  std::array<std::uint8_t, frame_size(kLargestBlock)> spare;
-  std::uint8_t* streams = order == Order::streams ? frame : spare.data();
-  std::copy_n(bits, k, streams);
-  std::copy_n(bits, k, streams + k + 4);
-  for (std::uint32_t i = 0; i < k; ++i) streams[2 * (k + 4) + i] = bits[interleaver[i]];
-  for (const std::uint32_t which : {0U, 1U}) {
-    std::uint8_t* stream = streams + (which + 1) * (k + 4);
-    WordEncoder encoder;
-    for (std::uint32_t at = 0; at < k; at += 32) {
-      const std::uint32_t count = std::min(32U, k - at);
-      unpack_bits(encoder.encode(pack_bits(stream + at, count), count), count, stream + at);
-    }
-    for (std::uint32_t value = 0, tail = encoder.tail(); value < 2 * kTailSteps; ++value) {
-      streams[tail_index(k, which, value)] = tail >> value & 1;
-    }
-  }
-  if (order == Order::streams) return;
-  for (std::uint32_t i = 0; i < k + 4; ++i) {
-    for (std::uint32_t stream = 0; stream < 3; ++stream)
-      frame[3 * i + stream] = streams[stream * (k + 4) + i];
-  }
-}
 
 /// Calls visit(place in the frame, place among the coded bits) for each coded bit, in order.
 template <class Visit>

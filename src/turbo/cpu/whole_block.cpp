@@ -57,10 +57,10 @@ HWY_INLINE void store(Real value, float* to) { hn::Store(value, Tag{}, to); }
 /// Arrays have a row for each step of a stretch, or each state, and a column for each stretch.
 class Decoder {
  public:
-  Decoder(std::uint32_t k, WholeBlockMemory& memory);
+  Decoder(std::uint32_t k, Storage storage, WholeBlockMemory& memory);
 
   template <class T>
-  void read(const T* values, Storage storage, const FloatScale& scale);
+  void read(const T* values, FloatScale scale);
   /// Half an iteration. The second code, 1, leaves the a-posteriori values in its own order.
   template <bool kLogMap>
   void run(std::uint32_t which, float extrinsic_scale);
@@ -89,7 +89,7 @@ class Decoder {
     }
   }
 
-  void plan_interleaver();
+  void plan_places(Storage storage);
   void price_branches(const Code& code, std::size_t column);
   template <bool kLogMap>
   void find_matrices(std::size_t column);
@@ -104,6 +104,7 @@ class Decoder {
   std::size_t size_;
   WholeBlockMemory& memory_;
   std::array<Code, 2> codes_{};
+  float* scaled_;  // The frame, in the order of its Storage.
   float* posterior_;
   float* matrices_;  // By the state at the start, and then the state at the end.
   float* first_;     // The metrics before each stretch,
@@ -113,7 +114,7 @@ class Decoder {
   PathCosts* alpha_;
 };
 
-Decoder::Decoder(std::uint32_t k, WholeBlockMemory& memory)
+Decoder::Decoder(std::uint32_t k, Storage storage, WholeBlockMemory& memory)
     : k_(k),
       cut_(k),
       columns_(std::max(cut_.count, kMinColumns)),
@@ -121,6 +122,7 @@ Decoder::Decoder(std::uint32_t k, WholeBlockMemory& memory)
       memory_(memory) {
   const auto lay_out = [&](auto&& take) {
     for (Code& code : codes_) code = {take(size_), take(size_), take(size_), {}};
+    scaled_ = take(3 * size_ + kMinColumns);
     posterior_ = take(size_);
     matrices_ = take(kStates * kStates * columns_);
     first_ = take(kStates * columns_);
@@ -135,21 +137,26 @@ Decoder::Decoder(std::uint32_t k, WholeBlockMemory& memory)
   next += -reinterpret_cast<std::uintptr_t>(next) / sizeof *next % kMinColumns;
   if (columns_ != cut_.count) std::fill_n(next, size, 0);
   lay_out([&](std::size_t count) { return std::exchange(next, next + count); });
-  if (memory.k != k) plan_interleaver();
+  if (memory.k != k || memory.storage != storage) plan_places(storage);
 }
 
-void Decoder::plan_interleaver() {
+void Decoder::plan_places(Storage storage) {
+  memory_.source.resize(3 * size_);
   memory_.bit.resize(size_);
   memory_.natural_place.resize(size_);
   memory_.k = k_;
+  memory_.storage = storage;
+  const Locator locate(k_, storage);
   const Qpp qpp = qpp_of(k_);
   const auto wrap = [this](std::uint32_t i) { return std::min(i, i - k_); };
   const std::uint32_t growth = 2 * qpp.f2 % k_;
   const std::uint64_t per_length = UINT32_MAX / cut_.length + 1;  // Exact for 16 bits.
   std::uint32_t bit = 0;
   std::uint32_t step = qpp(1);
-  for (std::size_t column = 0; column < cut_.count; ++column) {
-    for (std::size_t at = column; at < size_; at += columns_) {
+  for (std::uint32_t column = 0, i = 0; column < cut_.count; ++column) {
+    for (std::size_t at = column; at < size_; at += columns_, ++i) {
+      for (std::uint32_t stream = 0; stream < 3; ++stream)
+        memory_.source[stream * size_ + at] = static_cast<std::uint16_t>(locate(stream, i));
       const std::size_t stretch = bit * per_length >> 32;
       memory_.bit[at] = static_cast<std::uint16_t>(bit);
       memory_.natural_place[at] =
@@ -161,19 +168,18 @@ void Decoder::plan_interleaver() {
 }
 
 template <class T>
-void Decoder::read(const T* values, Storage storage, const FloatScale& scale) {
-  const Locator locate(k_, storage);
-  for (std::uint32_t stream = 0; stream < 3; ++stream) {
-    float* to = stream == 0 ? codes_[0].systematic : codes_[stream - 1].parity;
-    for (std::uint32_t column = 0, bit = 0; column < cut_.count; ++column) {
-      for (std::size_t at = column; at < size_; at += columns_)
-        to[at] = scale.in(static_cast<double>(values[locate(stream, bit++)]));
-    }
+void Decoder::read(const T* values, const FloatScale scale) {
+  float* HWY_RESTRICT scaled = scaled_;
+  for (std::size_t i = 0, size = frame_size(k_); i < size; ++i)
+    scaled[i] = scale.in(static_cast<double>(values[i]));
+  const std::uint16_t* source = memory_.source.data();
+  for (float* to : {codes_[0].systematic, codes_[0].parity, codes_[1].parity}) {
+    for_each_place([&](std::size_t at) { to[at] = scaled[source[at]]; });
+    source += size_;
   }
-  for (std::uint32_t i = 0; i < 4 * kTailSteps; ++i) {
-    const std::uint32_t at = locate(tail_index(k_, i / 6, i % 6));
-    codes_[i / 6].tail[i % 6] = scale.in(static_cast<double>(values[at]));
-  }
+  const Locator locate(k_, memory_.storage);
+  for (std::uint32_t i = 0; i < 4 * kTailSteps; ++i)
+    codes_[i / 6].tail[i % 6] = scaled[locate(tail_index(k_, i / 6, i % 6))];
   std::copy_n(codes_[0].systematic, size_, codes_[0].input);
   for_each_place([&](std::size_t at) {
     codes_[1].systematic[at] = codes_[0].systematic[memory_.natural_place[at]];
@@ -286,10 +292,9 @@ namespace warpcomb::turbo::HWY_NAMESPACE {
 void decode_whole(const Request& request, Block block, Place place, double unit,
                   WholeBlockMemory& memory) {
   const FloatScale scale(request.schedule, unit);
-  whole::Decoder decoder(block.k, memory);
-  with_frames(request.soft, request.storage, [&](const auto* values) HWY_ATTR {
-    decoder.read(values + place.frame, request.storage, scale);
-  });
+  whole::Decoder decoder(block.k, request.storage, memory);
+  with_frames(request.soft, request.storage,
+              [&](const auto* values) HWY_ATTR { decoder.read(values + place.frame, scale); });
   const Schedule& schedule = request.schedule;
   std::uint8_t* bits = request.out.bits.data + place.bits;
   const bool stops_early = block.crc != Crc::none && schedule.early_stop;
@@ -320,6 +325,10 @@ HWY_EXPORT(decode_whole);
 
 void decode_whole_block(const Request& request, Block block, Place place, double unit,
                         WholeBlockMemory& memory) {
+  if (request.schedule.defers) {
+    request.out.status[place.index].iterations |= kDeferred;
+    return;
+  }
   HWY_DYNAMIC_DISPATCH(decode_whole)(request, block, place, unit, memory);
 }
 

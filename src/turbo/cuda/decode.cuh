@@ -120,8 +120,13 @@ class TileDecoder {
     for (std::uint32_t half = 0; half < 2 && sub_block_ == 0; ++half) {
       if ((doubtful >> half & 1) == 0) continue;
       if (!log_map && !verdict.evidence[half].calls_for_second_try(g_.k, crc)) continue;
+      const std::uint32_t member = first_member_ + 2 * pair_ + half;
+      if (launch_.schedule.defers) {
+        launch_.status[tiling_.group.place(launch_.places, member).index].iterations |= kDeferred;
+        continue;
+      }
       launch_.retries[atomicAdd(&launch_.queue->listed, 1)] = {
-          static_cast<std::uint32_t>(&tiling_ - launch_.tilings), first_member_ + 2 * pair_ + half};
+          static_cast<std::uint32_t>(&tiling_ - launch_.tilings), member};
     }
   }
 

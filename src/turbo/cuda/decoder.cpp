@@ -76,7 +76,7 @@ void Decoder::launch_tilings(Launch& launch, const SoftBits& soft, Storage stora
           posteriors_.reserve<std::uint32_t>(std::size_t{launch.tiles} * kLargestTile);
     prepare(launch, soft, storage, gpu_.stream());
     cuda::decode(launch, gpu_.stream());
-    if (launch.schedule.second_try)
+    if (launch.schedule.second_try && !launch.schedule.defers)
       second_try(launch, soft, storage, gpu_.multiprocessors(), whole_blocks_, gpu_.stream());
   }
 }

@@ -20,19 +20,67 @@ void Arrivals::list_open_blocks(const Arrival& arrival, std::span<const Transfer
     block.transfer = transfers[i];
     block.transfer.coded -= first.coded;
     if (frames != nullptr) block.buffer = frames + (transfers[i].frame - first.frame);
-    if (!process.code_blocks[i].passed) blocks_.push_back(block);
+    if (!process.code_blocks[i].passed) all_.blocks.push_back(block);
     block.message += block.message_bytes();
   }
-  assemblies_.push_back({process.message(), arrival.payload, first.filler, process.payload_bits});
+  all_.assemblies.push_back(
+      {process.message(), arrival.payload, first.filler, process.payload_bits});
+  ends_.push_back(all_.blocks.size());
+}
+
+void Arrivals::Lists::clear() {
+  blocks.clear();
+  assemblies.clear();
+}
+
+void Arrivals::Lists::decode(Engine& engine, Subframe subframe) {
+  if (blocks.empty()) return;
+  status.resize(blocks.size());
+  holds.resize(assemblies.size());
+  subframe.blocks = blocks;
+  subframe.assemblies = assemblies;
+  subframe.status = status;
+  subframe.holds = holds;
+  engine.decode(subframe);
+}
+
+/// For the `most` first failures of each transport block that second tries can still save.
+void Arrivals::try_again(Engine& engine, Subframe subframe, std::size_t most) {
+  const auto is_lost = [](Status s) { return !s.passed && (s.iterations & kDeferred) == 0; };
+  retried_.clear();
+  retried_blocks_.clear();
+  retried_assemblies_.clear();
+  for (std::size_t i = 0, first = 0; i < ends_.size(); first = ends_[i++]) {
+    const auto own = std::span(all_.status).subspan(first, ends_[i] - first);
+    if (std::ranges::all_of(own, &Status::passed) || std::ranges::any_of(own, is_lost)) continue;
+    for (std::size_t at = first, taken = 0; at < ends_[i] && taken < most; ++at) {
+      if (all_.status[at].passed) continue;
+      Recovery& block = retried_.blocks.emplace_back(all_.blocks[at]);
+      if (block.buffer != nullptr) {  // It has this transmission by now.
+        block.is_held = true;
+        block.transfer.coded_bits = 0;
+      }
+      retried_blocks_.push_back(at);
+      ++taken;
+    }
+    retried_.assemblies.push_back(all_.assemblies[i]);
+    retried_assemblies_.push_back(i);
+  }
+  retried_.decode(engine, subframe);
+  for (std::size_t i = 0; i < retried_blocks_.size(); ++i)
+    all_.status[retried_blocks_[i]] = retried_.status[i];
+  for (std::size_t i = 0; i < retried_assemblies_.size(); ++i)
+    all_.holds[retried_assemblies_[i]] = retried_.holds[i];
 }
 
 void Arrivals::record(std::span<const Arrival> arrivals) const {
-  auto next = status_.begin();
+  auto next = all_.status.begin();
   for (std::size_t i = 0; i < arrivals.size(); ++i) {
     HarqProcess::State& process = *arrivals[i].process;
-    process.status = {0, holds_[i] != 0};
+    process.status = {0, all_.holds[i] != 0};
     for (Status& block : process.code_blocks) {
       if (!block.passed) block = *next++;
+      block.iterations %= kDeferred;
       process.status = {std::max(process.status.iterations, block.iterations),
                         process.status.passed && block.passed};
     }
@@ -42,7 +90,7 @@ void Arrivals::record(std::span<const Arrival> arrivals) const {
 
 void Arrivals::decode(Call& call, std::span<const Arrival> arrivals, const DecoderOptions& options,
                       bool has_host_payloads) {
-  const Schedule schedule(options, Aim::latency);
+  Subframe subframe{{}, {}, has_host_payloads, options, Schedule(options, Aim::latency), {}, {}};
   Transfers& transfers = Transfers::start(call);
   first_transfers_.clear();
   for (std::size_t i = 0; i < arrivals.size(); ++i) {
@@ -55,20 +103,22 @@ void Arrivals::decode(Call& call, std::span<const Arrival> arrivals, const Decod
       static_cast<void>(Geometry(transfer.k, options));
   }
 
-  blocks_.clear();
-  assemblies_.clear();
+  all_.clear();
+  ends_.clear();
   for (std::size_t i = 0; i < arrivals.size(); ++i) {
     const Arrival& arrival = arrivals[i];
     if (arrival.new_data) arrival.process->reset();
     arrival.process->prepare(call, arrival.transmission.block.payload_bits);
     list_open_blocks(arrival, transfers.list().subspan(first_transfers_[i]));
   }
-  status_.resize(blocks_.size());
-  holds_.resize(assemblies_.size());
   call.name_run(call.engine(), options.method);
-  if (arrivals.empty()) return;
-  call.engine().decode(
-      Subframe{blocks_, assemblies_, has_host_payloads, options, schedule, status_, holds_});
+  const bool defers = subframe.schedule.defers = all_.blocks.size() > arrivals.size();
+  all_.decode(call.engine(), subframe);
+  if (defers) {
+    subframe.schedule.defers = false;
+    for (const std::size_t most : {std::size_t{1}, SIZE_MAX})
+      try_again(call.engine(), subframe, most);
+  }
   record(arrivals);
 }
 

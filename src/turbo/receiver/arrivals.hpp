@@ -1,4 +1,8 @@
 // Takes transmissions whose soft bits are ready through their HARQ processes.
+//
+// A second try costs ten first ones, and a transport block is lost if any code block is. So second
+// tries wait until all have had their first. A transport block gets none if one of its failures
+// calls for none. Otherwise its first failure is tried, and the others only if that passes.
 #pragma once
 
 #include <vector>
@@ -25,13 +29,27 @@ class Arrivals {
 
  private:
   void list_open_blocks(const Arrival& arrival, std::span<const Transfer> transfers);
+  void try_again(Engine& engine, Subframe subframe, std::size_t most);
   void record(std::span<const Arrival> arrivals) const;
 
+  /// The work of one call of the engine, and its results.
+  struct Lists {
+    void clear();
+    void decode(Engine& engine, Subframe subframe);
+
+    std::vector<Recovery> blocks;
+    std::vector<Assembly> assemblies;
+    std::vector<Status> status;
+    std::vector<std::uint8_t> holds;
+  };
+
   std::vector<std::size_t> first_transfers_;
-  std::vector<Recovery> blocks_;
-  std::vector<Assembly> assemblies_;
-  std::vector<Status> status_;
-  std::vector<std::uint8_t> holds_;
+  Lists all_;
+  std::vector<std::size_t> ends_;  // Of each arrival's blocks.
+  // Those of a round of second tries, and where they are in `all_`.
+  Lists retried_;
+  std::vector<std::size_t> retried_blocks_;
+  std::vector<std::size_t> retried_assemblies_;
 };
 
 }  // namespace warpcomb::turbo
