@@ -17,7 +17,7 @@ constexpr std::size_t kMaxPoints = 1000;
 
 turbo::Simulation simulation_of(const Simulating& a) {
   if (a.ebn0.empty() || !a.snr.empty()) throw Error("with -K, give the points as --ebn0");
-  if (a.target || !a.mcs.empty() || a.table || a.prb || a.control_symbols || a.ports ||
+  if (a.target || a.until || !a.mcs.empty() || a.table || a.prb || a.control_symbols || a.ports ||
       a.antennas || !a.harq.empty() || a.code.soft_buffer != 0) {
     throw Error("-K simulates bare code blocks: for a link, give --mcs or --payload-bits instead");
   }
@@ -94,6 +94,7 @@ void add_link_options(Parser& parser, Simulating& a) {
   parser.add_count("--ports", a.ports,
                    "Likewise, those with reference signals: 1, 2 (default) or 4");
   parser.add_option("--snr", "LIST", a.snr, "A link's Es/N0 in dB: values, or FIRST:LAST:STEP");
+  parser.add_real("--until", a.until, "End a curve once its error rate is at most this");
   parser.add_real("--target", a.target, "Find the SNR at which this share of the blocks is lost");
   parser.add_count("--antennas", a.antennas,
                    "Of the receiver, combined by maximal ratio (default 1)");

@@ -31,6 +31,7 @@ struct Simulating {
   // For a link.
   std::string snr;
   std::optional<double> target;
+  std::optional<double> until;
   std::string mcs;
   std::optional<std::string> table;
   std::optional<std::uint32_t> prb;

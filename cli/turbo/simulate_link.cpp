@@ -39,6 +39,8 @@ void check_options(const Simulating& a) {
   const CodeOptions& code = a.code;
   if (!a.ebn0.empty()) throw Error("--ebn0 is for -K: a link's points are --snr, which is Es/N0");
   if (a.snr.empty() && !a.target) throw Error("a link needs --snr, or --target");
+  if (a.until && !(*a.until >= 0 && *a.until < 1))
+    throw Error("--until is an error rate, from 0 to below 1");
   if (!code.rv.empty()) throw Error("--rv is for -K: a link's redundancy versions are --harq");
   if (code.coded_bits.size() > 1 || code.qm.size() > 1)
     throw Error("a link has one value of --coded-bits, and one of --qm");
@@ -85,6 +87,14 @@ std::vector<Scheme> schemes_of(const Simulating& a) {
   return schemes;
 }
 
+/// Of the flat runs at either end, only the innermost point says anything. The others would cover
+/// the neighbouring curves.
+void trim(std::vector<io::ChartPoint>& points) {
+  while (points.size() > 1 && points.back().y == 0 && points.end()[-2].y == 0) points.pop_back();
+  const auto fall = std::ranges::find_if(points, [](const io::ChartPoint& p) { return p.y < 1; });
+  if (fall != points.begin()) points.erase(points.begin(), fall - 1);
+}
+
 /// The table and the chart.
 class Report {
  public:
@@ -118,6 +128,7 @@ class Report {
 
   void finish() {
     table_.finish();
+    for (io::Curve& curve : chart_.curves) trim(curve.points);
     if (results_[1] != nullptr) results_[1]->buffer() = io::draw_charts({chart_});
     results_.commit();
   }
@@ -182,6 +193,7 @@ void simulate_link(const Simulating& a, BitRate& rate) {
     for (const double snr : points) {
       const turbo::LinkRates rates = turbo::simulate(context, scheme.link, snr, new_progress());
       add(rates, std::nullopt);
+      if (a.until && rates.fer.value <= *a.until) break;
     }
     if (!a.target) continue;
     const turbo::LinkRates found =

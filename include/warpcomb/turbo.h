@@ -43,6 +43,7 @@ typedef struct {
   int positive_is_one; /* The opposite sign. */
   int triplets;        /* A frame is d0[0], d1[0], d2[0], d0[1], and so on. */
   int surely_soft;     /* Do not refuse soft bits that look like bits or probabilities. */
+  int no_second_try;   /* Keep the first try's result, for a bounded time. */
   int log_map;         /* Give each block that has not passed a CRC a second try, by Log-MAP. */
   float llr_unit; /* For that: the soft bit that is a log-likelihood ratio of 1; by default 1. */
 } warpcomb_turbo_options;

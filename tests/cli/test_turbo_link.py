@@ -104,6 +104,11 @@ def test_a_link_has_a_curve_for_each_mcs(cli, device):
     assert plain.splitlines()[1:] == ["\t".join(row[:8]) for row in rows[:2]]
 
 
+def test_a_curve_ends_where_it_is_told(cli):
+    table = turbo(cli, "simulate --mcs 0,9 --prb 2 --snr -10:20:6 --frames 99 --until 0 --json")
+    assert [row["snr"] for row in json.loads(table)] == [-10, -4, 2, -10, -4, 2, 8]
+
+
 def test_a_target_finds_its_snr(cli):
     (row,) = json.loads(turbo(cli, "simulate --mcs 9 --prb 10 --target 0.1 --json"))
     assert row["snr"] == pytest.approx(2.47, abs=0.05)  # That of an independent link.

@@ -109,6 +109,7 @@ def test_curves_and_targets():
     assert 1 < points[1].transmissions < points[0].transmissions < 2
     for found, point in zip(turbo.find_snr(points[0].fer, **link), points[:1], strict=False):
         assert found.snr == pytest.approx(point.snr, abs=0.3)
+    assert turbo.simulate_link([0, 5], until=points[0].fer, **link) == [points[0], *points[2:]]
     sizes = {"payload_bits": 104, "coded_bits": 528, "qm": 2}
     (same,) = turbo.simulate_link(0, prb=2, channel="eva", harq=(0, 2), frames=500, **sizes)
     assert same == points[0]._replace(mcs=None)

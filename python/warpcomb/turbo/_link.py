@@ -1,5 +1,6 @@
 """Block error rates of a whole link."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Unpack
 
@@ -100,6 +101,7 @@ def _measure(
 def simulate_link(
     snr: ArrayLike,
     *,
+    until: float | None = None,
     progress: Progress = None,
     device: str = "auto",
     threads: int = 0,
@@ -107,18 +109,23 @@ def simulate_link(
 ) -> list[LinkRates]:
     """Send transport blocks through coding, scrambling, QAM, a channel, demapping and HARQ.
 
-    The result has each Es/N0 of `snr`, in dB, for each MCS in turn. A seed gives the same counts on
-    every device. `progress` sees each point's counts so far.
+    The result has each Es/N0 of `snr`, in dB, for each MCS in turn. A curve ends once its error
+    rate is at most `until`. A seed gives the same counts on every device. `progress` sees each
+    point's counts so far.
     """
     context = new_context(device, threads)  # Its own, since `progress` may call the library.
     decibels = np.asarray(snr, float).ravel().tolist()
-    points = [(mcs, scheme, point) for mcs, scheme in _schemes(link) for point in decibels]
-    for _, scheme, point in points:
+    schemes, points = _schemes(link), []
+    for (_, scheme), point in itertools.product(schemes, decibels):
         scheme.check(point)
-    return [
-        _measure(_core.turbo_simulate_link, (context, scheme, point), mcs, progress)
-        for mcs, scheme, point in points
-    ]
+    for mcs, scheme in schemes:
+        for point in decibels:
+            points.append(
+                _measure(_core.turbo_simulate_link, (context, scheme, point), mcs, progress)
+            )
+            if until is not None and points[-1].fer <= until:
+                break
+    return points
 
 
 def find_snr(

@@ -24,6 +24,7 @@ warpcomb_turbo::warpcomb_turbo(const warpcomb_turbo_options& options)
       order(options.triplets != 0 ? lte::Order::triplets : lte::Order::streams) {
   if (memory != warpcomb::Bytes::kHost) static_cast<void>(context.cuda_stream(memory));
   if (options.iterations != 0) decoder.iterations = options.iterations;
+  decoder.second_try = options.no_second_try == 0;
   if (options.log_map != 0) decoder.method = lte::Method::log_map;
   if (options.llr_unit != 0) decoder.llr_unit = options.llr_unit;
   // A bad setting must not come to light after a HARQ buffer has changed.
