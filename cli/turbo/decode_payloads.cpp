@@ -200,11 +200,14 @@ int decode_payloads(const Decoding& a, Context& context, BitRate& rate) {
     throw Error(a.files[0] + ": a transmission must have at least 1 coded bit, not 0");
   results.finish(failed != blocks);
   if (failed == 0) return 0;
-  print_note(failed == blocks
-                 ? "the CRC failed, so no payload is written"
-                 : fmt::format("the CRC failed in {} of {} transport blocks, whose payloads are "
-                               "written as zeros",
-                               failed, blocks));
+  print_note(
+      failed == blocks
+          ? "the CRC failed, so no payload is written; if the signal is good, check --rv, "
+            "--c-init, "
+            "--positive-is-one (srsRAN's sign), and --coded-bits for a file of several blocks"
+          : fmt::format("the CRC failed in {} of {} transport blocks, whose payloads are "
+                        "written as zeros",
+                        failed, blocks));
   return kCrcFailed;
 }
 

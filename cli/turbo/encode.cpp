@@ -3,6 +3,7 @@
 
 #include "cli/turbo/files.hpp"
 #include "cli/turbo/turbo.hpp"
+#include "io/text.hpp"
 #include "warpcomb/turbo_modem.hpp"
 
 namespace warpcomb::cli {
@@ -89,7 +90,7 @@ int run(Arguments& a) {
   a.code.check(1);
   a.modulate = a.modulate || io::extension_of(a.common.output) == "cf32";
   if (a.modulate && a.code.qm.empty()) throw Error("symbols need --payload-bits and --qm");
-  if (a.modulate && io::extension_of(a.common.output) == "npy")
+  if (a.modulate && io::is_among(io::extension_of(a.common.output), "npy packed bits"))
     throw Error("symbols are written raw: give the output a name that ends in .cf32");
   static_cast<void>(turbo::parse_method(a.common.method));
   Context context = a.common.make_context();

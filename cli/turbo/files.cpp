@@ -40,9 +40,10 @@ Raw choose_format(const std::string& path, const SoftFormat& format) {
   } catch (const Error&) {
     if (format.hard) return io::NumberType{};
     io::Input::check_readable(path);
-    throw Error((path == "-" ? "standard input" : path) +
-                ": the name does not end in .f32, .f64, .i16, .i8 or .npy, so give the type of the "
-                "soft bits with --format, or read plain bits with --hard");
+    throw Error(
+        (path == "-" ? "standard input" : path) +
+        ": the name does not end in .f32, .f64, .i16, .i8, .npy or .cf32, so give the type of the "
+        "soft bits with --format, or read plain bits with --hard");
   }
 }
 

@@ -9,6 +9,7 @@
 #include "core/messages.hpp"
 #include "io/chart/chart.hpp"
 #include "io/table/writer.hpp"
+#include "io/text.hpp"
 
 namespace warpcomb::cli {
 namespace {
@@ -78,6 +79,8 @@ int run(Simulating& a) {
         "link");
   }
   io::check_chart_name(a.plot);
+  a.channel = io::to_lower(a.channel);
+  if (a.table) a.table = io::to_lower(*a.table);
   a.decoder.method = turbo::parse_method(a.common.method);
   BitRate rate;
   a.code.k ? simulate_blocks(a, rate) : simulate_link(a, rate);
@@ -99,7 +102,7 @@ void add_link_options(Parser& parser, Simulating& a) {
   parser.add_count("--antennas", a.antennas,
                    "Of the receiver, combined by maximal ratio (default 1)");
   add_list(parser, "--harq", a.harq,
-           "Redundancy versions to send in turn, such as 0,2,3,1 (default: only 0)");
+           "The rv of each transmission in turn, such as 0,2,3,1 (default: only 0)");
 }
 
 }  // namespace
@@ -113,9 +116,9 @@ std::vector<double> parse_points(std::string_view option, std::string_view text)
       range.push_back(parse_real(option, number));
     if (range.size() == 1) range = {range[0], range[0], 1};
     if (range.size() != 3 || range[2] <= 0 || range[1] < range[0]) {
-      throw Error(
-          fmt::format("{} needs values, or FIRST:LAST:STEP rising with a decimal point, not {}",
-                      option, quote(item)));
+      throw Error(fmt::format(
+          "{} needs values, or rising ranges such as 0:2.5:0.5, which is FIRST:LAST:STEP, not {}",
+          option, quote(item)));
     }
     for (std::size_t i = 0; static_cast<double>(i) <= (range[1] - range[0]) / range[2] + 1e-6;
          ++i) {

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "cli/results.hpp"
 #include "cli/turbo/simulate.hpp"
@@ -35,6 +36,23 @@ void for_each_mcs(std::string_view text, const Use& use) {
   }
 }
 
+/// MATLAB puts the step in the middle. A range is refused if only that reading ends on its end.
+void refuse_other_order(std::string_view text) {
+  const auto is_whole = [](double steps) {
+    return steps > 0.5 && std::abs(steps - std::round(steps)) < 1e-6;
+  };
+  for (const std::string_view item : split(text, ',')) {
+    const std::vector<std::string_view> parts = split(item, ':');
+    if (parts.size() != 3) continue;
+    const auto at = [&](std::size_t i) { return parse_real("--snr", parts[i]); };
+    if (at(1) == at(0) || is_whole((at(1) - at(0)) / at(2)) || at(1) <= 0 ||
+        !is_whole((at(2) - at(0)) / at(1)))
+      continue;
+    throw Error(fmt::format("a range of --snr is FIRST:LAST:STEP, so {} may be meant as {}:{}:{}",
+                            quote(item), parts[0], parts[2], parts[1]));
+  }
+}
+
 void check_options(const Simulating& a) {
   const CodeOptions& code = a.code;
   if (!a.ebn0.empty()) throw Error("--ebn0 is for -K: a link's points are --snr, which is Es/N0");
@@ -60,6 +78,7 @@ void check_options(const Simulating& a) {
 
 std::vector<Scheme> schemes_of(const Simulating& a) {
   check_options(a);
+  refuse_other_order(a.snr);
   turbo::LinkSimulation link;
   a.fill(link);
   link.block = a.code.transport_block();
@@ -112,7 +131,10 @@ class Report {
   /// `target` is what was searched for, if anything was.
   void add(const turbo::LinkRates& rates, std::optional<double> target) {
     const turbo::Rate& fer = rates.fer;
-    table_.real(rates.snr).number(rates.frames).number(rates.frame_errors);
+    const bool is_found = std::isfinite(rates.snr);
+    (is_found ? table_.real(rates.snr) : table_.missing())
+        .number(rates.frames)
+        .number(rates.frame_errors);
     table_.real(fer.value)
         .real(fer.low)
         .real(fer.high)
@@ -121,6 +143,9 @@ class Report {
     if (mcs_) table_.number(*mcs_);
     if (a_.target) target ? table_.real(*target) : table_.missing();
     results_[0]->flush();
+    if (!is_found)
+      return print_note(fmt::format("{}no SNR is enough for the target",
+                                    mcs_ ? fmt::format("MCS {}: ", *mcs_) : ""));
     std::vector<io::ChartPoint>& points = chart_.curves.back().points;
     points.insert(std::ranges::upper_bound(points, rates.snr, {}, &io::ChartPoint::x),
                   {rates.snr, fer.value, fer.low, fer.high});
@@ -186,6 +211,11 @@ void simulate_link(const Simulating& a, BitRate& rate) {
   Report report(a, schemes[0].link);
   for (const Scheme& scheme : schemes) {
     report.begin(scheme);
+    if (const turbo::LinkSimulation& link = scheme.link;
+        link.block.payload_bits >= link.coded_bits * link.harq.size()) {
+      print_note(fmt::format("{} bits in {} are a code rate of 1 or more, so every block is lost",
+                             link.block.payload_bits, link.coded_bits));
+    }
     const auto add = [&](const turbo::LinkRates& rates, std::optional<double> target) {
       rate.add(context, rates.frames * scheme.link.block.payload_bits);
       report.add(rates, target);

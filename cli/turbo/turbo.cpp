@@ -16,7 +16,7 @@ std::uint32_t pick(const std::vector<std::uint32_t>& values, std::size_t index,
 void check_lengths(const CodeOptions& code, std::size_t transmissions) {
   const auto check = [&](std::string_view name, std::size_t values, bool may_share) {
     if (values == transmissions || (values <= 1 && may_share)) return;
-    throw Error(fmt::format("{} needs one value for each transmission: {}, not {}", name,
+    throw Error(fmt::format("{} needs one value for each of the {} transmissions, but has {}", name,
                             transmissions, values));
   };
   check("--rv", code.rv.size(), transmissions == 1);
@@ -30,7 +30,7 @@ void check_lengths(const CodeOptions& code, std::size_t transmissions) {
 
 Option* add_list(Parser& parser, const std::string& name, std::vector<std::uint32_t>& values,
                  const std::string& help) {
-  return parser.add_parsed(name, "N", help, [name, &values](const std::string& text) {
+  return parser.add_parsed(name, "LIST", help, [name, &values](const std::string& text) {
     for (const std::string_view item : split(text, ',')) values.push_back(parse_count(name, item));
   });
 }

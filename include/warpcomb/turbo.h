@@ -50,7 +50,7 @@ typedef struct {
 
 typedef struct {
   uint8_t iterations;
-  uint8_t passed;
+  uint8_t passed; /* It has a CRC, and that holds. */
 } warpcomb_turbo_status;
 
 typedef struct {

@@ -105,7 +105,7 @@ struct DecoderOptions {
   std::uint32_t iterations = 6;  ///< From 1 to 64. One iteration runs both constituent decoders.
   bool early_stop = true;        ///< Stop a block that has a CRC as soon as it passes.
   /// A divisor of K, at most 256 and K / 16. The default, 0, gives sub-blocks of up to 128 bits;
-  /// in turbo_receiver.hpp and turbo_link.hpp, shorter ones for short blocks.
+  /// for HARQ processes and links, shorter ones for short blocks.
   std::uint32_t sub_blocks = 0;
   /// Steps run on either side of a sub-block, rounded up to a multiple of 16 and ending at the far
   /// side of its neighbour. By default few, or many for a heavily punctured one.

@@ -53,8 +53,8 @@ void check_simulation(const LinkSimulation& link, double snr);
                                  const LinkProgress& progress = {});
 
 /// Finds the least SNR, to 0.01 dB, at which the share `target` of all `link.frames` blocks is
-/// lost, and measures that point. `link.frame_errors` plays no part. Throws if no SNR up to 100 dB
-/// is enough.
+/// lost, and measures that point. `link.frame_errors` plays no part. If no SNR up to 100 dB is
+/// enough, `snr` is infinite, and the counts are those at 100 dB.
 [[nodiscard]] LinkRates find_snr(Context& context, const LinkSimulation& link, double target,
                                  const LinkProgress& progress = {});
 /// Throws as that would at its start.

@@ -109,6 +109,13 @@ def test_a_curve_ends_where_it_is_told(cli):
     assert [row["snr"] for row in json.loads(table)] == [-10, -4, 2, -10, -4, 2, 8]
 
 
+def test_an_impossible_mcs_keeps_the_other_rows(cli):
+    arguments = "turbo simulate --mcs 5:7 --prb 1 --target 0.1 --frames 50 --json"
+    result = cli.run(*arguments.split())
+    assert [row["snr"] is None for row in json.loads(result.stdout)] == [False, True, False]
+    assert (result.returncode, result.stderr.count(b"MCS 6: no SNR")) == (0, 1)
+
+
 def test_a_target_finds_its_snr(cli):
     (row,) = json.loads(turbo(cli, "simulate --mcs 9 --prb 10 --target 0.1 --json"))
     assert row["snr"] == pytest.approx(2.47, abs=0.05)  # That of an independent link.
@@ -120,6 +127,7 @@ def test_a_target_finds_its_snr(cli):
     [
         ("--mcs 5 --snr 0", "needs --prb"),
         ("--mcs 5 --prb 6", "needs --snr"),
+        ("--mcs 5 --prb 6 --snr -5:1:5", "may be meant as -5:5:1"),
         ("--mcs 5 --prb 6 --ebn0 1", "Es/N0"),
         ("--mcs 5:99 --prb 6 --snr 0", "0 to 28 in the 64QAM table, not 29"),
         ("--mcs 5 --prb 6 --snr 0 --qm 4", "leave out"),

@@ -67,8 +67,18 @@ TEST(TurboLink, FindsTheSnrOfATarget) {
   EXPECT_GT(simulate(on_cpu(), link, found.snr - 0.2).fer.value, 0.1);
   EXPECT_DOUBLE_EQ(found.throughput, (1 - found.fer.value) * link.block.payload_bits / 1000);
   const LinkSimulation hopeless{.block = {500}, .coded_bits = 400, .frames = 20};
-  EXPECT_EQ(error_of([&] { static_cast<void>(find_snr(on_cpu(), hopeless, 0.1)); }).substr(0, 19),
-            "no SNR up to 100 dB");
+  EXPECT_EQ(find_snr(on_cpu(), hopeless, 0.1).snr, INFINITY);
+}
+
+TEST(TurboLink, TheFirstTryDecodesCleanBlocksNearRate1) {
+  for (std::uint32_t prb = 1; prb <= 25; ++prb) {
+    for (const auto& [mcs, table] : {std::pair(28U, McsTable::qam64), {27U, McsTable::qam256}}) {
+      const LinkSimulation link =
+          link_at(mcs, {.prb = prb, .frames = 3, .decoder = {.second_try = false}}, table);
+      if (link.block.payload_bits > 0.95 * link.coded_bits) continue;
+      EXPECT_EQ(simulate(on_cpu(), link, 60).frame_errors, 0) << mcs << " " << prb;
+    }
+  }
 }
 
 TEST(TurboLink, TwoAntennasGain3DbInWhiteNoise) {

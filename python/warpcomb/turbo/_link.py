@@ -138,7 +138,8 @@ def find_snr(
 ) -> list[LinkRates]:
     """For each MCS, find the least SNR, to 0.01 dB, at which the share `target` of blocks is lost.
 
-    The search sends `frames` blocks, by default enough for `errors` errors, by default 400.
+    The search sends `frames` blocks, by default enough for `errors` errors, by default 400. If no
+    SNR is enough, `snr` is infinite.
     """
     context = new_context(device, threads)
     if link.get("frames") is None:

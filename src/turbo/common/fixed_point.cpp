@@ -86,8 +86,9 @@ Geometry::Geometry(std::uint32_t size, const DecoderOptions& options, Aim aim) :
   length = k / sub_blocks;
   segments = ceil_div(length, kSegment);
   for (std::size_t i = 0; i < kWarmUp.size(); ++i) {
+    const std::uint32_t usual = aim == Aim::high_rate ? kLongestDefault : kWarmUp[i];
     const std::uint32_t steps =
-        round_up(std::min(options.warm_up.value_or(kWarmUp[i]), length), kSegment);
+        round_up(std::min(options.warm_up.value_or(usual), length), kSegment);
     forward_mark[i] = steps == 0 ? segments : minus_or_zero(length, steps) / kSegment;
     backward_mark[i] = steps / kSegment;
   }

@@ -27,7 +27,13 @@ inline bool is_fast(Method method) {
 
 /// What the default sub-blocks are chosen for. Long ones waste the least on warm-ups, but a lone
 /// short block fills few lanes with them, and takes as long as the largest.
-enum class Aim : std::uint8_t { throughput, latency };
+/// Near rate 1 a short one can hold too little parity ever to converge.
+enum class Aim : std::uint8_t { throughput, latency, high_rate };
+
+/// For a block of which so many coded bits have been received.
+inline Aim aim_of_receiver(std::uint32_t k, std::uint64_t coded_bits) {
+  return 11 * coded_bits < 12 * std::uint64_t{k} ? Aim::high_rate : Aim::latency;
+}
 
 /// The settings of a call that do not depend on K. An iteration runs the decoder of the
 /// interleaved bits first, so that it ends with decisions in their own order.

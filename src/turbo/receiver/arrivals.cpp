@@ -26,6 +26,7 @@ void Arrivals::list_open_blocks(const Arrival& arrival, std::span<const Transfer
   all_.assemblies.push_back(
       {process.message(), arrival.payload, first.filler, process.payload_bits});
   ends_.push_back(all_.blocks.size());
+  processes_.push_back(arrival.process);
 }
 
 void Arrivals::Lists::clear() {
@@ -73,10 +74,18 @@ void Arrivals::try_again(Engine& engine, Subframe subframe, std::size_t most) {
     all_.holds[retried_assemblies_[i]] = retried_.holds[i];
 }
 
-void Arrivals::record(std::span<const Arrival> arrivals) const {
+void Arrivals::decode_listed(Engine& engine, Subframe subframe) {
+  const bool defers = subframe.schedule.defers = all_.blocks.size() > processes_.size();
+  all_.decode(engine, subframe);
+  if (!defers) return;
+  subframe.schedule.defers = false;
+  for (const std::size_t most : {std::size_t{1}, SIZE_MAX}) try_again(engine, subframe, most);
+}
+
+void Arrivals::record() const {
   auto next = all_.status.begin();
-  for (std::size_t i = 0; i < arrivals.size(); ++i) {
-    HarqProcess::State& process = *arrivals[i].process;
+  for (std::size_t i = 0; i < processes_.size(); ++i) {
+    HarqProcess::State& process = *processes_[i];
     process.status = {0, all_.holds[i] != 0};
     for (Status& block : process.code_blocks) {
       if (!block.passed) block = *next++;
@@ -103,23 +112,29 @@ void Arrivals::decode(Call& call, std::span<const Arrival> arrivals, const Decod
       static_cast<void>(Geometry(transfer.k, options));
   }
 
-  all_.clear();
-  ends_.clear();
+  aims_.clear();
   for (std::size_t i = 0; i < arrivals.size(); ++i) {
-    const Arrival& arrival = arrivals[i];
-    if (arrival.new_data) arrival.process->reset();
-    arrival.process->prepare(call, arrival.transmission.block.payload_bits);
-    list_open_blocks(arrival, transfers.list().subspan(first_transfers_[i]));
+    HarqProcess::State& process = *arrivals[i].process;
+    if (arrivals[i].new_data) process.reset();
+    process.prepare(call, arrivals[i].transmission.block.payload_bits);
+    const Transfer& first = transfers.list()[first_transfers_[i]];
+    aims_.push_back(process.transmissions == 0 ? aim_of_receiver(first.k, first.coded_bits)
+                                               : Aim::latency);
   }
   call.name_run(call.engine(), options.method);
-  const bool defers = subframe.schedule.defers = all_.blocks.size() > arrivals.size();
-  all_.decode(call.engine(), subframe);
-  if (defers) {
-    subframe.schedule.defers = false;
-    for (const std::size_t most : {std::size_t{1}, SIZE_MAX})
-      try_again(call.engine(), subframe, most);
+  for (const Aim aim : {Aim::latency, Aim::high_rate}) {
+    all_.clear();
+    ends_.clear();
+    processes_.clear();
+    for (std::size_t i = 0; i < arrivals.size(); ++i) {
+      if (aims_[i] == aim)
+        list_open_blocks(arrivals[i], transfers.list().subspan(first_transfers_[i]));
+    }
+    if (processes_.empty()) continue;
+    subframe.schedule.aim = aim;
+    decode_listed(call.engine(), subframe);
+    record();
   }
-  record(arrivals);
 }
 
 }  // namespace warpcomb::turbo

@@ -30,7 +30,8 @@ class Arrivals {
  private:
   void list_open_blocks(const Arrival& arrival, std::span<const Transfer> transfers);
   void try_again(Engine& engine, Subframe subframe, std::size_t most);
-  void record(std::span<const Arrival> arrivals) const;
+  void decode_listed(Engine& engine, Subframe subframe);
+  void record() const;
 
   /// The work of one call of the engine, and its results.
   struct Lists {
@@ -44,6 +45,9 @@ class Arrivals {
   };
 
   std::vector<std::size_t> first_transfers_;
+  std::vector<Aim> aims_;
+  // Those of one Aim.
+  std::vector<HarqProcess::State*> processes_;
   Lists all_;
   std::vector<std::size_t> ends_;  // Of each arrival's blocks.
   // Those of a round of second tries, and where they are in `all_`.

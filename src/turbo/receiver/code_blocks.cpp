@@ -220,7 +220,7 @@ void encode(Context& context, const CodeBlock& block, std::span<const std::uint8
 
 void decode(Context& context, std::span<const CodeBlockReception> receptions,
             std::span<Status> status, const DecoderOptions& options) {
-  const Schedule schedule(options, Aim::latency);
+  const Schedule schedule(options);
   check_size("the status", status.size(), receptions.size());
   Call call(context, {Bytes::kHost});
   auto& batches = call.context().scratch.get<Batches>();

@@ -221,15 +221,16 @@ LinkRates find_snr(Context& context, const LinkSimulation& link, double target,
   check_search(link, target);
   LinkRates rates;
   with_link(context, link, [&](Link& sender) {
-    const int found = search(sender, link, link.frames, target, progress);
-    if (found > Search::kLimit) {
-      throw Error(
-          fmt::format("no SNR up to {} dB brings the error rate down to {}, with {} bits in {}",
-                      kLargestDecibels, target, link.block.payload_bits, link.coded_bits));
+    int found = search(sender, link, link.frames, target, progress);
+    // Near rate 1, a few blocks that arrive at one SNR are lost at a higher.
+    for (int step = 1;; found += step, step *= 2) {
+      const double snr = std::min(found, Search::kLimit) / 100.0;
+      LinkTally tally(link, snr, 0);
+      measure(sender, snr, tally, progress);
+      rates = tally.rates();
+      if (rates.fer.value <= target * (1 + 1e-9)) return;
+      if (found >= Search::kLimit) return void(rates.snr = INFINITY);
     }
-    LinkTally tally(link, found / 100.0, 0);
-    measure(sender, found / 100.0, tally, progress);
-    rates = tally.rates();
   });
   return rates;
 }
