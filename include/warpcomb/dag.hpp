@@ -2,6 +2,9 @@
 //
 // T is std::int64_t or double. A path's length is the sum of the weights of its nodes and edges,
 // added from its first node on. Every engine gives the same bits. Overflow is an error.
+//
+// dag_reach.hpp has ancestors of sets, the transitive reduction and d-separation, and
+// dag_explain.hpp what makes a build or a workflow slow.
 #pragma once
 
 #include <cstdint>
@@ -154,6 +157,34 @@ template <class T>
 WARPCOMB_EXPORT T schedule(Context& context, GraphOrPlan graph, const Weights<T>& weights,
                            const Schedule<T>& out, Method method = {});
 
+/// How a node joins what arrives to what it has. `bit_or` is for integers.
+enum class Combine { sum, max, min, bit_or };
+/// How a value takes in an edge's weight.
+enum class Along { plus, times };
+/// These read "sum", "max", "min" or "or"; and "plus" or "times".
+[[nodiscard]] Combine parse_combine(std::string_view name);
+[[nodiscard]] Along parse_along(std::string_view name);
+/// The one that makes a semiring with it: plus for max and min, and otherwise times.
+[[nodiscard]] Along usual_along(Combine combine);
+
+/// Here T may be float too.
+template <class T>
+struct Propagation {
+  Combine combine = Combine::sum;
+  Along along = usual_along(combine);
+  bool reverse = false;  ///< Values flow from targets to sources.
+  /// They must be finite. Without them, values pass along edges unchanged.
+  Span<const T> edge_weights{};
+  bool in_plan_order = false;  ///< For those weights.
+};
+
+/// The general sweep. A node's result combines its own value with, for each edge that enters it,
+/// the source's result taken along that edge. `values` and `out` have a row for each node, of any
+/// number of columns, and must not overlap. Values may be infinite; NaN is an error.
+template <class T>
+WARPCOMB_EXPORT void propagate(Context& context, GraphOrPlan graph, Span<const T> values,
+                               const Propagation<T>& rule, Span<T> out, Method method = {});
+
 /// For each node, the most edges on a path to it.
 void levels(Context& context, GraphOrPlan graph, Span<std::uint32_t> out, Method method = {});
 
@@ -189,7 +220,16 @@ struct Spread {
   double high = 1;
 };
 
-/// Each node's duration is drawn on its own from a triangular distribution.
+enum class Distribution : std::uint8_t {
+  triangular,
+  pert,       ///< The beta distribution over the same range, whose mean is (a + 4 m + b) / 6.
+  lognormal,  ///< With that mean, and a standard deviation of (b - a) / 6.
+  uniform,    ///< From the optimistic to the pessimistic.
+};
+[[nodiscard]] Distribution parse_distribution(std::string_view name);
+[[nodiscard]] std::string_view name_of(Distribution distribution);
+
+/// How each node's duration is drawn.
 struct Estimates {
   Span<const double> optimistic;
   Span<const double> likely;
@@ -197,6 +237,13 @@ struct Estimates {
   Span<const double> lags{};  ///< For each edge. Either may be empty.
   Span<const Link> links{};
   std::optional<Spread> spread{};  ///< In place of the optimistic and pessimistic estimates.
+  Distribution distribution = Distribution::triangular;
+  Span<const Distribution> distributions{};  ///< Unless empty, each node's own.
+  /// Unless empty, the probability that each node occurs at all. If it does not, it takes no time.
+  Span<const double> probabilities{};
+  /// From 0 to 1: that of any two durations' normal scores, as in a Gaussian copula. Whether a node
+  /// occurs is independent of all else.
+  double correlation = 0;
 };
 
 /// Draws lengths.size scenarios, of which the first ones do not depend on how many follow. A node's
@@ -205,6 +252,12 @@ struct Estimates {
 void risk(Context& context, GraphOrPlan graph, const Estimates& estimates, std::uint64_t seed,
           Span<double> lengths, Span<double> criticality, Method method = {},
           std::uint32_t first = 0);
+
+/// Given what risk() took and gave, writes Pearson's correlation between each node's duration and
+/// the project's length. That is 0 for a node that was never critical, or never varied.
+void sensitivity(Context& context, const Estimates& estimates, std::uint64_t seed,
+                 Span<const double> lengths, Span<const double> criticality, Span<double> out,
+                 std::uint32_t first = 0);
 
 /// What the ray-casting engine builds: a triangle for each edge, as three corners of x, y and z.
 [[nodiscard]] std::vector<float> scene(Context& context, const Graph& graph);

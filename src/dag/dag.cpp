@@ -37,6 +37,22 @@ std::uint64_t bytes_of(GraphOrPlan graph) {
   return (graph.plan != nullptr ? graph.plan->edges() : graph.graph->targets.size) * sizeof(Node);
 }
 
+std::size_t nodes_of(GraphOrPlan graph) {
+  return graph.plan != nullptr ? graph.plan->nodes() : graph.graph->nodes;
+}
+
+void check_device(const Plan::Parts& plan, int device) {
+  if (plan.device == device) return;
+  throw Error(fmt::format("the plan is in {}, so it cannot serve a call in {}",
+                          name_of_memory(plan.device), name_of_memory(device)));
+}
+
+void check_nodes(std::span<const Node> nodes, std::size_t count) {
+  for (const Node v : nodes) {
+    if (v >= count) throw Error(fmt::format("there is no node {}: there are {}", v, count));
+  }
+}
+
 bool is_empty(GraphOrPlan graph, const Route& route) {
   if (graph.plan != nullptr ? graph.plan->nodes() != 0
                             : graph.graph->nodes + graph.graph->targets.size != 0)
@@ -59,10 +75,7 @@ Call::Call(Context::State& context, GraphOrPlan graph, Method method, int device
     : context_(context),
       plan_(graph.plan == nullptr ? nullptr : &graph.plan->parts()),
       engine_(engine_for(context, device, method)) {
-  if (plan_ != nullptr && plan_->device != device) {
-    throw Error(fmt::format("the plan is in {}, so it cannot serve a call in {}",
-                            name_of_memory(plan_->device), name_of_memory(device)));
-  }
+  if (plan_ != nullptr) check_device(*plan_, device);
   structure_ =
       plan_ != nullptr ? &plan_->structure : &own_structure_.emplace(*engine_, *graph.graph, false);
   if (device == Bytes::kHost || !is_optional || graph.graph->sources.size >= kEdgesWorthSorting ||
@@ -74,8 +87,7 @@ Call::Call(Context::State& context, GraphOrPlan graph, Method method, int device
 }
 
 void Call::check_node(std::optional<Node> node) const {
-  if (node && *node >= nodes())
-    throw Error(fmt::format("there is no node {}: there are {}", *node, nodes()));
+  if (node) check_nodes({&*node, 1}, nodes());
 }
 
 template <class T>

@@ -17,6 +17,12 @@ std::unique_ptr<Engine> engine_for(Context::State& context, int device, Method m
 /// The size of the graph's edges, for RunInfo.
 std::uint64_t bytes_of(GraphOrPlan graph);
 
+/// Throws unless the plan is in that memory.
+void check_device(const Plan::Parts& plan, int device);
+/// Throws unless each is below `count`.
+void check_nodes(std::span<const Node> nodes, std::size_t count);
+std::size_t nodes_of(GraphOrPlan graph);
+
 /// A traversal's operator, with the memory behind it.
 template <class T>
 struct Traversal : Operator<T> {
@@ -97,6 +103,26 @@ class Call {
   std::optional<Structure> own_structure_;
   Structure* structure_ = nullptr;
 };
+
+/// Returns body(engine, the parts of the plan, or of one that is made for this call). That is on a
+/// GPU only if an array is, or if the context names one.
+template <class Body>
+auto with_plan(Context& context, GraphOrPlan graph, Method method,
+               std::initializer_list<int> devices, const Body& body) {
+  Run run(context.state(), bytes_of(graph));
+  Job job = job_for(context.state(), graph, method, devices);
+  job.estimate = [] { return Estimate{}; };
+  return run.dispatch(job, [&](int device) {
+    const std::unique_ptr<Engine> engine = engine_for(context.state(), device, method);
+    run.set_engine(engine->name());
+    if (graph.plan != nullptr) {
+      check_device(graph.plan->parts(), device);
+      return body(*engine, graph.plan->parts());
+    }
+    Plan::Parts own(*engine, *graph.graph, false);
+    return body(*engine, own);
+  });
+}
 
 /// A graph without nodes needs no engine. Throws if the route names a node of it.
 bool is_empty(GraphOrPlan graph, const Route& route = {});

@@ -20,14 +20,11 @@ std::string describe_cycle(const std::vector<Node>& nodes,
 
 class Search {
  public:
-  Search(const Adjacency& graph, std::size_t most_steps)
-      : graph_(graph), colours_(graph.nodes), steps_left_(most_steps) {}
+  explicit Search(const Adjacency& graph) : graph_(graph), colours_(graph.nodes) {}
 
-  /// Returns false if it runs out of steps.
-  bool visit(Node root) {
+  void visit(Node root) {
     if (colours_[root] == Colour::unseen) open(root);
-    for (; !stack_.empty(); --steps_left_) {
-      if (steps_left_ == 0) return false;
+    while (!stack_.empty()) {
       const Node u = stack_.back();
       if (slots_.back() == graph_.offsets[u + 1]) {
         colours_[u] = Colour::done;
@@ -42,7 +39,6 @@ class Search {
         throw Cycle(std::move(stack_));
       }
     }
-    return true;
   }
 
   std::vector<Node> order;  ///< Each after all that it reaches.
@@ -58,7 +54,6 @@ class Search {
 
   const Adjacency& graph_;
   std::vector<Colour> colours_;
-  std::size_t steps_left_;
   std::vector<Node> stack_;
   std::vector<std::uint32_t> slots_;  // Of the next edge of each of those.
 };
@@ -74,16 +69,16 @@ std::string Cycle::describe(const std::function<std::string(Node)>& name) const 
 }
 
 std::vector<Node> sort_depth_first(const Adjacency& graph) {
-  Search search(graph, SIZE_MAX);
+  Search search(graph);
   for (Node root = 0; root < graph.nodes; ++root) search.visit(root);
   std::ranges::reverse(search.order);
   return std::move(search.order);
 }
 
-std::optional<std::vector<Node>> reach_depth_first(const Adjacency& graph, Node root,
-                                                   std::size_t most_steps) {
-  Search search(graph, most_steps);
-  return search.visit(root) ? std::optional(std::move(search.order)) : std::nullopt;
+std::vector<Node> reach_depth_first(const Adjacency& graph, std::span<const Node> roots) {
+  Search search(graph);
+  for (const Node root : roots) search.visit(root);
+  return std::move(search.order);
 }
 
 }  // namespace warpcomb::dag

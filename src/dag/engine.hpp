@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "core/memory/workspace.hpp"
-#include "dag/common/sweeps.hpp"
+#include "dag/common/steps.hpp"
 #include "dag/tuning.hpp"
 
 namespace warpcomb::dag {
@@ -14,6 +14,8 @@ struct Grouped {
   Array<std::uint32_t> offsets;  ///< Where each key begins, and then the end.
   Array<std::uint32_t> order;
 };
+
+enum class Direction { forward, backward };
 
 class Scene;
 
@@ -42,6 +44,8 @@ class Engine : public Workspace {
   /// Whether it would finish this graph, which it holds, before the CPU. That depends on the
   /// graph's depth, so a GPU begins a traversal to tell.
   virtual bool beats_cpu(const Adjacency& /*graph*/) { return false; }
+  /// Whether it answers small questions of reach by searches on the host, before any sweep.
+  [[nodiscard]] virtual bool searches() const { return false; }
   /// Whether it finds a plan's longest paths by relax(), rather than by traversals.
   [[nodiscard]] virtual bool sweeps(std::uint32_t /*scenarios*/) const { return true; }
 
@@ -51,6 +55,10 @@ class Engine : public Workspace {
   /// The same for drawn scenarios. It adds to each position's count of those where it is critical.
   virtual void simulate(const Draw& draw, const Bounds& bounds, std::uint32_t scenarios,
                         std::int64_t* tops, std::uint32_t* counts) = 0;
+  /// Runs the Pull, whose edges these are, over the levels within `bounds`: backwards from the
+  /// last.
+  virtual void propagate(const AnyPull& pull, const Csr& edges, const Bounds& bounds,
+                         Direction direction) = 0;
 };
 
 std::unique_ptr<Engine> cpu_engine(Context::State& context);

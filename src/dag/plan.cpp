@@ -15,8 +15,8 @@ std::vector<std::uint32_t> to_host(const std::uint32_t* from, std::size_t count,
 
 }  // namespace
 
-Plan::Parts::Parts(Engine& engine, const Graph& graph, bool lasts)
-    : device(engine.device()), structure(engine, graph, lasts) {
+Plan::Parts::Parts(Engine& engine, const Graph& graph, bool outlives_engine)
+    : device(engine.device()), lasts(outlives_engine), structure(engine, graph, lasts) {
   // Within a level, nodes with equally many edges lie together, so their loops are predictable.
   constexpr std::uint32_t kMaxEdges = 255;
   const Csr& out = structure.csr(engine, Direction::forward);
@@ -56,6 +56,38 @@ Plan::Parts::Parts(Engine& engine, const Graph& graph, bool lasts)
   levelled.edge_order = keep(by_target.order);
   if (out.edge_numbers != nullptr)
     engine.for_each(edges, Pick{out.edge_numbers, by_target.order.get(), by_target.order.get()});
+}
+
+const Csr& Plan::Parts::pulls(Engine& engine, Direction direction) {
+  const std::scoped_lock lock(mutex_);
+  Csr& csr = pulls_[static_cast<std::size_t>(direction)];
+  if (csr.graph.offsets != nullptr) return csr;
+  const Adjacency& in = levelled.in;
+  if (direction == Direction::forward) {
+    const Lasting lasting(engine, lasts);
+    csr.owned = {pick(engine, levelled.node_order, in.ends, in.edges)};
+    csr.edge_numbers = levelled.edge_order;
+    csr.graph = {in.nodes, in.edges, in.offsets, csr.owned[0].get()};
+    return csr;
+  }
+  const Array<Node> targets = engine.make<Node>(in.edges);
+  engine.for_each_edge(in, ListSources{targets.get()});
+  engine.for_each(in.edges, Pick{levelled.node_order, targets.get(), targets.get()});
+  const Lasting lasting(engine, lasts);
+  const auto [offsets, order] = engine.group(in.ends, in.edges, in.nodes);
+  csr.owned = {offsets, order, pick(engine, targets.get(), order.get(), in.edges)};
+  engine.for_each(in.edges, Pick{levelled.edge_order, order.get(), order.get()});
+  csr.edge_numbers = order.get();
+  csr.graph = {in.nodes, in.edges, offsets.get(), csr.owned[2].get()};
+  return csr;
+}
+
+const Adjacency& Plan::Parts::on_host(Engine& engine, Direction direction) {
+  const Adjacency& placed = structure.csr(engine, direction).graph;
+  if (device == Bytes::kHost) return placed;
+  const std::scoped_lock lock(mutex_);
+  std::optional<HostCsr>& copy = fetched_[static_cast<std::size_t>(direction)];
+  return (copy ? *copy : copy.emplace(engine, placed)).graph;
 }
 
 Plan::Plan(Context& context, const Graph& graph) {

@@ -41,7 +41,13 @@ class ReferenceEngine final : public CpuEngine {
     return std::visit([&](const auto& typed) { return relax_in_order(csr.graph, typed); }, op);
   }
 
+  [[nodiscard]] bool searches() const override { return false; }
   [[nodiscard]] bool sweeps(std::uint32_t /*scenarios*/) const override { return false; }
+
+  void propagate(const AnyPull& pull, const Csr& /*edges*/, const Bounds& bounds,
+                 Direction direction) override {
+    propagate_plainly(threads_, pull, bounds, direction);
+  }
 
   void simulate(const Draw& draw, const Bounds& /*bounds*/, std::uint32_t scenarios,
                 std::int64_t* tops, std::uint32_t* counts) override {
@@ -61,6 +67,20 @@ class ReferenceEngine final : public CpuEngine {
 };
 
 }  // namespace
+
+void propagate_plainly(Threads& threads, const AnyPull& pull, const Bounds& bounds,
+                       Direction direction) {
+  std::visit(
+      [&](const auto& typed) {
+        for (std::uint32_t i = 0; i < bounds.back() - bounds.front(); ++i) {
+          if (i % 1024 == 0) threads.poll();
+          const std::uint32_t at =
+              direction == Direction::forward ? bounds.front() + i : bounds.back() - 1 - i;
+          for (std::uint32_t column = 0; column < typed.columns; ++column) typed(at, column);
+        }
+      },
+      pull);
+}
 
 std::unique_ptr<Engine> reference_engine(Context::State& context) {
   return std::make_unique<ReferenceEngine>(context);

@@ -1,11 +1,12 @@
 // A graph and a plan as the engines hold them.
 #pragma once
 
+#include <array>
+#include <span>
+
 #include "dag/engine.hpp"
 
 namespace warpcomb::dag {
-
-enum class Direction { forward, backward };
 
 /// A checked graph in an engine's memory.
 class Structure {
@@ -55,21 +56,31 @@ struct HostCsr {
 };
 
 struct Plan::Parts {
-  Parts(Engine& engine, const Graph& graph, bool lasts);
+  Parts(Engine& engine, const Graph& graph, bool outlives_engine);
+
+  /// For each position, the edges that it pulls along when values flow in that direction. Their
+  /// ends are nodes. It is made at its first use.
+  const Csr& pulls(Engine& engine, Direction direction);
+  /// The edges of each node, in host memory. It is made at its first use.
+  const Adjacency& on_host(Engine& engine, Direction direction);
 
   int device;
+  bool lasts;
   Structure structure;
   Levelled levelled{};
   Bounds bounds;
   std::vector<Array<std::uint32_t>> owned;
+
+ private:
+  std::mutex mutex_;
+  std::array<Csr, 2> pulls_;
+  std::array<std::optional<HostCsr>, 2> fetched_;
 };
 
 /// The nodes of a graph in host memory, in a topological order. Throws Cycle.
 std::vector<Node> sort_depth_first(const Adjacency& graph);
 
-/// The root and all that it reaches, unless that takes more than so many steps. Throws Cycle if one
-/// is among them.
-std::optional<std::vector<Node>> reach_depth_first(const Adjacency& graph, Node root,
-                                                   std::size_t most_steps);
+/// The roots and all that they reach. Throws Cycle if one is among them.
+std::vector<Node> reach_depth_first(const Adjacency& graph, std::span<const Node> roots);
 
 }  // namespace warpcomb::dag

@@ -45,12 +45,30 @@ inline constexpr double kMinPatienceLevels = 256;
 /// one more for so many nodes.
 inline constexpr std::uint32_t kGpuPathSteps = 100;
 inline constexpr std::uint32_t kFetchedNodesPerStep = 500;
-/// On a plan, a depth-first search gets one step for so many edges before a traversal takes over.
-inline constexpr std::uint32_t kEdgesPerSearchStep = 32;
+
+/// A sweep of bits visits a node or an edge for so many seeds in the time of a search's step. So a
+/// search may take that share of the graph, and at least so many steps, before a sweep takes over.
+inline constexpr std::uint32_t kSeedsPerSearchStep = 256, kMinSearchSteps = 1000;
+/// A node's row of seeds is a cache line on the CPU, and on a GPU as wide as this memory allows.
+inline constexpr std::uint32_t kCpuReachWords = 8, kGpuReachWords = 1 << 25;
+
+/// The scenarios that the CPU draws at once: a cache line of doubles.
+inline constexpr std::uint32_t kLanes = 8;
+/// Sensitivities are summed in about so many parts, which fill a GPU.
+inline constexpr std::uint32_t kCorrelationChunks = 1 << 18;
+/// Cache lines that one task of the general sweep reads.
+inline constexpr std::uint32_t kPullTaskLines = 1 << 12;
+/// Threads share a level that has so many edges, in a graph that has so many.
+inline constexpr std::uint32_t kMinSharedRelaxations = 1 << 12, kMinSharedEdges = 1 << 18;
+/// Fewer threads than this gain less than a graph's topological numbering does.
+inline constexpr unsigned kThreadsToBeatSorted = 6;
+/// The records of so few nodes stay in the cache, and need no bins.
+inline constexpr std::uint32_t kMaxCachedNodes = 1 << 16;
 
 inline constexpr std::uint32_t kMinBinnedLevel = 256;  ///< Nodes, for the CPU to bin their edges.
-inline constexpr std::uint32_t kStepTaskItems = 1 << 16;  ///< Indices of a step, in one task.
-inline constexpr std::size_t kScenarioTaskNodes = 4096;   ///< A task repeats a smaller graph.
+inline constexpr std::uint32_t kStepTaskItems = 1 << 16;   ///< Indices of a step, in one task.
+inline constexpr std::uint32_t kMinPolledItems = 1 << 10;  ///< Fewer take less than the clock does.
+inline constexpr std::size_t kScenarioTaskNodes = 4096;    ///< A task repeats a smaller graph.
 inline constexpr std::size_t kMaxScenarioBytes = std::size_t{4} << 30;  ///< Over all threads.
 inline constexpr std::uint64_t kMaxGpuFinishes = 1 << 28;  ///< Nodes times scenarios, in a batch.
 /// On a GPU, levels of fewer nodes are swept in one kernel, in runs of up to so many positions.

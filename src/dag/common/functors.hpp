@@ -26,6 +26,15 @@ WARPCOMB_HOST_DEVICE void lower(std::uint32_t& least, std::uint32_t value) {
 #endif
 }
 
+WARPCOMB_HOST_DEVICE void set_bits(std::uint32_t& word, std::uint32_t bits) {
+  if ((word & bits) == bits) return;
+#ifdef __CUDA_ARCH__
+  atomicOr(&word, bits);
+#else
+  word |= bits;
+#endif
+}
+
 WARPCOMB_HOST_DEVICE void count_one(std::uint32_t& count) {
 #ifdef __CUDA_ARCH__
   atomicAdd(&count, 1);

@@ -87,33 +87,39 @@ std::int64_t relax_one(const Relax<T> relax) {
 }
 
 /// A first check without an exit, which the compiler vectorises.
-bool has_fault(const CheckNodes& check, std::uint32_t count) {
+bool has_fault(const CheckNodes& check, std::uint32_t begin, std::uint32_t end) {
   std::uint32_t faults = 0;
-  for (const Node v : std::span(check.numbers, count)) faults |= v >= check.limit ? 1 : 0;
+  for (const Node v : std::span(check.numbers + begin, check.numbers + end))
+    faults |= v >= check.limit ? 1 : 0;
   return faults != 0;
 }
 
-/// The steps that wait for scattered memory, and in which no two indices write to one place.
+/// Threads share every step but the one in which several indices write to one place.
 template <class Step>
-constexpr bool kIsShared = std::is_same_v<Step, Pick> || std::is_same_v<Step, Invert> ||
-                           std::is_same_v<Step, MakeTasks> || std::is_same_v<Step, PickLinks>;
-template <class T>
-constexpr bool kIsShared<MoveWeights<T>> = true;
+std::uint32_t items_in_task(const Step& step) {
+  if constexpr (std::is_same_v<Step, Correlate>)
+    return ceil_div(kStepTaskItems, ceil_div(step.scenarios, step.chunks));
+  return std::is_same_v<Step, CountEdges> ? UINT32_MAX : kStepTaskItems;
+}
 
 template <class Step>
 Findings take_step(const Step step, std::uint32_t begin, std::uint32_t end) {
   Findings found;
+  if constexpr (std::is_same_v<Step, CheckNodes>) {
+    if (!has_fault(step, begin, end)) return found;
+  }
   for (std::uint32_t i = begin; i < end; ++i) step(i, found);
   return found;
 }
 
 template <class Step>
 Findings share_step(Threads& threads, const Step& step, std::uint32_t count) {
-  if (!kIsShared<Step> || count <= kStepTaskItems) return take_step(step, 0, count);
-  std::vector<Findings> parts(ceil_div(count, kStepTaskItems));
+  const std::uint32_t each = items_in_task(step);
+  if (count <= each) return take_step(step, 0, count);
+  std::vector<Findings> parts(ceil_div(count, each));
   threads.parallel_for(parts.size(), [&](std::size_t i) {
-    const auto begin = static_cast<std::uint32_t>(i * kStepTaskItems);
-    parts[i] = take_step(step, begin, std::min(begin + kStepTaskItems, count));
+    const auto begin = static_cast<std::uint32_t>(i * each);
+    parts[i] = take_step(step, begin, std::min(begin + each, count));
   });
   Findings found;
   for (const Findings& part : parts) {
@@ -126,40 +132,26 @@ Findings share_step(Threads& threads, const Step& step, std::uint32_t count) {
 }  // namespace
 
 Findings CpuEngine::for_each(std::uint32_t count, const Step& step) {
-  threads_.poll();
-  if (const auto* check = std::get_if<CheckNodes>(&step); check && !has_fault(*check, count))
-    return {};
+  if (count > kMinPolledItems) threads_.poll();
   return std::visit([&](const auto& typed) { return share_step(threads_, typed, count); }, step);
 }
 
 void CpuEngine::for_each_edge(const Adjacency& graph, const EdgeStep& step) {
-  threads_.poll();
-  std::visit(
-      [graph](const auto typed) {
-        for (Node u = 0, slot = 0; u < graph.nodes; ++u) {
-          for (const std::uint32_t end = graph.offsets[u + 1]; slot < end; ++slot)
-            typed(u, graph.ends[slot], slot);
-        }
-      },
-      step);
-}
-
-Grouped CpuEngine::group(const std::uint32_t* keys, std::uint32_t count, std::uint32_t limit) {
-  constexpr std::uint32_t kAhead = 16;
-  const Grouped grouped{make<std::uint32_t>(std::size_t{limit} + 2), make<std::uint32_t>(count)};
-  std::uint32_t* offsets = grouped.offsets.get();
-  std::uint32_t* order = grouped.order.get();
-  std::fill_n(offsets, std::size_t{limit} + 2, 0);
-  for (std::uint32_t i = 0; i < count; ++i) ++offsets[keys[i] + 2];
-  std::partial_sum(offsets, offsets + limit + 2, offsets);
-  for (std::uint32_t i = 0; i < count; ++i) {
-    if (i + 2 * kAhead < count) {
-      __builtin_prefetch(&offsets[keys[i + 2 * kAhead] + 1]);
-      __builtin_prefetch(&order[offsets[keys[i + kAhead] + 1]]);
+  const auto run = [graph]<class Typed>(const Typed typed, Node begin, Node last) {
+    for (Node u = begin, slot = graph.offsets[u]; u < last; ++u) {
+      for (const std::uint32_t end = graph.offsets[u + 1]; slot < end; ++slot)
+        typed(u, graph.ends[slot], slot);
     }
-    order[offsets[keys[i] + 1]++] = i;
-  }
-  return grouped;
+  };
+  // Only FindVia writes to the edges' targets.
+  const bool is_shared = !std::holds_alternative<FindVia<std::int64_t>>(step) &&
+                         !std::holds_alternative<FindVia<double>>(step);
+  const std::uint32_t each = is_shared ? kStepTaskItems / 8 : graph.nodes;
+  threads_.parallel_for(ceil_div(graph.nodes, each), [&](std::size_t i) {
+    const auto begin = static_cast<Node>(i * each);
+    std::visit([&](const auto& typed) { run(typed, begin, std::min(begin + each, graph.nodes)); },
+               step);
+  });
 }
 
 void CpuEngine::relax(const AnyRelax& relax, const Bounds& /*bounds*/, std::int64_t* tops) {
@@ -191,7 +183,7 @@ void CpuEngine::simulate(const Draw& draw, const Bounds& /*bounds*/, std::uint32
   std::mutex mutex;
   share_out(threads_, tasks, nodes * kLanes * sizeof(double), [&](const auto& next) {
     const Array<double> finishes = make<double>(nodes * kLanes);
-    std::vector<std::uint8_t> marks(nodes * kLanes);
+    std::vector<std::uint8_t> marks(nodes);
     std::vector<std::uint32_t> own_counts(nodes);
     std::vector<double> peaks(ceil_div<std::size_t>(nodes, kStretch) * kLanes);
     std::int64_t own_tops[kLanes];

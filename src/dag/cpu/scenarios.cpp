@@ -5,6 +5,8 @@
 #define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 #endif
 
+#include <bit>
+
 #include "dag/cpu/engine.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -22,19 +24,19 @@ using V = hn::Vec<D>;
 constexpr std::size_t kStep = hn::MaxLanes(D());
 constexpr std::size_t kVectors = kLanes / kStep;
 
-/// As Task::duration, to the bit.
-HWY_INLINE void draw_durations(const Task& task, std::uint32_t first, V (&durations)[kVectors]) {
+/// As Task::draw_triangular, to the bit.
+HWY_INLINE void draw_triangular(const Task& task, std::uint32_t first, V (&durations)[kVectors]) {
   const hn::CappedTag<std::uint32_t, kLanes> words;
   const auto mix = [&](auto x) HWY_ATTR {
-    x = (x ^ hn::ShiftRight<16>(x)) * hn::Set(words, Task::kMultipliers[0]);
-    x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(words, Task::kMultipliers[1]);
+    x = (x ^ hn::ShiftRight<16>(x)) * hn::Set(words, Stream::kMultipliers[0]);
+    x = (x ^ hn::ShiftRight<15>(x)) * hn::Set(words, Stream::kMultipliers[1]);
     return x ^ hn::ShiftRight<16>(x);
   };
   const hn::RebindToSigned<decltype(words)> signed_words;
   HWY_ALIGN std::int32_t bits[kLanes];
   for (std::uint32_t lane = 0; lane < kLanes; lane += hn::MaxLanes(words)) {
-    const auto scenarios = hn::Iota(words, 0) + hn::Set(words, first + lane + task.keys[0]);
-    hn::Store(hn::BitCast(signed_words, mix(mix(scenarios) ^ hn::Set(words, task.keys[1]))),
+    const auto scenarios = hn::Iota(words, 0) + hn::Set(words, first + lane + task.stream.keys[0]);
+    hn::Store(hn::BitCast(signed_words, mix(mix(scenarios) ^ hn::Set(words, task.stream.keys[1]))),
               signed_words, bits + lane);
   }
   const V low = hn::Set(D(), task.low);
@@ -51,12 +53,28 @@ HWY_INLINE void draw_durations(const Task& task, std::uint32_t first, V (&durati
   }
 }
 
+HWY_NOINLINE HWY_FLATTEN void draw_shaped(const Durations all, std::uint32_t at,
+                                          std::uint32_t first, double* HWY_RESTRICT to) {
+  const Task task = all.tasks[at];
+  const Shape shape = all.shapes[at];
+  for (std::uint32_t lane = 0; lane < kLanes; ++lane)
+    to[lane] = all.shaped(task, shape, first + lane);
+}
+
+HWY_INLINE void draw_durations(const Draw& draw, std::uint32_t at, V (&durations)[kVectors]) {
+  if (draw.durations.shapes == nullptr)
+    return draw_triangular(draw.durations.tasks[at], draw.first, durations);
+  HWY_ALIGN double drawn[kLanes];
+  draw_shaped(draw.durations, at, draw.first, drawn);
+  for (std::size_t k = 0; k < kVectors; ++k) durations[k] = hn::Load(D(), drawn + k * kStep);
+}
+
 HWY_INLINE void relax_link(const Draw& draw, std::uint32_t slot, const V (&own)[kVectors],
                            V (&best)[kVectors]) {
   const Link link = draw.links == nullptr ? Link::finish_start : draw.links[slot];
   const std::uint32_t from = draw.plan.in.ends[slot];
   V theirs[kVectors] = {};
-  if (leaves_start(link)) draw_durations(draw.tasks[from], draw.first, theirs);
+  if (leaves_start(link)) draw_durations(draw, from, theirs);
   for (std::size_t k = 0; k < kVectors; ++k) {
     V weight = hn::Set(D(), draw.lags == nullptr ? 0 : draw.lags[slot]) - theirs[k];
     if (enters_finish(link)) weight = weight - own[k];
@@ -76,11 +94,11 @@ HWY_INLINE void draw_stretch(const Draw& draw, std::uint32_t first, double* peak
   const Node* source = in.ends + in.offsets[first];
   for (std::uint32_t at = first; at < last; ++at) {
     prefetch_ahead(&draw.finishes[std::size_t{at} * kLanes], 1024);
-    prefetch_ahead(&draw.tasks[at], 1024);
+    prefetch_ahead(&draw.durations.tasks[at], 1024);
     prefetch_ahead(source, 1024);
     V durations[kVectors];
     V best[kVectors] = {};
-    draw_durations(draw.tasks[at], draw.first, durations);
+    draw_durations(draw, at, durations);
     for (const Node* end = in.ends + in.offsets[at + 1]; source != end; ++source) {
       __builtin_prefetch(&draw.finishes[std::size_t{source[ahead]} * kLanes]);
       const double* finishes = &draw.finishes[std::size_t{*source} * kLanes];
@@ -109,27 +127,74 @@ void draw_lanes(const Draw draw, std::int64_t* tops, double* peaks) {
   for (std::uint32_t lane = 0; lane < kLanes; ++lane) tops[lane] = key_of(lengths[lane]);
 }
 
-// Few positions are critical in any lane. The peaks spare reading the others' finishes.
-void mark_lanes(const Mark& mark, const double* peaks, std::uint32_t lanes) {
-  HWY_ALIGN double least[kLanes];
-  for (std::uint32_t lane = 0; lane < kLanes; ++lane)
-    least[lane] = value_of<double>(mark.tops[lane]) - mark.rounding(lane);
-  const auto ends_any = [&](const double* finishes) HWY_ATTR {
-    bool ends = false;
-    for (std::size_t k = 0; k < kLanes; k += kStep)
-      ends |= !hn::AllTrue(D(), hn::LoadU(D(), finishes + k) < hn::Load(D(), least + k));
-    return ends;
+/// A bit for each lane in which `a` is at least `b`.
+HWY_INLINE unsigned at_least(const double* a, const V (&b)[kVectors]) {
+  unsigned lanes = 0;
+  for (std::size_t k = 0; k < kVectors; ++k) {
+    std::uint8_t bits[8];
+    hn::StoreMaskBits(D(), hn::Ge(hn::LoadU(D(), a + k * kStep), b[k]), bits);
+    lanes |= unsigned{bits[0]} << k * kStep;
+  }
+  return lanes;
+}
+
+/// As Mark, for the lanes in `critical`, but with a bit for each lane in one byte of marks.
+template <bool kIsPlain>
+HWY_INLINE void mark_sources(const Mark& mark, std::uint32_t at, unsigned critical,
+                             const V (&rounding)[kVectors]) {
+  const Draw& draw = mark.drawn;
+  const Adjacency& in = draw.plan.in;
+  V own[kVectors] = {};
+  if (!kIsPlain && draw.links != nullptr) draw_durations(draw, at, own);
+  HWY_ALIGN double room[kLanes];
+  const auto length_via = [&](std::uint32_t slot) HWY_ATTR -> const double* {
+    if (kIsPlain) return &draw.finishes[std::size_t{in.ends[slot]} * kLanes];
+    V lengths[kVectors];
+    for (V& each : lengths) each = hn::Set(D(), -HUGE_VAL);
+    relax_link(draw, slot, own, lengths);
+    for (std::size_t k = 0; k < kVectors; ++k) hn::Store(lengths[k], D(), room + k * kStep);
+    return room;
   };
+  V least[kVectors] = {};
+  const std::uint32_t end = in.offsets[at + 1];
+  for (std::uint32_t slot = in.offsets[at]; slot < end; ++slot) {
+    const double* lengths = length_via(slot);
+    for (std::size_t k = 0; k < kVectors; ++k)
+      least[k] = hn::Max(least[k], hn::Load(D(), lengths + k * kStep));
+  }
+  for (std::size_t k = 0; k < kVectors; ++k) least[k] = least[k] - rounding[k];
+  for (std::uint32_t slot = in.offsets[at]; slot < end; ++slot)
+    mark.marks[in.ends[slot]] |=
+        static_cast<std::uint8_t>(critical & at_least(length_via(slot), least));
+}
+
+// Few positions are critical in any lane. The peaks spare reading the others' finishes.
+void mark_lanes(const Mark mark, const double* peaks, std::uint32_t lanes) {
+  V rounding[kVectors];
+  V least[kVectors];
+  for (std::uint32_t k = 0; k < kVectors; ++k) {
+    HWY_ALIGN double own[2][kStep];
+    for (std::uint32_t i = 0, lane = k * kStep; i < kStep; ++i, ++lane) {
+      own[0][i] = mark.rounding(lane);
+      own[1][i] = value_of<double>(mark.tops[lane]) - own[0][i];
+    }
+    rounding[k] = hn::LoadU(D(), own[0]);
+    least[k] = hn::LoadU(D(), own[1]);
+  }
+  const bool is_plain = mark.drawn.lags == nullptr && mark.drawn.links == nullptr;
   for (std::uint32_t at = mark.drawn.plan.in.nodes; at != 0;) {
     const std::uint32_t stretch = (at - 1) / kStretch;
-    const bool may_end = ends_any(peaks + std::size_t{stretch} * kLanes);
+    const bool may_end = at_least(peaks + std::size_t{stretch} * kLanes, least) != 0;
     while (at > stretch * kStretch) {
-      const std::size_t own = std::size_t{--at} * kLanes;
-      std::uint64_t marks = 0;
-      std::memcpy(&marks, &mark.marks[own], kLanes);
-      if (marks == 0 && !(may_end && ends_any(&mark.drawn.finishes[own]))) continue;
-      for (std::uint32_t lane = 0; lane < lanes; ++lane) mark(at, lane);
-      std::memset(&mark.marks[own], 0, kLanes);
+      unsigned critical = mark.marks[--at];
+      if (may_end)
+        critical |=
+            at_least(&mark.drawn.finishes[std::size_t{at} * kLanes], least) & ((1U << lanes) - 1);
+      if (critical == 0) continue;
+      mark.marks[at] = 0;
+      mark.counts[at] += std::popcount(critical);
+      is_plain ? mark_sources<true>(mark, at, critical, rounding)
+               : mark_sources<false>(mark, at, critical, rounding);
     }
   }
 }

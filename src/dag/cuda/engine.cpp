@@ -93,6 +93,15 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
     check(cudaStreamSynchronize(stream), "while computing");
   }
 
+  void propagate(const AnyPull& pull, const Csr& /*edges*/, const Bounds& bounds,
+                 Direction direction) override {
+    std::visit(
+        [&](const auto& typed) {
+          sweep(gpu_.stream(), typed, bounds, typed.columns, direction == Direction::backward);
+        },
+        pull);
+  }
+
  private:
   struct Reports {
     DeviceBuffer placed;

@@ -15,7 +15,7 @@ void queue_group(Gpu& gpu, const std::uint32_t* keys, std::uint32_t count, std::
                  const Grouped& out);
 
 using Sweep = std::variant<Relax<std::int64_t>, Relax<double>, Draw, Mark, FindTops<std::int64_t>,
-                           FindTops<double>>;
+                           FindTops<double>, Pull<std::int64_t>, Pull<double>, Pull<float>>;
 
 /// Some positions, which each lane's `ways` threads share. With one way they go in order.
 struct Stage {

@@ -1,4 +1,4 @@
-// The questions that need no weights.
+// Levels, and counts of paths.
 #include <algorithm>
 #include <numbers>
 
@@ -6,52 +6,6 @@
 
 namespace warpcomb::dag {
 namespace {
-
-/// Marks what `node` reaches, unless that takes more than `most_steps`. Throws Cycle if it meets
-/// one.
-bool search_from(const Call& call, const Adjacency& graph, Node node, Direction direction,
-                 std::size_t most_steps, std::uint8_t* out) {
-  std::optional<std::vector<Node>> reached;
-  try {
-    reached = reach_depth_first(graph, node, most_steps);
-  } catch (const Cycle& cycle) {
-    if (direction == Direction::forward) throw;
-    std::vector<Node> turned = cycle.nodes();
-    std::reverse(turned.begin() + 1, turned.end());
-    throw Cycle(std::move(turned));
-  }
-  if (!reached) return false;
-  std::vector<std::uint8_t> marks(graph.nodes);
-  for (const Node v : *reached) marks[v] = v == node ? 0 : 1;
-  call.engine().send(marks.data(), marks.size(), out);
-  return true;
-}
-
-void mark_reached(Context& context, GraphOrPlan graph, Node node, Direction direction,
-                  Span<std::uint8_t> out, Method method) {
-  if (is_empty(graph, {node})) return;
-  const auto answer = [&](const Call& call) {
-    call.check_node(node);
-    Engine& engine = call.engine();
-    const StagedOutput output(engine, "the marks", out, call.nodes());
-    const Csr& csr = call.csr(direction);
-    // A traversal visits every edge. A plan is asked often, and mostly about a small part.
-    const bool is_found = call.plan() != nullptr && engine.device() == Bytes::kHost &&
-                          search_from(call, csr.graph, node, direction,
-                                      call.edges() / kEdgesPerSearchStep, output.get());
-    if (!is_found) {
-      try {
-        const auto reached = call.measure<std::int64_t>({}, {node, direction});
-        engine.for_each(call.nodes(), MarkReached{reached.values, node, output.get()});
-      } catch (const Cycle&) {
-        search_from(call, HostCsr(engine, csr.graph).graph, node, direction, SIZE_MAX,
-                    output.get());
-      }
-    }
-    output.deliver();
-  };
-  Call::run(context, graph, method, {out.device}, answer);
-}
 
 /// A count of any size: fraction times 2^exponent. Up to 2^64 it is also known exactly.
 struct Magnitude {
@@ -103,16 +57,6 @@ void levels(Context& context, GraphOrPlan graph, Span<std::uint32_t> out, Method
     output.deliver();
   };
   Call::run(context, graph, method, {out.device}, answer);
-}
-
-void descendants(Context& context, GraphOrPlan graph, Node node, Span<std::uint8_t> out,
-                 Method method) {
-  mark_reached(context, graph, node, Direction::forward, out, method);
-}
-
-void ancestors(Context& context, GraphOrPlan graph, Node node, Span<std::uint8_t> out,
-               Method method) {
-  mark_reached(context, graph, node, Direction::backward, out, method);
 }
 
 PathCount count_paths(Context& context, GraphOrPlan graph, const Route& route, Method method) {

@@ -1,4 +1,4 @@
-// The ray-tracing pipeline of traverse.glsl, and its shader binding table.
+// The ray-tracing pipelines, and their shader binding tables.
 #include "dag/rays/scene.hpp"
 
 #include <algorithm>
@@ -13,7 +13,9 @@ using Stage = vk::ShaderStageFlagBits;
 constexpr std::array kStages{Stage::eRaygenKHR, Stage::eMissKHR, Stage::eAnyHitKHR};
 constexpr auto kAllStages = Stage::eRaygenKHR | Stage::eMissKHR | Stage::eAnyHitKHR;
 
-std::array<std::vector<std::uint32_t>, 3> shaders() {
+using Shaders = std::array<std::vector<std::uint32_t>, 3>;
+
+Shaders shaders(const Arguments& /*kind*/) {
   return {{{
 #include "traverse.rgen.inc"
            },
@@ -25,15 +27,28 @@ std::array<std::vector<std::uint32_t>, 3> shaders() {
            }}};
 }
 
+Shaders shaders(const PullArguments& /*kind*/) {
+  return {{{
+#include "propagate.rgen.inc"
+           },
+           {
+#include "propagate.rmiss.inc"
+           },
+           {
+#include "propagate.rahit.inc"
+           }}};
+}
+
 }  // namespace
 
-Pipeline::Pipeline(RayDevice& device) {
-  const vk::PushConstantRange constants(kAllStages, 0, sizeof(Arguments));
+template <class Given>
+Pipeline<Given>::Pipeline(RayDevice& device) {
+  const vk::PushConstantRange constants(kAllStages, 0, sizeof(Given));
   layout_ = device.handle().createPipelineLayout({{}, {}, constants});
   std::vector<vk::raii::ShaderModule> modules;
   std::vector<vk::PipelineShaderStageCreateInfo> stages;
   std::vector<vk::RayTracingShaderGroupCreateInfoKHR> groups;
-  for (const std::vector<std::uint32_t>& code : shaders()) {
+  for (const std::vector<std::uint32_t>& code : shaders(Given{})) {
     using Group = vk::RayTracingShaderGroupTypeKHR;
     const auto index = static_cast<std::uint32_t>(stages.size());
     const bool is_hit = kStages[index] == Stage::eAnyHitKHR;
@@ -59,11 +74,26 @@ Pipeline::Pipeline(RayDevice& device) {
     regions_[i] = vk::StridedDeviceAddressRegionKHR(table_.address + i * pitch, pitch, pitch);
 }
 
-void Pipeline::cast(const vk::raii::CommandBuffer& commands, const Arguments& arguments,
-                    vk::DeviceAddress size) const {
-  if (arguments.step == 0) commands.bindPipeline(vk::PipelineBindPoint::eRayTracingKHR, *pipeline_);
-  commands.pushConstants<Arguments>(*layout_, kAllStages, 0, arguments);
+template <class Given>
+void Pipeline<Given>::bind(const vk::raii::CommandBuffer& commands) const {
+  commands.bindPipeline(vk::PipelineBindPoint::eRayTracingKHR, *pipeline_);
+}
+
+template <class Given>
+void Pipeline<Given>::cast(const vk::raii::CommandBuffer& commands, const Given& arguments,
+                           std::uint32_t size) const {
+  commands.pushConstants<Given>(*layout_, kAllStages, 0, arguments);
+  commands.traceRaysKHR(regions_[0], regions_[1], regions_[2], {}, size, 1, 1);
+}
+
+template <class Given>
+void Pipeline<Given>::cast_indirectly(const vk::raii::CommandBuffer& commands,
+                                      const Given& arguments, vk::DeviceAddress size) const {
+  commands.pushConstants<Given>(*layout_, kAllStages, 0, arguments);
   commands.traceRaysIndirectKHR(regions_[0], regions_[1], regions_[2], {}, size);
 }
+
+template class Pipeline<Arguments>;
+template class Pipeline<PullArguments>;
 
 }  // namespace warpcomb::dag

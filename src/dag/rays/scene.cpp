@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/memory/pinned_copy.hpp"
-#include "dag/cpu/engine.hpp"
 
 namespace warpcomb::dag {
 namespace {
@@ -22,8 +21,6 @@ struct Frontier {
 };
 
 struct Progress {
-  static constexpr std::uint32_t kOverflow = 1;
-  static constexpr std::uint32_t kWrongHits = 2;
   static constexpr std::uint32_t kTinyWeight = 4;
 
   std::uint32_t faults = 0;
@@ -58,26 +55,6 @@ void receive_each(RayDevice& device, Threads& threads, const RayBuffer& from, st
     for_piece(threads, at, size, static_cast<const U*>(piece), take);
   });
 }
-
-class RayEngine final : public CpuEngine {
- public:
-  explicit RayEngine(Context::State& context) : CpuEngine(context), device_(context.ray_device()) {}
-
-  [[nodiscard]] std::string_view name() const override { return device_->name(); }
-  [[nodiscard]] bool sweeps(std::uint32_t /*scenarios*/) const override { return false; }
-
-  Traversed traverse(const Csr& csr, const AnyOperator& op) override {
-    return guard_vulkan([&] {
-      const std::scoped_lock lock(csr.scene_mutex, device_->mutex);
-      if (!csr.scene || &csr.scene->device() != device_.get())
-        csr.scene = std::make_shared<Scene>(device_, csr.graph);
-      return csr.scene->traverse(threads_, op);
-    });
-  }
-
- private:
-  std::shared_ptr<RayDevice> device_;
-};
 
 }  // namespace
 
@@ -181,7 +158,7 @@ vk::DeviceAddress Scene::send_weights(Threads& threads, const void* weights, std
 
 // The frontiers stay on the device: each level's launch takes its size from the one before.
 Traversed Scene::cast_levels(Threads& threads, std::uint32_t first_size) {
-  const Pipeline& pipeline = device_->scratch.get<Pipeline>(*device_);
+  const auto& pipeline = device_->scratch.get<Pipeline<Arguments>>(*device_);
   Progress progress;
   progress.frontiers[0].size = first_size;
   Frontier last = progress.frontiers[0];
@@ -193,9 +170,10 @@ Traversed Scene::cast_levels(Threads& threads, std::uint32_t first_size) {
     progress.frontiers[0] = last;
     device_->submit([&](const vk::raii::CommandBuffer& commands) {
       commands.updateBuffer<Progress>(*progress_.buffer, progress_.offset, progress);
+      pipeline.bind(commands);
       for (arguments_.step = 0; arguments_.step < count; ++arguments_.step) {
         RayDevice::order(commands);
-        pipeline.cast(
+        pipeline.cast_indirectly(
             commands, arguments_,
             progress_.address + offsetof(Progress, frontiers) + arguments_.step * sizeof(Frontier));
       }
@@ -203,11 +181,10 @@ Traversed Scene::cast_levels(Threads& threads, std::uint32_t first_size) {
     device_->receive(progress_, sizeof progress, &progress);
     last = *std::ranges::find(progress.frontiers, progress.frontiers + count, 0U, &Frontier::size);
   }
-  if ((progress.faults & Progress::kWrongHits) != 0)
-    throw Error(device_->name() + " gave rays other hits than their edges", Error::Kind::device);
+  check_hits(progress.faults);
   if ((progress.faults & Progress::kTinyWeight) != 0)
     throw Error("on vulkan a weight must be 0 or above 1e-291, since subnormal sums may be lost");
-  return {last.level, last.begin != columns_, (progress.faults & Progress::kOverflow) != 0};
+  return {last.level, last.begin != columns_, (progress.faults & kRayOverflow) != 0};
 }
 
 // Atomics cannot keep `via` together with the values. By now the queue holds every column.
@@ -244,8 +221,9 @@ Traversed Scene::traverse(Threads& threads, const AnyOperator& op) {
       op);
 }
 
-std::unique_ptr<Engine> ray_engine(Context::State& context) {
-  return std::make_unique<RayEngine>(context);
+void Scene::check_hits(std::uint32_t faults) const {
+  if ((faults & kWrongHits) != 0)
+    throw Error(device_->name() + " gave rays other hits than their edges", Error::Kind::device);
 }
 
 }  // namespace warpcomb::dag

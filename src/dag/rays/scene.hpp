@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/vulkan/device.hpp"
+#include "dag/engine.hpp"
 #include "dag/queries/geometry.hpp"
 
 namespace warpcomb::dag {
@@ -25,13 +26,38 @@ struct Arguments {
   std::uint32_t finds_via = 0;
 };
 
+/// As in propagate.glsl.
+struct PullArguments {
+  vk::DeviceAddress scene;
+  vk::DeviceAddress columns_of_node;
+  vk::DeviceAddress slots;
+  vk::DeviceAddress ends;
+  vk::DeviceAddress order;
+  vk::DeviceAddress faults;
+  vk::DeviceAddress weights;
+  vk::DeviceAddress rows;
+  std::uint32_t first;
+  std::uint32_t width;
+  std::uint32_t type;
+  std::uint32_t combine;
+  std::uint32_t along;
+};
+
+/// The faults that both shaders report.
+inline constexpr std::uint32_t kRayOverflow = 1, kWrongHits = 2;
+
+/// That of traverse.glsl or of propagate.glsl, by its arguments.
+template <class Given>
 class Pipeline {
  public:
   explicit Pipeline(RayDevice& device);
 
-  /// Records one level, whose number of rays is at `size` in the device's memory.
-  void cast(const vk::raii::CommandBuffer& commands, const Arguments& arguments,
-            vk::DeviceAddress size) const;
+  void bind(const vk::raii::CommandBuffer& commands) const;
+  /// These record one level. Its number of rays is `size`, or is at `size` in the device's memory.
+  void cast(const vk::raii::CommandBuffer& commands, const Given& arguments,
+            std::uint32_t size) const;
+  void cast_indirectly(const vk::raii::CommandBuffer& commands, const Given& arguments,
+                       vk::DeviceAddress size) const;
 
  private:
   vk::raii::PipelineLayout layout_{nullptr};
@@ -48,6 +74,8 @@ class Scene {
 
   [[nodiscard]] const RayDevice& device() const { return *device_; }
   Traversed traverse(Threads& threads, const AnyOperator& op);
+  /// For a scene of the Pull's edges. It notes only overflow.
+  void propagate(Threads& threads, const AnyPull& pull, const Bounds& bounds, Direction direction);
 
  private:
   struct Tree {
@@ -59,6 +87,7 @@ class Scene {
   Tree build(vk::AccelerationStructureTypeKHR type,
              const vk::AccelerationStructureGeometryKHR& shapes, std::uint32_t count);
   void build_trees(const Columns& columns);
+  void check_hits(std::uint32_t faults) const;
   vk::DeviceAddress keep(const std::vector<std::uint32_t>& words);
   vk::DeviceAddress send_weights(Threads& threads, const void* weights, std::size_t count,
                                  RayBuffer& buffer);
