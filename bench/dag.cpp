@@ -1,4 +1,4 @@
-// Critical paths beside Boost.Graph and plain loops, on graphs whose nodes are numbered at random.
+// Critical paths beside Boost.Graph and plain loops.
 #include "warpcomb/dag.hpp"
 
 #include <fmt/format.h>
@@ -22,7 +22,7 @@ struct Peer {
 /// The peers for each question about a graph. Each run checks its answer.
 class Peers {
  public:
-  Peers(const Layered& g, bool has_plan) : length(by_kahn(g)()) {
+  Peers(const Sample& g, bool has_plan) : length(by_kahn(g)()) {
     unsorted = {checked("Boost", by_boost(g)), checked("Kahn's loop", by_kahn(g))};
     if (!has_plan) return;
     sorted = {checked("sorted loop", by_sorted_loop(g))};
@@ -51,7 +51,7 @@ class Peers {
 /// A graph on one device.
 class Case {
  public:
-  Case(std::string name, const Layered& g, const Peers& peers, const ContextOptions& options,
+  Case(std::string name, const Sample& g, const Peers& peers, const ContextOptions& options,
        bool resides, int runs)
       : name_(std::move(name)),
         device_(options.device.kind == Device::Kind::cpu ? "cpu" : "gpu"),
@@ -150,7 +150,7 @@ class Case {
 
   std::string name_;
   std::string device_;
-  const Layered& host_;
+  const Sample& host_;
   bool uses_all_cores_;
   const Peers& peers_;
   Context context_;
@@ -168,12 +168,24 @@ bool has(std::string_view kind) {
   });
 }
 
+/// Graphs that are numbered as their files would have them.
+void bench_shapes(std::size_t million, int runs) {
+  for (const auto& [name, graph] : {std::pair("citations", Sample::citations(million)),
+                                    {"a git history", Sample::history(million)},
+                                    {"a circuit", Sample::circuit(million / 20)}}) {
+    const Peers peers(graph, false);
+    for (const unsigned threads : {1U, 0U})
+      Case(name, graph, peers, {{Device::Kind::cpu}, threads}, false, runs).once();
+  }
+}
+
 void bench(bool quick, bool on_cpu, bool on_gpu) {
   const std::size_t million = quick ? 10'000 : 1'000'000;
   const int runs = quick ? 1 : 5;
   const ContextOptions one_thread{{Device::Kind::cpu}, 1};
   const ContextOptions cuda{{Device::Kind::cuda}};
-  const Layered wide(million, 10 * million, million / 100);
+  if (on_cpu) bench_shapes(million, runs);
+  const Sample wide = Sample::layered(million, 10 * million, million / 100);
   Peers peers(wide, true);
   if (on_cpu) {
     Case cpu("wide", wide, peers, one_thread, false, runs);
@@ -197,13 +209,17 @@ void bench(bool quick, bool on_cpu, bool on_gpu) {
     rays.once("with the scene's building");
     rays.planned(false);
   }
+  if (on_gpu && has("cuda")) {
+    const Sample graph = Sample::layered(million, 10 * million, million / 2500);
+    Case("2,500 levels", graph, Peers(graph, false), cuda, true, runs).once_alone();
+  }
   for (const auto& [name, nodes, edges, width] :
        {std::tuple("deep", million, 3 * million, std::size_t{4}),
         {"chain", 10 * million, 10 * million - 1, 1},
         {"huge", 10 * million, 100 * million, million / 10}}) {
     const bool uses_gpu = on_gpu && width != 1 && has("cuda");
     if (!on_cpu && !uses_gpu) continue;
-    const Layered graph(nodes, edges, width);
+    const Sample graph = Sample::layered(nodes, edges, width);
     const int own_runs = nodes == million ? runs : 0;
     const Peers theirs(graph, false);
     if (on_cpu) Case(name, graph, theirs, one_thread, false, own_runs).once();

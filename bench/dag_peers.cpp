@@ -15,7 +15,7 @@ namespace {
 
 /// Calls visit(node) in topological order, and relax(node, edge) for each of its edges.
 template <class Visit, class Relax>
-void kahn(const Layered& g, const Visit& visit, const Relax& relax) {
+void kahn(const Sample& g, const Visit& visit, const Relax& relax) {
   std::vector<std::uint32_t> waiting(g.node_weights.size());
   for (const Node v : g.targets) ++waiting[v];
   std::vector<Node> queue;
@@ -35,7 +35,7 @@ void kahn(const Layered& g, const Visit& visit, const Relax& relax) {
 
 /// The nodes in topological order, each with its incoming edges.
 struct Sorted {
-  explicit Sorted(const Layered& g)
+  explicit Sorted(const Sample& g)
       : offsets(g.offsets.size()), sources(g.targets.size()), edge_weights(sources.size()) {
     std::vector<Node> place(g.node_weights.size());
     const auto keep = [&](Node u) {
@@ -112,17 +112,53 @@ struct alignas(64) Times : std::array<double, kScenariosAtOnce> {};
 
 }  // namespace
 
-Layered::Layered(std::size_t nodes, std::size_t edges, std::size_t width) : offsets(nodes + 1) {
+Sample Sample::layered(std::size_t nodes, std::size_t edges, std::size_t width) {
   std::mt19937_64 random(1);
   std::vector<Node> ids(nodes);
   std::iota(ids.begin(), ids.end(), 0);
   std::ranges::shuffle(ids, random);
   // The first edges give every node a predecessor, so that layers are levels.
-  const auto draw = [&](std::size_t e) {
-    std::uint64_t bits = split_mix(e);
-    const std::size_t to = width + (e < nodes - width ? e : bits % (nodes - width));
-    return std::pair(ids[(to / width - 1) * width + (bits >> 40) % width], ids[to]);
-  };
+  return {nodes, edges, [&](std::size_t e) {
+            const std::uint64_t bits = split_mix(e);
+            const std::size_t to = width + (e < nodes - width ? e : bits % (nodes - width));
+            return std::pair(ids[(to / width - 1) * width + (bits >> 40) % width], ids[to]);
+          }};
+}
+
+Sample Sample::citations(std::size_t nodes) {
+  return {nodes, 10 * (nodes - 1), [](std::size_t e) {
+            const auto citing = static_cast<Node>(1 + e / 10);
+            const double share = static_cast<double>(split_mix(e) >> 11) * 0x1p-53;
+            return std::pair(citing, static_cast<Node>(citing * std::cbrt(share)) % citing);
+          }};
+}
+
+Sample Sample::history(std::size_t nodes) {
+  constexpr std::size_t kLongestBranch = 200;
+  return {nodes, nodes - 1 + (nodes - kLongestBranch) / 10, [nodes](std::size_t e) {
+            const bool merges = e >= nodes - 1;
+            const std::size_t child = merges ? 10 * (e - (nodes - 1)) : e;
+            return std::pair(
+                static_cast<Node>(child + 1 + (merges ? split_mix(e) % kLongestBranch : 0)),
+                static_cast<Node>(child));
+          }};
+}
+
+Sample Sample::circuit(std::size_t nodes) {
+  const std::size_t inputs = nodes / 40;
+  return {nodes, 2 * (nodes - inputs), [inputs](std::size_t e) {
+            const std::size_t gate = inputs + e / 2;
+            const std::uint64_t bits = split_mix(e);
+            const std::size_t reach = std::min<std::size_t>(gate, std::size_t{2} << bits % 16);
+            return std::pair(static_cast<Node>(gate - 1 - (bits >> 8) % reach),
+                             static_cast<Node>(gate));
+          }};
+}
+
+Sample::Sample(std::size_t nodes, std::size_t edges,
+               const std::function<std::pair<Node, Node>(std::size_t)>& draw)
+    : offsets(nodes + 1) {
+  std::mt19937_64 random(1);
   for (std::size_t e = 0; e < edges; ++e) ++offsets[draw(e).first + 1];
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   std::vector<std::uint32_t> next = offsets;
@@ -137,7 +173,7 @@ Layered::Layered(std::size_t nodes, std::size_t edges, std::size_t width) : offs
   }
 }
 
-Solve by_boost(const Layered& g) {
+Solve by_boost(const Sample& g) {
   using Csr =
       boost::compressed_sparse_row_graph<boost::directedS, boost::no_property, boost::no_property,
                                          boost::no_property, Node, std::uint32_t>;
@@ -167,24 +203,30 @@ Solve by_boost(const Layered& g) {
   };
 }
 
-Solve by_kahn(const Layered& g) {
+Solve by_kahn(const Sample& g) {
   return [&g] {
-    std::vector<std::pair<Weight, Node>> starts(g.node_weights.size());  // With the node before.
+    constexpr Node kFirst = UINT32_MAX;
+    // With the node before.
+    std::vector<std::pair<Weight, Node>> starts(g.node_weights.size(), {0, kFirst});
+    Node last = 0;
     Weight finish = 0;
     Weight length = 0;
     const auto visit = [&](Node u) {
       finish = starts[u].first + g.node_weights[u];
+      last = finish > length ? u : last;
       length = std::max(length, finish);
     };
     kahn(g, visit, [&](Node u, std::uint32_t e) {
       const Weight offered = finish + g.edge_weights[e];
       if (auto& start = starts[g.targets[e]]; offered > start.first) start = {offered, u};
     });
-    return length;
+    std::vector<Node> path;
+    for (Node v = last; v != kFirst; v = starts[v].second) path.push_back(v);
+    return starts[path.front()].first + g.node_weights[path.front()];
   };
 }
 
-Solve by_sorted_loop(const Layered& graph) {
+Solve by_sorted_loop(const Sample& graph) {
   return [g = Sorted(graph), finishes = std::vector<Weight>(graph.node_weights.size())]() mutable {
     const auto offer = [&](std::uint32_t e) { return finishes[g.sources[e]] + g.edge_weights[e]; };
     for (std::size_t v = 0; v < finishes.size(); ++v) {
@@ -198,7 +240,7 @@ Solve by_sorted_loop(const Layered& graph) {
   };
 }
 
-std::function<double()> draw_by_sorted_loop(const Layered& graph) {
+std::function<double()> draw_by_sorted_loop(const Sample& graph) {
   const std::size_t nodes = graph.node_weights.size();
   return [g = Sorted(graph), finishes = std::vector<Times>(nodes),
           critical = std::vector<std::uint32_t>(nodes), seed = std::uint64_t{0}]() mutable {

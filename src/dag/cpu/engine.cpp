@@ -108,7 +108,14 @@ Findings take_step(const Step step, std::uint32_t begin, std::uint32_t end) {
   if constexpr (std::is_same_v<Step, CheckNodes>) {
     if (!has_fault(step, begin, end)) return found;
   }
-  for (std::uint32_t i = begin; i < end; ++i) step(i, found);
+  for (std::uint32_t i = begin; i < end; ++i) {
+    if constexpr (requires { step.picks; }) {
+      constexpr std::uint32_t kAhead = 48;
+      if (step.picks != nullptr)
+        __builtin_prefetch(step.from + step.picks[std::min(i + kAhead, end - 1)], 0, 2);
+    }
+    step(i, found);
+  }
   return found;
 }
 

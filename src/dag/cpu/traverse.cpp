@@ -1,237 +1,297 @@
 // Kahn's algorithm (1962), arranged so that its misses in the caches and the TLB are few and
-// overlap. A node's record fills half a cache line. A level first lists its relaxations, in bins by
-// target, and a flat loop then applies each bin's, to records that lie close together.
-#include <algorithm>
+// overlap. A level first lists its relaxations, in bins by target, and a flat loop then applies
+// each bin's, to records that lie close together. A small graph needs none of that, and one that is
+// numbered in a topological order needs no queue at all.
 #include <array>
-#include <span>
-#include <utility>
+#include <atomic>
+#include <optional>
 
-#include "dag/cpu/engine.hpp"
+#include "dag/cpu/shared_levels.hpp"
 
 namespace warpcomb::dag {
 namespace {
 
-/// As add(), but by the processor's overflow flag, which device code lacks.
 template <class T>
-bool add_within_range(T& sum, T term) {
-  if constexpr (std::is_integral_v<T>) {
-    return !__builtin_add_overflow(sum, term, &sum) && sum != unreached<T>();
-  } else {
-    return std::abs(sum += term) <= DBL_MAX;
+struct Best {
+  T value;
+  std::uint32_t level;
+  Node via;
+};
+
+/// Takes the nodes in the order of their numbers, or the reverse. It gives up at the first edge
+/// that leads back.
+template <class T, bool kIsReversed>
+std::optional<Traversed> traverse_in_order(Threads& threads, const Adjacency graph,
+                                           const Operator<T> op, Best<T>* bests) {
+  constexpr std::uint32_t kAhead = 32;
+  for (Node v = 0; v < graph.nodes; ++v) bests[v] = {op.initial(v, false), 0, kNone};
+  bool fault = false;
+  std::uint32_t depth = 0;
+  for (std::uint32_t i = 0; i < graph.nodes; ++i) {
+    if ((i + 1) % kStepTaskItems == 0) threads.poll();
+    const Node u = kIsReversed ? graph.nodes - 1 - i : i;
+    const std::uint32_t level = bests[u].level + 1;
+    const T start = op.origin == kSources && level == 1 ? op.initial(u, true) : bests[u].value;
+    op.values[u] = start;
+    op.levels[u] = level - 1;
+    if (op.via != nullptr) op.via[u] = bests[u].via;
+    depth = std::max(depth, level);
+    const T finish = op.pass(start, op.node_weights, u, fault);
+    for (std::uint32_t slot = graph.offsets[u], end = graph.offsets[u + 1]; slot < end; ++slot) {
+      __builtin_prefetch(
+          &bests[graph.ends[kIsReversed ? minus_or_zero(slot, kAhead)
+                                        : std::min(slot + kAhead, graph.edges - 1)]]);
+      const Node v = graph.ends[slot];
+      if (kIsReversed ? v >= u : v <= u) return std::nullopt;
+      const T candidate = op.pass(finish, op.edge_weights, slot, fault);
+      Best<T>& best = bests[v];
+      best.via = lowest_via(best.via, best.value, u, candidate);
+      best.value = op.join(best.value, candidate, fault);
+      best.level = std::max(best.level, level);
+    }
   }
+  return Traversed{depth, false, fault};
 }
+
+/// What the edges of a few nodes say of the numbering.
+struct Sample {
+  explicit Sample(const Adjacency& graph) {
+    constexpr std::uint32_t kNodes = 64;
+    for (Node u = 0; u < graph.nodes; u += graph.nodes / kNodes + 1) {
+      if (graph.offsets[u] == graph.offsets[u + 1]) continue;
+      const Node v = graph.ends[graph.offsets[u]];
+      ++(v > u ? rising : falling);
+      far += (v > u ? v - u : u - v) > kMinSharedRelaxations ? 1 : 0;
+    }
+  }
+
+  /// Long edges leave room for wide levels.
+  [[nodiscard]] bool may_be_wide() const { return 2 * far > rising + falling; }
+
+  std::uint32_t rising = 0;
+  std::uint32_t falling = 0;
+  std::uint32_t far = 0;
+};
 
 template <class T>
 class KahnTraversal {
  public:
-  KahnTraversal(Engine& engine, const Adjacency& graph, const Operator<T>& op)
-      : graph_(graph),
-        op_(op),
-        record_memory_(engine.make<Record>(graph.nodes)),
-        queue_memory_(engine.make<Node>(graph.nodes + 1)),
-        relaxation_memory_(engine.make<Relaxation>(kBins * std::size_t{room_})) {}
+  KahnTraversal(Engine& engine, Threads& threads, const Adjacency& graph, const Operator<T>& op)
+      : engine_(engine),
+        threads_(threads),
+        record_memory_(engine.make<Record<T>>(graph.nodes)),
+        queue_(engine.make<Node>(graph.nodes + 1)),
+        records_{graph, op, record_memory_.get()} {}
 
-  Traversed run(Threads& threads) {
+  Traversed run() {
     begin();
     std::uint32_t level = 0;
-    for (std::uint32_t head = 0; head < tail_; ++level) {
-      const std::uint32_t end = tail_;
-      if (end - head < kMinBinnedLevel) {
-        run_level<1>(threads, head, level);
+    const Node* head = queue_.get();
+    for (const Node* polled = head; head != tail_;) {
+      if (head - polled > kStepTaskItems) polled = (threads_.poll(), head);
+      const std::span<const Node> ready(std::exchange(head, tail_), tail_);
+      if (graph_.nodes <= kMaxCachedNodes && !is_shared_) {
+        run_directly(ready, level++);
+      } else if (ready.size() < kMinBinnedLevel) {
+        run_level<1>(ready, level++);
+      } else if (is_shared_ &&
+                 ready.size() * (graph_.edges / graph_.nodes + 1) >= 2 * kMinSharedRelaxations) {
+        level = share(ready, level);
       } else {
-        run_level<kBins>(threads, head, level);
+        run_level<kBins>(ready, level++);
       }
-      head = end;
     }
-    if (tail_ != graph_.nodes) return {level, true, fault_};
-    for (Node v = 0; v < graph_.nodes; ++v) {
-      const Record& record = records_[v];
-      op_.values[v] = record.value;
-      op_.levels[v] = record.waiting;
-      if (op_.via != nullptr) op_.via[v] = record.via;
-    }
-    return {level, false, fault_};
+    if (unqueued_ + (tail_ - queue_.get()) != graph_.nodes) return {level, true, fault_};
+    return {finish(), false, fault_};
   }
 
  private:
-  static constexpr std::uint32_t kAhead = 6;
   static constexpr std::uint32_t kBins = 64;
-  static constexpr std::uint32_t kOnly = 1U << 31;
-
-  struct Record {
-    [[nodiscard]] std::uint32_t end() const { return rest >= kOnly ? begin + 1 : rest; }
-
-    T value;
-    T weight;
-    std::uint32_t waiting;  ///< Edges yet to arrive; afterwards, the level.
-    Node via;
-    std::uint32_t begin;
-    /// The end of its slots; or kOnly and the target of its only edge, which along a chain spares
-    /// every other miss.
-    std::uint32_t rest;
-  };
-
-  struct Relaxation {
-    T value;
-    Node source;
-    Node target;
-  };
 
   struct Bin {
-    Relaxation* next;
-    Relaxation* end;
+    Relaxation<T>* next;
+    Relaxation<T>* end;
   };
 
-  /// Counts the edges into each node in a byte, which the cache is likelier to hold, and carries
-  /// into its level. The bytes borrow the room of the values.
-  const std::uint8_t* count_edges() const {
-    auto* counts = reinterpret_cast<std::uint8_t*>(op_.values);
-    std::uint32_t* carries = op_.levels;
-    std::fill_n(counts, graph_.nodes, 0);
-    std::fill_n(carries, graph_.nodes, 0);
-    for (const Node v : std::span(graph_.ends, graph_.edges)) {
-      if (++counts[v] == 0) [[unlikely]]
-        carries[v] += 256;
-    }
-    return counts;
+  /// Calls use(part, begin, end) for parts of so many items, on all threads if they are shared.
+  template <class Use>
+  void for_parts(std::uint32_t count, const Use& use) const {
+    if (!is_shared_) return use(0, 0, count);
+    threads_.parallel_for(parts_, [&](std::size_t i) {
+      use(i, static_cast<std::uint32_t>(count * i / parts_),
+          static_cast<std::uint32_t>(count * (i + 1) / parts_));
+    });
   }
 
+  /// Each part of the edges counts those into each node in a byte, which the cache is likelier to
+  /// hold, and carries into the node's level. The sums are left there.
+  void count_edges() const {
+    const std::size_t nodes = graph_.nodes;
+    std::uint32_t* carries = records_.op.levels;
+    const Array<std::uint8_t> bytes = engine_.make<std::uint8_t>(nodes * parts_);
+    for_parts(graph_.nodes, [&](std::size_t, Node begin, Node end) {
+      std::fill(carries + begin, carries + end, 0);
+    });
+    for_parts(graph_.edges, [&](std::size_t part, std::uint32_t begin, std::uint32_t end) {
+      std::uint8_t* counts = bytes.get() + part * nodes;
+      std::fill_n(counts, nodes, 0);
+      for (const Node v : std::span(graph_.ends + begin, graph_.ends + end)) {
+        if (++counts[v] == 0) [[unlikely]]
+          std::atomic_ref(carries[v]) += 256;
+      }
+    });
+    for_parts(graph_.nodes, [&](std::size_t, std::size_t begin, std::size_t end) {
+      for (const std::uint8_t* counts = bytes.get(); counts != bytes.get() + nodes * parts_;
+           counts += nodes) {
+        for (std::size_t v = begin; v < end; ++v) carries[v] += counts[v];
+      }
+    });
+  }
+
+  /// Each part queues its sources from its own first node's place on, and then they close up.
   void begin() {
-    const std::uint8_t* counts = count_edges();
-    const Operator<T> op = op_;
-    const Adjacency graph = graph_;
-    std::uint32_t tail = 0;
-    for (Node v = 0; v < graph.nodes; ++v) {
-      const std::uint32_t degree = op.levels[v] + counts[v];
-      const std::uint32_t first = graph.offsets[v];
-      const std::uint32_t end = graph.offsets[v + 1];
-      records_[v] = {op.initial(v, degree == 0),
-                     op.node_weights == nullptr ? 0 : op.node_weights[v],
-                     degree,
-                     kNone,
-                     first,
-                     end == first + 1 ? kOnly | graph.ends[first] : end};
-      queue_[tail] = v;
-      tail += degree == 0 ? 1 : 0;
+    count_edges();
+    std::array<std::span<Node>, kMaxParts> sources;
+    for_parts(graph_.nodes, [this, &sources](std::size_t part, Node begin, Node end) {
+      const auto [graph, op, records] = records_;
+      Node* first = queue_.get() + begin;
+      Node* tail = first;
+      for (Node v = begin; v < end; ++v) {
+        const std::uint32_t degree = op.levels[v];
+        const std::uint32_t slot = graph.offsets[v];
+        const std::uint32_t stop = graph.offsets[v + 1];
+        records[v] = {op.initial(v, degree == 0),
+                      op.node_weights == nullptr ? 0 : op.node_weights[v],
+                      degree,
+                      kNone,
+                      slot,
+                      stop == slot + 1 ? Record<T>::kOnly | graph.ends[slot] : stop};
+        *tail = v;
+        tail += degree == 0 ? 1 : 0;
+      }
+      sources[part] = {first, tail};
+    });
+    for (const std::span<Node> own : std::span(sources).first(parts_)) {
+      std::memmove(tail_, own.data(), own.size_bytes());
+      tail_ += own.size();
+    }
+  }
+
+  /// Returns the number of levels.
+  std::uint32_t finish() const {
+    std::array<std::uint32_t, kMaxParts> deepest{};
+    for_parts(graph_.nodes, [this, &deepest](std::size_t part, Node begin, Node end) {
+      const auto [graph, op, records] = records_;
+      std::uint32_t level = 0;
+      for (Node v = begin; v < end; ++v) {
+        op.values[v] = records[v].value;
+        level = std::max(level, op.levels[v] = records[v].waiting);
+        if (op.via != nullptr) op.via[v] = records[v].via;
+      }
+      deepest[part] = level;
+    });
+    return std::ranges::max(deepest) + 1;
+  }
+
+  void run_directly(std::span<const Node> ready, std::uint32_t level) {
+    const Records<T> records = records_;
+    Node* tail = tail_;
+    bool fault = false;
+    for (const Node u : ready) {
+      records.list(u, level, fault, [&](const Relaxation<T>& relaxation) {
+        *tail = relaxation.target;
+        tail += records.apply(relaxation, fault) ? 1 : 0;
+      });
     }
     tail_ = tail;
-    for (Relaxation* first = relaxation_memory_.get(); Bin& bin : bins_) {
+    fault_ |= fault;
+  }
+
+  template <std::uint32_t kUsed>
+  [[gnu::noinline]] void run_level(std::span<const Node> ready, std::uint32_t level) {
+    if (!relaxation_memory_) make_bins();
+    const Records<T> records = records_;
+    const std::uint64_t per_node = bins_per_node_;
+    bool fault = false;
+    records.for_each(ready, [&](Node u) {
+      records.list(u, level, fault, [&](const Relaxation<T>& relaxation) {
+        if (kUsed == 1) __builtin_prefetch(&records.all[relaxation.target]);
+        Bin& bin = bins_[kUsed == 1 ? 0 : relaxation.target * per_node >> 32];
+        Relaxation<T>* to = bin.next++;
+        *to = relaxation;
+        if (to + 1 == bin.end) [[unlikely]]
+          empty(bin);
+      });
+    });
+    fault_ |= fault;
+    for (std::uint32_t bin = 0; bin < kUsed; ++bin) empty(bins_[bin]);
+  }
+
+  void make_bins() {
+    relaxation_memory_ = engine_.make<Relaxation<T>>(kBins * std::size_t{room_});
+    for (Relaxation<T>* first = relaxation_memory_.get(); Bin& bin : bins_) {
       bin = {first, first + room_};
       first += room_;
     }
   }
 
-  // GCC drops a call to a function that only prefetches.
-  [[gnu::always_inline]] void prefetch_edges(const Record& record) const {
-    const std::uint32_t begin = record.begin;
-    const std::uint32_t last = std::max(record.end(), begin + 1) - 1;
-    if (record.rest >= kOnly) __builtin_prefetch(&records_[record.rest - kOnly]);
-    __builtin_prefetch(graph_.ends + begin);
-    __builtin_prefetch(graph_.ends + last);
-    if (op_.edge_weights == nullptr) return;
-    for (const std::uint32_t slot : {begin, (begin + last) / 2, last})
-      __builtin_prefetch(op_.edge_weights + slot);
+  void empty(Bin& bin) {
+    Relaxation<T>* first = bin.end - room_;
+    tail_ = records_.apply_all({first, std::exchange(bin.next, first)}, tail_, fault_);
   }
 
-  /// Relaxes the edges of the nodes from `head` to the tail of the queue.
-  template <std::uint32_t kUsed>
-  [[gnu::noinline]] void run_level(Threads& threads, std::uint32_t head, std::uint32_t level) {
-    constexpr std::uint32_t kPollEvery = 1 << 16;
-    for (std::uint32_t near = head, far = head, end = tail_; head < end; ++head) {
-      if (head % kPollEvery == 0) threads.poll();
-      for (; far < std::min(head + 2 * kAhead, end); ++far)
-        __builtin_prefetch(&records_[queue_[far]]);
-      for (; near < std::min(head + kAhead, end); ++near) prefetch_edges(records_[queue_[near]]);
-      records_[queue_[head]].waiting = level;
-      list_relaxations<kUsed>(queue_[head]);
-    }
-    for (std::uint32_t bin = 0; bin < kUsed; ++bin) apply_relaxations(bins_[bin]);
+  /// Returns the level that it has queued.
+  std::uint32_t share(std::span<const Node> ready, std::uint32_t level) {
+    const auto outcome =
+        (shared_ ? *shared_ : shared_.emplace(threads_, records_)).run(ready, level, tail_);
+    tail_ = outcome.tail;
+    unqueued_ += outcome.visited;
+    fault_ |= outcome.has_fault;
+    return outcome.level;
   }
 
-  template <std::uint32_t kUsed>
-  void list_relaxations(Node u) {
-    const Record& record = records_[u];
-    bool fault = false;
-    const T finish =
-        op_.pass(record.value, op_.node_weights == nullptr ? nullptr : &record.weight, 0, fault);
-    fault_ |= fault;
-    const bool is_weighed = !op_.kCounts && op_.edge_weights != nullptr && finish != unreached<T>();
-    for (std::uint32_t slot = record.begin, end = record.end(); slot < end;) {
-      Bin* full = is_weighed ? fill_bins<kUsed, true>({finish, u, 0}, slot, end)
-                             : fill_bins<kUsed, false>({finish, u, 0}, slot, end);
-      if (full != nullptr) apply_relaxations(*full);
-    }
-  }
+  static constexpr std::uint32_t kMaxParts = 16;
 
-  /// Stops early if it fills a bin, and returns that bin.
-  template <std::uint32_t kUsed, bool kIsWeighed>
-  Bin* fill_bins(const Relaxation from, std::uint32_t& slot, std::uint32_t end) {
-    const T* weights = op_.edge_weights;
-    const Node* ends = graph_.ends;
-    const std::uint64_t per_node = bins_per_node_;
-    while (slot < end) {
-      Relaxation relaxation{from.value, from.source, ends[slot]};
-      if constexpr (kIsWeighed) {
-        if (!add_within_range(relaxation.value, weights[slot])) [[unlikely]]
-          fault_ = true;
-      }
-      ++slot;
-      if (kUsed == 1) __builtin_prefetch(&records_[relaxation.target]);
-      Bin& bin = bins_[kUsed == 1 ? 0 : relaxation.target * per_node >> 32];
-      Relaxation* to = bin.next++;
-      *to = relaxation;
-      if (to + 1 == bin.end) [[unlikely]]
-        return &bin;
-    }
-    return nullptr;
-  }
-
-  /// Branch-free: whether a relaxation is a node's best, or its last, is unpredictable.
-  [[gnu::noinline]] void apply_relaxations(Bin& bin) {
-    constexpr std::ptrdiff_t kRelaxationsAhead = 32;
-    Relaxation* first = bin.end - room_;
-    const Relaxation* last = std::exchange(bin.next, first);
-    Record* records = records_;
-    bool fault = false;
-    std::uint32_t tail = tail_;
-    Node* queue = queue_;
-    for (; first != last; ++first) {
-      if (last - first > kRelaxationsAhead)
-        __builtin_prefetch(&records[first[kRelaxationsAhead].target]);
-      const Relaxation relaxation = *first;
-      Record& record = records[relaxation.target];
-      const T former = record.value;
-      const Node beaten = -Node{relaxation.value > former};
-      const Node behind = -Node{relaxation.value < former};
-      record.via = std::min(record.via | beaten, relaxation.source | behind);
-      record.value = op_.join(former, relaxation.value, fault);
-      queue[tail] = relaxation.target;
-      tail += --record.waiting == 0 ? 1 : 0;
-    }
-    tail_ = tail;
-    fault_ |= fault;
-  }
-
-  const Adjacency graph_;
-  const Operator<T> op_;
+  Engine& engine_;
+  Threads& threads_;
+  Array<Record<T>> record_memory_;
+  Array<Node> queue_;
+  const Records<T> records_;
+  const Adjacency& graph_ = records_.graph;
+  const bool is_shared_ = threads_.count() > 1 && graph_.edges >= kMinSharedEdges;
+  const std::uint32_t parts_ = is_shared_ ? std::min(threads_.count(), kMaxParts) : 1;
   /// The relaxations that a bin holds. The excess spreads the bins over the cache's sets.
   const std::uint32_t room_ = std::min(graph_.edges / kBins, 2048U) + 20;
   const std::uint64_t bins_per_node_ = (std::uint64_t{kBins} << 32) / (graph_.nodes + 1);
-  Array<Record> record_memory_;
-  Array<Node> queue_memory_;
-  Array<Relaxation> relaxation_memory_;
-  Record* records_ = record_memory_.get();
-  Node* queue_ = queue_memory_.get();
-  std::array<Bin, kBins> bins_{};
-  std::uint32_t tail_ = 0;
+  Array<Relaxation<T>> relaxation_memory_;
+  std::array<Bin, kBins> bins_;
+  std::optional<SharedLevels<T>> shared_;
+  Node* tail_ = queue_.get();
+  std::uint32_t unqueued_ = 0;
   bool fault_ = false;
 };
+
+template <class T>
+Traversed traverse_typed(Engine& engine, Threads& threads, const Adjacency& graph,
+                         const Operator<T>& op) {
+  const Sample sample(graph);
+  const bool prefers_threads = threads.count() >= kThreadsToBeatSorted &&
+                               graph.edges >= kMinSharedEdges && sample.may_be_wide();
+  if ((sample.rising == 0 || sample.falling == 0) && !prefers_threads) {
+    const Array<Best<T>> bests = engine.make<Best<T>>(graph.nodes);
+    const auto traverse =
+        sample.falling == 0 ? traverse_in_order<T, false> : traverse_in_order<T, true>;
+    if (const std::optional<Traversed> result = traverse(threads, graph, op, bests.get()))
+      return *result;
+  }
+  return KahnTraversal(engine, threads, graph, op).run();
+}
 
 }  // namespace
 
 Traversed CpuEngine::traverse(const Csr& csr, const AnyOperator& op) {
   return std::visit(
-      [&](const auto& typed) { return KahnTraversal(*this, csr.graph, typed).run(threads_); }, op);
+      [&](const auto& typed) { return traverse_typed(*this, threads_, csr.graph, typed); }, op);
 }
 
 }  // namespace warpcomb::dag

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/memory/large_pages.hpp"
 #include "dag/dag.hpp"
 
 namespace warpcomb::dag {
@@ -21,9 +22,15 @@ template <class T, class Walk>
 Path<T> walk(Engine& engine, std::uint32_t depth, Walk step) {
   const Array<Visit<T>> room = engine.make<Visit<T>>(depth);
   step.visits = room.get();
-  std::vector<Visit<T>> visits =
-      engine.fetch(room.get(), static_cast<std::size_t>(engine.for_each(1, step).top));
-  std::ranges::reverse(visits);
+  const auto count = static_cast<std::size_t>(engine.for_each(1, step).top);
+  std::vector<Visit<T>> visits;
+  if (engine.device() == Bytes::kHost) {
+    reserve_large(visits, count);
+    visits.assign(std::reverse_iterator(room.get() + count), std::reverse_iterator(room.get()));
+  } else {
+    visits = engine.fetch(room.get(), count);
+    std::ranges::reverse(visits);
+  }
   return {visits.back().finish, std::move(visits)};
 }
 
@@ -70,10 +77,17 @@ class Scenarios {
     engine.fill(fault.get(), sizeof(std::uint32_t), 0xFF);
     owned_ = {bring(engine, weights_.nodes), bring(engine, weights_.edges),
               engine.make<T>(count_ == 1 ? call_.nodes() : 0)};
+    // Threads can share the weights' scattered reads, and not the sweep.
+    const bool gathers = count_ == 1 && !weights_.in_plan_order;
+    if (gathers) {
+      const Levelled& plan = call_.plan()->levelled;
+      gather(owned_[0], plan.node_order, call_.nodes());
+      gather(owned_[1], plan.edge_order, call_.edges());
+    }
     const Relax<T> relax{call_.plan()->levelled,
                          owned_[0].get(),
                          owned_[1].get(),
-                         weights_.in_plan_order,
+                         weights_.in_plan_order || gathers,
                          owned_[2].get(),
                          fault.get(),
                          count_,
@@ -86,6 +100,13 @@ class Scenarios {
   }
 
  private:
+  void gather(Array<T>& weights, const std::uint32_t* order, std::uint32_t count) const {
+    if (!weights) return;
+    const Array<T> ordered = call_.engine().make<T>(count);
+    call_.engine().for_each(count, PickWeights<T>{weights.get(), ordered.get(), order});
+    weights = ordered;
+  }
+
   [[nodiscard]] std::size_t stride(std::string_view what, std::size_t size, std::size_t row) const {
     if (size == 0 || size == row) return 0;
     check_size(what, size, count_ * row);
