@@ -1,11 +1,14 @@
 #pragma once
 
+#include <numeric>
+
 #include "support/arrays.hpp"
 #include "warpcomb/dag.hpp"
 
 namespace warpcomb::test {
 
 using dag::Node;
+using Integer = std::int64_t;
 
 template <class T>
 struct Weighted {
@@ -21,6 +24,28 @@ struct Weighted {
   std::vector<T> node_weights{};
   std::vector<T> edge_weights{};
 };
+
+/// Edges reach up to `span` nodes ahead, in a hidden order. Weights are from `least` to 9.
+template <class T>
+Weighted<T> random_graph(Random& random, std::size_t nodes, std::size_t edges, std::size_t span,
+                         int least, bool is_shuffled = true) {
+  std::vector<Node> order(nodes);
+  std::iota(order.begin(), order.end(), 0);
+  for (std::size_t i = 1; i < nodes && is_shuffled; ++i)
+    std::swap(order[i], order[random.below(i + 1)]);
+  const auto weight = [&] {
+    return static_cast<T>(least + static_cast<int>(random.below(10 - least))) /
+           (std::is_integral_v<T> ? 1 : 10);
+  };
+  Weighted<T> graph{nodes};
+  for (std::size_t i = 0; i < nodes; ++i) graph.node_weights.push_back(weight());
+  for (std::size_t i = 0; i < edges && nodes > 1; ++i) {
+    const std::size_t from = random.below(nodes - 1);
+    graph.add(order[from], order[from + 1 + random.below(std::min(span, nodes - 1 - from))],
+              weight());
+  }
+  return graph;
+}
 
 /// In the memory that a route names.
 template <class T>

@@ -7,29 +7,6 @@
 namespace warpcomb::test {
 namespace {
 
-using Integer = std::int64_t;
-
-/// Edges reach up to `span` nodes ahead, in a hidden order. Weights are from `least` to 9.
-template <class T>
-Weighted<T> random_graph(Random& random, std::size_t nodes, std::size_t edges, std::size_t span,
-                         int least) {
-  std::vector<Node> order(nodes);
-  std::iota(order.begin(), order.end(), 0);
-  for (std::size_t i = 1; i < nodes; ++i) std::swap(order[i], order[random.below(i + 1)]);
-  const auto weight = [&] {
-    return static_cast<T>(least + static_cast<int>(random.below(10 - least))) /
-           (std::is_integral_v<T> ? 1 : 10);
-  };
-  Weighted<T> graph{nodes};
-  for (std::size_t i = 0; i < nodes; ++i) graph.node_weights.push_back(weight());
-  for (std::size_t i = 0; i < edges && nodes > 1; ++i) {
-    const std::size_t from = random.below(nodes - 1);
-    graph.add(order[from], order[from + 1 + random.below(std::min(span, nodes - 1 - from))],
-              weight());
-  }
-  return graph;
-}
-
 /// Every path of a tiny graph, one by one.
 struct AllPaths {
   struct Walk {
@@ -215,6 +192,27 @@ TEST_P(DagRules, MatchesTheReferenceInEveryShape) {
   compare(funnel);
 }
 
+TEST(DagThreads, ShareTheLevelsOfALargeGraph) {
+  Random random(12);
+  Context one(ContextOptions{{Device::Kind::cpu}, 1});
+  for (const auto& [span, is_shuffled] : {std::pair(40000U, true), {40000, false}, {6, false}}) {
+    auto host = random_graph<Integer>(random, 90000, 400000, span, -3, is_shuffled);
+    const dag::Graph graph{host.nodes, host.sources, host.targets};
+    const dag::Weights<Integer> weights{host.node_weights, host.edge_weights};
+    const auto wanted = best_paths(one, graph, weights, {}, 1, dag::Method::reference)[0].visits;
+    const dag::PathCount count = count_paths(one, graph, {}, dag::Method::reference);
+    for (const unsigned threads : {1U, 3U, 8U}) {
+      Context context(ContextOptions{{Device::Kind::cpu}, threads});
+      EXPECT_EQ(best_paths(context, graph, weights)[0].visits, wanted);
+      EXPECT_EQ(best_paths(context, dag::Plan(context, graph), weights)[0].visits, wanted);
+      EXPECT_EQ(count_paths(context, graph).exact, count.exact);
+    }
+    host.add(wanted.back().node, wanted.front().node, 0);
+    Context many(ContextOptions{{Device::Kind::cpu}, 8});
+    EXPECT_THROW(dag::Plan(many, {host.nodes, host.sources, host.targets}), dag::Cycle);
+  }
+}
+
 TEST_P(DagRules, FollowsALongChain) {
   constexpr Node kNodes = 20000;
   std::vector<std::uint32_t> offsets(kNodes + 1, kNodes - 1);
@@ -350,104 +348,6 @@ TEST_P(DagRules, NamesWhatIsWrong) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, DagRules, testing::ValuesIn(dag_engines()),
-                         testing::PrintToStringParamName());
-
-class DagRisk : public DagTest {
- protected:
-  struct Project {
-    Weighted<double> graph;
-    std::array<std::vector<double>, 3> points;
-    std::vector<dag::Link> links{};
-  };
-
-  /// The lengths, and then the criticality.
-  static std::vector<double> draw(Context& context, Route route, dag::Method method,
-                                  const Project& project, std::size_t samples) {
-    const PlacedGraph<double> placed(context, route, project.graph);
-    const PlacedArray low(context, route, project.points[0]);
-    const PlacedArray likely(context, route, project.points[1]);
-    const PlacedArray high(context, route, project.points[2]);
-    const PlacedArray links(context, route, project.links);
-    const PlacedArray out(context, route, std::vector<double>(samples + project.graph.nodes));
-    const Span<double> all = out.span();
-    risk(context, placed.graph,
-         {low.span(), likely.span(), high.span(), placed.weights.edges, links.span()}, 7,
-         {all.data, samples, all.device}, {all.data + samples, project.graph.nodes, all.device},
-         method);
-    return out.values();
-  }
-
-  std::vector<double> draw(const Project& project, std::size_t samples) {
-    return draw(context(), GetParam().route, method(), project, samples);
-  }
-};
-
-TEST_P(DagRisk, FollowsTheDistribution) {
-  constexpr std::size_t kSamples = 200'000;
-  // The first two race. The others are fixed, and always tie with each other.
-  const std::vector<double> got =
-      draw({{4}, {{{0, 0, 1, 1}, {0, 0, 1, 1}, {2, 2, 1, 1}}}}, kSamples);
-  const auto share_below = [&](double length) {
-    return static_cast<double>(
-               std::count_if(got.begin(), got.end() - 4, [&](double x) { return x <= length; })) /
-           kSamples;
-  };
-  EXPECT_NEAR(share_below(1), 0.75 * 0.75, 0.004);
-  EXPECT_NEAR(share_below(1.5), 0.9375 * 0.9375, 0.004);
-  EXPECT_NEAR(got[kSamples], (1 - 0.75 * 0.75) / 2, 0.004);
-  EXPECT_EQ(got[kSamples + 2], share_below(1));
-  EXPECT_EQ(got[kSamples + 3], share_below(1));
-}
-
-TEST_P(DagRisk, LinksFollowTheDrawnDurations) {
-  // The second must finish 1 after the first, which takes from 5 to 9, however long it takes
-  // itself.
-  Project project{{2, {0}, {1}, {}, {1}}, {{{5, 1}, {6, 2}, {9, 4}}}, {dag::Link::finish_finish}};
-  const std::vector<double> got = draw(project, 1000);
-  project.links[0] = dag::Link::finish_start;
-  project.points = {{{5, 0}, {6, 0}, {9, 0}}};
-  const std::vector<double> wanted = draw(project, 1000);
-  for (std::size_t i = 0; i < got.size(); ++i) ASSERT_NEAR(got[i], wanted[i], 1e-14);
-}
-
-TEST_P(DagRisk, MatchesTheReferenceToTheBit) {
-  Random random(6);
-  Context cpu(ContextOptions{{Device::Kind::cpu}});
-  for (const auto& [nodes, span, samples] :
-       {std::tuple(5000U, 2000U, 300U), {200, 3, 77}, {1, 1, 9}}) {
-    Project project{random_graph<double>(random, nodes, 4 * nodes, span, -3), {}};
-    for (const double weight : project.graph.node_weights) {
-      for (std::size_t k = 0; k < 3; ++k)
-        project.points[k].push_back(std::abs(weight) * static_cast<double>(k * k + 1));
-    }
-    for (std::size_t e = 0; e < project.graph.sources.size() && span == 3; ++e)
-      project.links.push_back(static_cast<dag::Link>(random.below(4)));
-    if (span != 3) project.graph.edge_weights.clear();
-    EXPECT_TRUE(same_lists(draw(project, samples),
-                           draw(cpu, Route::host, dag::Method::reference, project, samples)));
-  }
-}
-
-TEST_P(DagRisk, ASpreadEqualsItsThreeArrays) {
-  constexpr std::size_t kSamples = 50;
-  constexpr dag::Spread kSpread{0.8, 1.5};
-  Random random(8);
-  Project project{random_graph<double>(random, 60, 150, 10, -3), {}};
-  for (const double likely : project.graph.node_weights) {
-    project.points[0].push_back(std::min(likely * kSpread.low, likely * kSpread.high));
-    project.points[1].push_back(likely);
-    project.points[2].push_back(std::max(likely * kSpread.low, likely * kSpread.high));
-  }
-  const PlacedGraph<double> placed = place(project.graph);
-  const dag::Estimates estimates{{}, placed.weights.nodes, {}, placed.weights.edges, {}, kSpread};
-  const auto got = result<double>(kSamples + project.graph.nodes, [&](Span<double> all) {
-    risk(context(), placed.graph, estimates, 7, {all.data, kSamples, all.device},
-         {all.data + kSamples, project.graph.nodes, all.device}, method());
-  });
-  EXPECT_TRUE(same_lists(got, draw(project, kSamples)));
-}
-
-INSTANTIATE_TEST_SUITE_P(, DagRisk, testing::ValuesIn(with_reference(array_engines())),
                          testing::PrintToStringParamName());
 
 TEST(DagReference, TakesArraysOnTheGpu) {
