@@ -48,8 +48,12 @@ void HarqProcess::State::prepare(const Call& call, std::uint32_t bits) {
   if (size > capacity || device != engine.device()) {
     std::shared_ptr<void> larger = allocate_lasting(engine, size);
     if (is_open()) {
-      call.context().transfer(device == Bytes::kHost ? engine.device() : device, memory.get(), size,
-                              larger.get());
+      // The caller's context may be barred from the GPU that holds the soft bits.
+      Context mover;
+      const CallScope scope(mover.state());
+      (device == Bytes::kHost ? call.context() : mover.state())
+          .transfer(device == Bytes::kHost ? engine.device() : device, memory.get(), size,
+                    larger.get());
     }
     memory = std::move(larger);
     capacity = size;
