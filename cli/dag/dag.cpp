@@ -9,8 +9,12 @@
 namespace warpcomb::cli {
 namespace {
 
-std::vector<std::string> paths_of(const GraphArguments& a, std::vector<std::string> others) {
+std::vector<std::string> inputs_of(const GraphArguments& a) {
   require_one_file(a.files);
+  return io::files_of_graph(a.files[0], a.options);
+}
+
+std::vector<std::string> paths_of(const GraphArguments& a, std::vector<std::string> others) {
   const bool is_taken = a.scene == "-" || std::ranges::count(others, "-") != 0;
   others.insert(others.begin(),
                 {a.common.output.empty() && !is_taken ? "-" : a.common.output, a.scene});
@@ -26,7 +30,7 @@ io::GraphOptions with_threads(io::GraphOptions options, Context& context) {
 
 void GraphArguments::add_to(Parser& parser, io::GraphOptions::Need need) {
   options.need = need;
-  parser.add_files(files, "A graph; - is standard input");
+  parser.add_files(files, "A graph, or a build's folder; - is standard input");
   add_graph_options(parser, options);
   add_layout_options(parser, options.layout);
   parser.add_option(
@@ -43,9 +47,15 @@ void GraphArguments::add_route(Parser& parser) {
   parser.add_option("--to", "NODE", to, "Only paths that end at this node");
 }
 
+void GraphArguments::add_nodes(Parser& parser, const std::string& option,
+                               std::vector<std::string>& names, const std::string& help) {
+  parser.add_in_order(option, "NODE", help,
+                      [&names](const std::string& name) { names.push_back(name); });
+}
+
 GraphRun::GraphRun(const GraphArguments& given, const std::vector<std::string>& others)
     : arguments(given),
-      results_(given.files, "", paths_of(given, others)),
+      results_(inputs_of(given), given.table, paths_of(given, others)),
       file(io::read_graph(given.files[0], with_threads(given.options, context))) {}
 
 int GraphRun::complete(const std::function<int()>& work) {
@@ -63,7 +73,7 @@ int GraphRun::complete(const std::function<int()>& work) {
   });
   std::ranges::for_each(file.layout.explanations, print_note);
   std::ranges::for_each(file.layout.notes(), print_note);
-  const RunInfo run = context.last_run();
+  const RunInfo run = main_run.value_or(context.last_run());
   if (io::Output* scene = results_[1]) io::write_obj(*scene, dag::scene(context, graph));
   if (status == 0) results_.commit();
   if (!arguments.common.verbose) return status;
@@ -96,6 +106,17 @@ dag::Node GraphRun::find(const std::string& name) const {
   throw Error("there is no node " + quote(name));
 }
 
+std::vector<dag::Node> GraphRun::find_all(const std::vector<std::string>& names) const {
+  std::vector<dag::Node> nodes;
+  for (const std::string& name : names) {
+    const std::vector<std::string_view> pieces = split(name, ',');
+    const bool is_list = !file.find(name) && file.find(std::string(pieces[0]));
+    for (const std::string_view each : is_list ? pieces : std::vector<std::string_view>{name})
+      nodes.push_back(find(std::string(each)));
+  }
+  return nodes;
+}
+
 dag::Route GraphRun::route() const {
   dag::Route route;
   if (arguments.from) route.from = find(*arguments.from);
@@ -109,10 +130,12 @@ Parser& add_dag_subcommand(Parser& parent, const std::string& name, const std::s
 }
 
 void add_dag(Parser& app) {
-  Parser& parser =
-      app.add_subcommand("dag", "Critical paths, schedules and risk of a graph without cycles",
-                         "Example:\n  warpcomb dag critical tasks.csv --plot gantt.svg");
-  for (const auto add : {add_dag_paths, add_dag_risk, add_dag_tables}) add(parser);
+  Parser& parser = app.add_subcommand(
+      "dag", "Critical paths, schedules, risk and reach in a graph without cycles",
+      "Example:\n  warpcomb dag critical tasks.csv --plot gantt.svg");
+  for (const auto add : {add_dag_paths, add_dag_explain, add_dag_risk, add_dag_propagate,
+                         add_dag_reach, add_dag_tables})
+    add(parser);
 }
 
 }  // namespace warpcomb::cli

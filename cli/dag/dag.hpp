@@ -12,6 +12,9 @@ struct GraphArguments {
   /// The options of every subcommand.
   void add_to(Parser& parser, io::GraphOptions::Need need);
   void add_route(Parser& parser);
+  /// An option that may be repeated.
+  static void add_nodes(Parser& parser, const std::string& option, std::vector<std::string>& names,
+                        const std::string& help);
 
   CommonOptions common;
   std::vector<std::string> files;
@@ -19,6 +22,7 @@ struct GraphArguments {
   std::optional<std::string> from;
   std::optional<std::string> to;
   std::string scene;
+  std::string table;  ///< The path of one that names nodes.
 };
 
 /// One run of a subcommand.
@@ -39,11 +43,14 @@ class GraphRun {
   [[nodiscard]] io::Output* output() const { return results_[0]; }
   [[nodiscard]] io::Output* other(std::size_t i) const { return results_[2 + i]; }
   [[nodiscard]] dag::Node find(const std::string& name) const;
+  /// One that is no node's name may be a list, with commas.
+  [[nodiscard]] std::vector<dag::Node> find_all(const std::vector<std::string>& names) const;
   [[nodiscard]] dag::Route route() const;
 
   const GraphArguments& arguments;
   dag::Method method = dag::parse_method(arguments.common.method);
   Context context = arguments.common.make_context();
+  std::optional<RunInfo> main_run;  ///< For --verbose, if that is not the last.
 
  private:
   Clock::time_point start_ = Clock::now();
@@ -61,5 +68,8 @@ Parser& add_dag_subcommand(Parser& parent, const std::string& name, const std::s
 void add_dag_paths(Parser& parent);
 void add_dag_tables(Parser& parent);
 void add_dag_risk(Parser& parent);
+void add_dag_explain(Parser& parent);
+void add_dag_reach(Parser& parent);
+void add_dag_propagate(Parser& parent);
 
 }  // namespace warpcomb::cli

@@ -81,6 +81,15 @@ constexpr auto kGraphSettings = std::to_array<Setting<GraphOptions>>({
      [](Graph o, Text text) { o.node_weight = text; }},
     {"edge-weight", "NAME", "Likewise, or none (default: weight)",
      [](Graph o, Text text) { o.edge_weight = text; }},
+    {"weights", "FILE", "A table of the nodes' or the edges' weights, joined by name",
+     [](Graph o, Text text) { o.weights = text; }},
+    {"default-weight", "X", "Of those that the table of weights lacks",
+     [](Graph o, Text text) { o.default_weight = text; }},
+    {"reverse", "", "Turn every edge round", [](Graph o, Text) { o.is_reversed = true; }},
+    {"relations", "NAME,...", "Of an ontology, those that are edges (default: is_a)",
+     [](Graph o, Text text) { o.relations += (o.relations.empty() ? "" : ",") + text; }},
+    {"target", "NAME", "Of a Ninja build, one to count (default: its own default targets)",
+     [](Graph o, Text text) { o.targets.push_back(text); }},
     {"as-drawn", "", "In DOT, leave out invisible edges, and turn those with dir=back",
      [](Graph o, Text) { o.is_as_drawn = true; }},
     {"predecessors", "COLUMN", "Of a task table (default: by its name)",
@@ -101,9 +110,8 @@ constexpr auto kGraphSettings = std::to_array<Setting<GraphOptions>>({
        o.working_time.days_per_week = parse_up_to("--days-per-week", text, 7);
      }},
     {"days-per-month", "X", "Of work (default: 20)",
-     [](Graph o, Text text) {
-       o.working_time.days_per_month = parse_up_to("--days-per-month", text, 31);
-     }},
+     [](Graph o,
+        Text text) { o.working_time.days_per_month = parse_up_to("--days-per-month", text, 31); }},
 });
 
 }  // namespace

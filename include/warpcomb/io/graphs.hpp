@@ -75,6 +75,11 @@ struct GraphOptions {
   std::string links_by{};
   std::string outline{};
   std::vector<std::string> estimates{};
+  std::string relations{};
+  std::vector<std::string> targets{};
+  std::string weights{};  ///< The path of a table of them.
+  std::string default_weight{};
+  bool is_reversed = false;
   std::optional<TimeUnit> unit{};
   WorkingTime working_time{};
   Context* context = nullptr;  ///< Its threads share the parsing.
@@ -114,6 +119,16 @@ struct GraphFile {
   std::string unit;         ///< Of the weights, if the file says.
   /// Only for Need::estimates, and only if the file has them.
   std::array<std::vector<double>, 3> estimates;
+  /// Likewise. A task's distribution may be left open.
+  std::vector<std::optional<dag::Distribution>> distributions;
+  std::vector<double> probabilities;
+  /// For each edge of a phylogeny, the share of its child's genome that came along it; NaN if the
+  /// file does not tell.
+  std::vector<double> inheritance;
+  /// Of a causal diagram: the two ends of each edge <->, one after the other.
+  std::vector<dag::Node> confounded;
+  /// Of a build: a node that weighs 0 is no task, but a source, an alias, or was not run.
+  bool is_build = false;
   /// For each edge, if any is a link whose weight depends on the durations. A lag may be a share of
   /// its source's duration. For Need::estimates there are lags in any case.
   std::vector<dag::Link> links;
@@ -126,7 +141,8 @@ struct GraphFile {
   bool is_table = false;
 };
 
-/// Throws, naming the line and the cause, on anything that could be misread.
+/// `path` may be a folder of Ninja's or dbt's. Throws, naming the line and the cause, on anything
+/// that could be misread.
 [[nodiscard]] GraphFile read_graph(const std::string& path, const GraphOptions& options = {});
 
 }  // namespace warpcomb::io

@@ -38,6 +38,13 @@ void GraphBuilder::refuse_names(bool allows_edge_weight) const {
   if (!options.id.empty()) fail(kCause, "--id");
 }
 
+void GraphBuilder::begin_build() {
+  refuse_names();
+  if (options.unit && options.unit != TimeUnit::second) fail("a build's times are in seconds");
+  file.is_build = true;
+  file.unit = "seconds";
+}
+
 dag::Node GraphBuilder::declare(std::string_view name) {
   if (name.empty()) fail("a task has no id");
   const dag::Node node = file.names.number(name);
@@ -164,7 +171,7 @@ void GraphBuilder::take_weights() {
       file.names.size() != 0) {
     weights.edges.assign(file.sources.size(), 1);
     file.has_weights = false;
-    if (options.edge_weight != "none") explain("the file has no weights, so each edge weighs 1");
+    if (options.edge_weight != "none") explain(kEachEdgeWeighsOne);
   }
   for (std::size_t e = 0; e < file.links.size() && !weights.nodes.empty(); ++e) {
     weights.edges.resize(file.links.size());
@@ -173,6 +180,16 @@ void GraphBuilder::take_weights() {
                        weights.nodes[file.targets[e]]);
   }
   file.weights = std::move(weights);
+}
+
+/// Time then runs backwards, so starts and finishes change places. Lags keep their values.
+void GraphBuilder::reverse() {
+  file.sources.swap(file.targets);
+  file.lag_shares.clear();
+  for (dag::Link& link : file.links) {
+    if (link != dag::Link::start_start && link != dag::Link::finish_finish) continue;
+    link = link == dag::Link::start_start ? dag::Link::finish_finish : dag::Link::start_start;
+  }
 }
 
 GraphFile GraphBuilder::finish() {
@@ -191,6 +208,7 @@ GraphFile GraphBuilder::finish() {
   file.layout.decimal_mark = decimal.mark;
   if (!file.lag_shares.empty()) file.lag_shares.resize(file.sources.size());
   if (!file.links.empty() || !file.lag_shares.empty()) file.links.resize(file.sources.size());
+  if (options.is_reversed) reverse();
   node_weights_.reals.empty() && edge_weights_.reals.empty() ? take_weights<std::int64_t>()
                                                              : take_weights<double>();
   return std::move(file);

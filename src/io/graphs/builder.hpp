@@ -52,6 +52,11 @@ class GraphBuilder {
   void weigh_last_edge(std::string_view text);
   void weigh_node(dag::Node node, const Number& number) { node_weights_.set(node, number); }
   void weigh_last_edge(const Number& number) { edge_weights_.set(file.sources.size() - 1, number); }
+  [[nodiscard]] bool has_node_weights() const { return node_weights_.count != 0; }
+  [[nodiscard]] bool has_edge_weights() const { return edge_weights_.count != 0; }
+  void weigh_edge(std::size_t edge, const Number& number) { edge_weights_.set(edge, number); }
+  /// For the record of a build, whose times are in seconds.
+  void begin_build();
   /// Makes room for so many in all.
   void expect_edges(std::size_t count);
   /// Whether a number with this mark needs no parse(): the mark is known, and no option applies.
@@ -88,6 +93,7 @@ class GraphBuilder {
   Number parse_weight(std::string_view text, const std::function<std::string()>& what);
   template <class T>
   void take_weights();
+  void reverse();
 
   Column node_weights_;
   Column edge_weights_;
@@ -98,8 +104,9 @@ class GraphBuilder {
 /// A place in the whole text of a file. It keeps the builder's line up to date.
 class Scanner {
  protected:
-  explicit Scanner(GraphBuilder& builder) : builder_(builder), text_(read_all(builder.input, 10)) {
-    builder.refuse_names();
+  explicit Scanner(GraphBuilder& builder, bool allows_edge_weight = false)
+      : builder_(builder), text_(read_all(builder.input, 10)) {
+    builder.refuse_names(allows_edge_weight);
     builder.line = 1;
   }
   [[noreturn]] void fail(std::string_view expected) const {
@@ -142,6 +149,12 @@ void read_psplib(GraphBuilder& builder);
 void read_stg(GraphBuilder& builder);
 void read_wfcommons(GraphBuilder& builder);
 void read_newick(GraphBuilder& builder);
+void read_obo(GraphBuilder& builder);
+void read_ninja(GraphBuilder& builder);
+void read_dbt(GraphBuilder& builder);
+
+/// Gives the graph the weights of the table that `options` name.
+void join_weights(GraphBuilder& builder, const GraphOptions& options);
 
 /// The columns of a list of edges.
 struct EdgeLayout {
@@ -152,6 +165,9 @@ struct EdgeLayout {
   std::size_t weight = 2;
   std::size_t width = 3;
 };
+
+/// By their names in a header.
+EdgeLayout find_ends(const Row& header);
 
 /// Takes the header out of the table's early rows, if one is there whose names are not known.
 EdgeLayout read_edge_header(GraphBuilder& builder, GraphTable& table);

@@ -18,9 +18,11 @@ class DagittyReader : Scanner {
     if (!take("{")) fail("'{'");
     read_statements(1);
     if (skip_blanks(), at_ != text_.size()) fail("the end");
-    if (bidirected_ != 0)
-      builder_.remark(
-          fmt::format("left out, as neither end causes the other: {} of <->", bidirected_));
+    if (!confounded_.empty()) {
+      builder_.explain(
+          fmt::format("{} of <-> count only for d-separation, as neither end causes the other",
+                      confounded_.size()));
+    }
   }
 
  private:
@@ -75,28 +77,31 @@ class DagittyReader : Scanner {
       const bool is_backward = !is_bidirected && !is_forward && take("<-");
       Nodes right = read_nodes(depth);
       skip_attributes();
-      bidirected_ += is_bidirected ? 1 : 0;
-      if (is_forward || is_backward) join(is_forward ? left : right, is_forward ? right : left);
+      if (is_forward || is_backward || is_bidirected)
+        join(is_backward ? right : left, is_backward ? left : right, is_bidirected);
       left = std::move(right);
     }
     return {all.begin(), all.end()};
   }
 
-  void join(const Nodes& sources, const Nodes& targets) {
+  void join(const Nodes& sources, const Nodes& targets, bool is_bidirected) {
     if (sources.empty() || targets.empty()) builder_.fail("an arrow lacks a node");
     implied_ += sources.size() * targets.size() - 1;
     if (implied_ > kMaxImpliedEdges)
       builder_.fail("edges between groups are more than the limit of {}", kMaxImpliedEdges);
     for (const dag::Node source : sources) {
       for (const dag::Node target : targets) {
-        if (edges_.emplace(source, target).second) builder_.add_edge(source, target);
+        if (!is_bidirected && edges_.emplace(source, target).second)
+          builder_.add_edge(source, target);
+        if (is_bidirected && confounded_.emplace(std::minmax(source, target)).second)
+          builder_.file.confounded.insert(builder_.file.confounded.end(), {source, target});
       }
     }
   }
 
   std::set<std::pair<dag::Node, dag::Node>> edges_;
+  std::set<std::pair<dag::Node, dag::Node>> confounded_;
   std::size_t implied_ = 0;
-  std::size_t bidirected_ = 0;
 };
 
 }  // namespace

@@ -25,14 +25,6 @@ std::size_t column_among(const Row& header, std::initializer_list<std::string_vi
   return kNoColumn;
 }
 
-EdgeLayout find_ends(const Row& header) {
-  return {column_among(header, {"source", "from", "src", "parent", "tail", "predecessor",
-                                "startnode", "startevent", "fromevent", "tailevent"}),
-          column_among(header, {"target", "to", "dst", "dest", "destination", "child", "head",
-                                "successor", "endnode", "endevent", "toevent", "headevent"}),
-          kNoColumn, header.cells.size()};
-}
-
 EdgeLayout read_header(GraphBuilder& builder, const Row& header, const std::deque<Row>& rows) {
   builder.line = header.line;
   const std::string& name = builder.options.edge_weight;
@@ -124,6 +116,14 @@ void refuse_link_types(const GraphBuilder& builder, const Row& header,
 }
 
 }  // namespace
+
+EdgeLayout find_ends(const Row& header) {
+  return {column_among(header, {"source", "from", "src", "parent", "tail", "predecessor",
+                                "startnode", "startevent", "fromevent", "tailevent"}),
+          column_among(header, {"target", "to", "dst", "dest", "destination", "child", "head",
+                                "successor", "endnode", "endevent", "toevent", "headevent"}),
+          kNoColumn, header.cells.size()};
+}
 
 bool is_edge_header(const Row& row) {
   const EdgeLayout layout = find_ends(row);

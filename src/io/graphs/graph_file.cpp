@@ -1,5 +1,6 @@
-
+// Picks the reader of a graph, and tells the kinds of table apart.
 #include <algorithm>
+#include <filesystem>
 
 #include "core/messages.hpp"
 #include "io/array/binary.hpp"
@@ -95,7 +96,10 @@ GraphReader reader_named(const std::string& name) {
                                     {"stg", read_stg},
                                     {"wfcommons", read_wfcommons},
                                     {"json", read_wfcommons},
-                                    {"newick", read_newick}});
+                                    {"newick", read_newick},
+                                    {"obo", read_obo},
+                                    {"ninja", read_ninja},
+                                    {"dbt", read_dbt}});
 }
 
 /// By the file's first words, or else by its extension.
@@ -106,10 +110,12 @@ std::string guess_format(Input& input) {
   if (kind.size() < start.size() && is_among(kind, "dag pdag mag pag")) return "dagitty";
   if (kind.size() < start.size() && kind.starts_with("digraph") && !contains(kind, '\n'))
     return "dot";
+  if (start.starts_with("format-version:") || start.starts_with("[Term]")) return "obo";
+  if (start.find("schemas.getdbt.com") < 1000) return "dbt";
   std::string extension = extension_of(input.path());
   if (is_among(extension, "xer mpx gan pod") || start.find("schemas.microsoft.com/project") < 1000)
     input.fail("the file is a planning program's own: export its tasks as CSV");
-  if (is_among(extension, "dagitty dot sm stg json")) return extension;
+  if (is_among(extension, "dagitty dot sm stg json obo ninja")) return extension;
   if (is_among(extension, "edges edgelist el tsv txt csv tab")) return "csv";
   if (is_among(extension, "nwk newick enewick tre tree net")) return "newick";
   if (extension == "adjlist") return "adjacency";
@@ -147,15 +153,48 @@ bool has_graph_header(Input& input, const GraphOptions& options) {
   return false;
 }
 
+std::vector<std::string> files_of_graph(const std::string& path, const GraphOptions& options) {
+  namespace fs = std::filesystem;
+  std::error_code ignored;
+  const bool is_folder = path != "-" && fs::is_directory(path, ignored);
+  const fs::path folder = is_folder ? fs::path(path) : fs::path(path).parent_path();
+  std::vector<std::string> files;
+  for (const auto& [graph, times] : {std::pair("build.ninja", ".ninja_log"),
+                                     {"manifest.json", "run_results.json"},
+                                     {"target/manifest.json", "target/run_results.json"}}) {
+    const fs::path name = fs::path(path).filename();
+    if (files.empty() && (is_folder || name == graph || name == times) &&
+        fs::exists(folder / graph, ignored))
+      files = {folder / graph, folder / times};
+  }
+  if (files.empty() && is_folder)
+    throw Error(path +
+                ": this is a folder, and has neither Ninja's build.ninja nor dbt's manifest.json");
+  if (files.empty()) files = {path};
+  if (!options.weights.empty()) files.push_back(options.weights);
+  return files;
+}
+
 GraphFile read_graph(const std::string& path, const GraphOptions& options) {
-  Input input(path, {options.layout.encoding});
+  Input input(files_of_graph(path, options)[0], {options.layout.encoding});
   return read_graph(input, options);
 }
 
 GraphFile read_graph(Input& input, const GraphOptions& options) {
-  GraphBuilder builder(input, options);
+  // With a table of weights, these name its columns.
+  GraphOptions own = options;
+  if (!options.weights.empty()) own.node_weight.clear();
+  if (!options.weights.empty() && options.edge_weight != "none") own.edge_weight.clear();
+  if (options.weights.empty() && !options.default_weight.empty())
+    throw Error("--default-weight needs --weights");
+  GraphBuilder builder(input, own);
   refuse_binary_table(input);
-  reader_named(options.format.empty() ? guess_format(input) : options.format)(builder);
+  const std::string format = options.format.empty() ? guess_format(input) : options.format;
+  if (format != "obo" && !options.relations.empty()) input.fail("only OBO has --relations");
+  if (format != "ninja" && !options.targets.empty())
+    input.fail("only Ninja's build has a --target");
+  reader_named(format)(builder);
+  if (!options.weights.empty() && builder.wants_weights()) join_weights(builder, options);
   return builder.finish();
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <utility>
 
@@ -11,9 +12,13 @@
 namespace warpcomb::io {
 namespace {
 
+bool wants_inheritance(const GraphBuilder& builder) {
+  return builder.options.edge_weight == "inheritance";
+}
+
 class NewickReader : Scanner {
  public:
-  explicit NewickReader(GraphBuilder& builder) : Scanner(builder) {}
+  explicit NewickReader(GraphBuilder& builder) : Scanner(builder, wants_inheritance(builder)) {}
 
   void read() {
     if (peek() == '#') builder_.fail("this is NEXUS: save its tree alone, as Newick");
@@ -33,6 +38,7 @@ class NewickReader : Scanner {
     if (!take(';') && peek() != '\0') fail("';'");
     if (peek() != '\0') builder_.fail("there is more than one tree: give one");
     build();
+    complete_inheritance();
     builder_.tell_of_missing_weights();
   }
 
@@ -45,6 +51,7 @@ class NewickReader : Scanner {
     std::string tag{};
     std::string mark{};
     std::string length{};
+    double inheritance = NAN;
     bool has_children = false;
     dag::Node node = 0;
   };
@@ -98,7 +105,12 @@ class NewickReader : Scanner {
     // PAML's marks may follow the length.
     mention.length =
         trim(std::string_view(mention.length).substr(0, mention.length.find_first_of("#$")));
-    while (take(':')) read_word();  // Support, and the probability of inheritance.
+    // Support comes next, and then the probability of inheritance.
+    for (int field = 2; take(':'); ++field) {
+      const std::string text = read_word();
+      if (field == 3 && !text.empty())
+        mention.inheritance = parse_number<double>(text).value_or(-1);
+    }
   }
 
   /// "#1" is a hybrid's tag in extended Newick, and a class of branches to PAML. A hybrid has its
@@ -155,7 +167,36 @@ class NewickReader : Scanner {
       if (&each == &mentions_.front()) continue;
       builder_.line = each.line;
       builder_.add_edge(mentions_[each.parent].node, each.node);
-      builder_.weigh_last_edge(each.length);
+      if (!wants_inheritance(builder_)) builder_.weigh_last_edge(each.length);
+      builder_.file.inheritance.push_back(each.inheritance);
+    }
+  }
+
+  /// A node's probabilities sum to 1, so one of them may be left out.
+  void complete_inheritance() {
+    constexpr double kRounding = 0.02;
+    GraphFile& file = builder_.file;
+    struct Parents {
+      double sum = 0;
+      std::size_t count = 0;
+      std::size_t open = 0;
+    };
+    std::vector<Parents> all(file.names.size());
+    for (std::size_t e = 0; const double share : file.inheritance) {
+      Parents& parents = all[file.targets[e++]];
+      ++parents.count;
+      std::isnan(share) ? void(++parents.open) : void(parents.sum += share < 0 ? HUGE_VAL : share);
+    }
+    for (std::size_t e = 0; e < file.inheritance.size(); ++e) {
+      const auto [sum, count, open] = all[file.targets[e]];
+      double& share = file.inheritance[e];
+      if (std::isnan(share)) share = std::max(0.0, 1 - sum);
+      if (open > 1 || sum > 1 + kRounding || (open == 0 && sum < 1 - kRounding)) share = NAN;
+      if (count == 1) share = 1;
+      if (!wants_inheritance(builder_)) continue;
+      if (std::isnan(share))
+        builder_.fail_at(0, kNoInheritance, quote(file.names[file.targets[e]]));
+      builder_.weigh_edge(e, {share, std::nullopt});
     }
   }
 

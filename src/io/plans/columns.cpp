@@ -89,8 +89,11 @@ PlanColumns::PlanColumns(GraphBuilder& builder, const Row& header_row, const std
   find_link_parts();
   find_duration();
   find_id();
-  if (options_.need == GraphOptions::Need::estimates) find_estimates();
-  if (!duration && builder.wants_weights()) ask_for_duration();
+  if (options_.need == GraphOptions::Need::estimates) {
+    find_estimates();
+    find_risks();
+  }
+  if (!duration && builder.wants_weights() && options_.weights.empty()) ask_for_duration();
   unit = recognise({"durationunit*", "timeunit*", "unitoftime", "unit", "units"});
   // In a bill of quantities, m is metres.
   const auto is_unit = [](std::string_view cell) { return cell != "m" && unit_named(cell); };
@@ -355,6 +358,15 @@ void PlanColumns::find_estimates() {
     give_role(column, "estimate");
   }
   builder_.explain("the estimates are " + list_names(names));
+}
+
+void PlanColumns::find_risks() {
+  distribution = recognise({"distribution", "distributiontype", "dist", "durationdistribution",
+                            "probabilitydistribution"});
+  probability = recognise({"probability", "prob", "probabilityofoccur*", "probabilityofexist*",
+                           "probabilitypercent*", "riskprobability", "chance"});
+  give_role(distribution, "distribution");
+  give_role(probability, "probability");
 }
 
 void PlanColumns::ask_for_duration() const {

@@ -46,6 +46,8 @@ struct PlanColumns {
   Column unit;
   Column active;
   std::array<Column, 3> estimates;
+  Column distribution;
+  Column probability;
   std::vector<Links> links;                    ///< Predecessors come first.
   std::vector<std::optional<TimeUnit>> units;  ///< In each column's name.
 
@@ -60,6 +62,7 @@ struct PlanColumns {
   void find_id();
   void find_duration();
   void find_estimates();
+  void find_risks();
   [[noreturn]] void ask_for_duration() const;
 
   GraphBuilder& builder_;

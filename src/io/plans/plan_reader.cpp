@@ -227,7 +227,8 @@ class PlanReader {
       node_of_[i] = are_named ? i : declare(i);
       if (columns_.name) file.labels.emplace_back(rows_[i][*columns_.name]);
       if (outline_.has_summaries()) file.summary_of.push_back(summary_of(i));
-      if (builder_.wants_weights() && !weigh(i)) blank.emplace_back(id_of(i));
+      if (builder_.wants_weights() && columns_.duration && !weigh(i)) blank.emplace_back(id_of(i));
+      read_risks(builder_, columns_, rows_[i]);
     }
     if (!blank.empty())
       file.layout.remarks.push_back("the duration is blank, and counts as 0, for " +

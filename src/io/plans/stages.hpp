@@ -104,4 +104,7 @@ struct TaskNetwork {
   std::vector<double> lags{};       ///< For each link.
 };
 
+/// Adds a task's distribution and probability to the file, if it has such columns.
+void read_risks(GraphBuilder& builder, const PlanColumns& columns, const Row& row);
+
 }  // namespace warpcomb::io

@@ -48,6 +48,10 @@ class Table {
   /// For either type of weight.
   Table& value(double weight) { return real(weight); }
   Table& value(std::int64_t weight);
+  /// Yes or no; in JSON, true or false.
+  Table& truth(bool holds) {
+    return verbatim(holds ? json_ ? "true" : "yes" : json_ ? "false" : "no");
+  }
   /// NA, or null.
   Table& missing() { return verbatim(json_ ? "null" : "NA"); }
   /// Fills the rest of the row with that.
