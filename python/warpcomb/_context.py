@@ -45,7 +45,13 @@ def release_memory() -> None:
 
 def shared_context(device: str, threads: int) -> _core.Context:
     """Return the calling thread's context for these settings."""
-    contexts: dict[tuple[str, int], _core.Context] = vars(_local).setdefault("contexts", {})
-    if (device, threads) not in contexts:
-        contexts[device, threads] = new_context(device, threads)
-    return contexts[device, threads]
+    try:
+        context: _core.Context = _local.contexts[device, threads]
+    except (AttributeError, KeyError):
+        pass
+    else:
+        return context
+    context = vars(_local).setdefault("contexts", {})[device, threads] = new_context(
+        device, threads
+    )
+    return context

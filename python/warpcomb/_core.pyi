@@ -464,27 +464,91 @@ class DagQuestion:
         arrays: list[Any],
         plan: DagPlan | None,
         in_plan_order: bool,
-        route: tuple[int | None, int | None, bool, bool],
         method: str,
         /,
     ) -> None: ...
+    def set_route(
+        self, source: int | None, target: int | None, shortest: bool, skips_isolated: bool, /
+    ) -> None: ...
+    def has_floats(self) -> bool: ...
 
+class DagModel:
+    def __init__(
+        self,
+        arrays: list[Any],
+        spread: tuple[float, float] | None,
+        distribution: int,
+        correlation: float,
+        seed: int,
+        first: int,
+        /,
+    ) -> None: ...
+
+_DagPath = tuple[int | float, list[Any], bytes]
+
+def dag_plain(
+    nodes: int,
+    sources: Any,
+    targets: Any,
+    offsets: Any,
+    plan: DagPlan | None,
+    node_weights: Any,
+    edge_weights: Any,
+    /,
+) -> DagQuestion | None: ...
 def dag_read(path: str, settings: list[tuple[str, str]], estimates: bool, /) -> dict[str, Any]: ...
-def dag_paths(context: Context, question: DagQuestion, count: int, /) -> list[bytes]: ...
+def dag_paths(
+    context: Context, question: DagQuestion, count: int, names: Any, /
+) -> list[_DagPath]: ...
 def dag_distances(context: Context, question: DagQuestion, out: Any, /) -> None: ...
 def dag_lengths(context: Context, question: DagQuestion, out: Any, /) -> None: ...
 def dag_schedule(context: Context, question: DagQuestion, out: Any, /) -> int | float: ...
-def dag_risk(
+def dag_propagate(
     context: Context,
     question: DagQuestion,
-    estimates: list[Any],
-    spread: tuple[float, float] | None,
-    seed: int,
-    first: int,
-    lengths: Any,
-    criticality: Any,
+    values: Any,
+    weights: Any,
+    combine: str,
+    along: str,
+    reverse: bool,
+    in_plan_order: bool,
+    out: Any,
     /,
 ) -> None: ...
+def dag_distribution(name: str, /) -> int: ...
+def dag_risk(
+    context: Context, question: DagQuestion, model: DagModel, lengths: Any, criticality: Any, /
+) -> None: ...
+def dag_sensitivity(
+    context: Context, model: DagModel, lengths: Any, criticality: Any, out: Any, /
+) -> None: ...
+def dag_explain(
+    context: Context, question: DagQuestion, durations: Any, lags: Any, links: Any, /
+) -> tuple[float, _DagPath, bytes]: ...
+def dag_assign(
+    context: Context, question: DagQuestion, durations: Any, lags: Any, links: Any, workers: int, /
+) -> tuple[float, bytes, bytes]: ...
 def dag_levels(context: Context, question: DagQuestion, out: Any, /) -> None: ...
-def dag_reach(context: Context, question: DagQuestion, out: Any, /) -> None: ...
+def dag_kin(
+    context: Context, question: DagQuestion, nodes: list[int], kin: int, names: Any, /
+) -> list[Any]: ...
+def dag_kin_of_one(
+    context: Context, plan: DagPlan, node: int, kin: int, names: Any, /
+) -> list[Any]: ...
+def dag_closure(
+    context: Context, question: DagQuestion, of_ancestors: bool, names: list[Any], /
+) -> dict[Any, list[Any]]: ...
+def dag_reachable(
+    context: Context, question: DagQuestion, sources: Any, targets: Any, out: Any, /
+) -> None: ...
+def dag_reduce(context: Context, question: DagQuestion, out: Any, /) -> None: ...
+def dag_separated(
+    context: Context,
+    question: DagQuestion,
+    nodes: list[int],
+    ends: list[int],
+    confounded: Any,
+    out: Any,
+    /,
+) -> None: ...
 def dag_count(context: Context, question: DagQuestion, /) -> tuple[int | None, float]: ...

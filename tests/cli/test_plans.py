@@ -135,7 +135,6 @@ def test_risk_takes_only_estimates_of_time(cli):
     found, notes = ask(cli, "risk", CASES / "risk_header_units.csv")
     assert found["mean"] == pytest.approx(31 / 3, abs=0.15)
     assert "'optimistic (hours)', 'duration (days)', 'pessimistic (hours)'" in notes
-    assert "'distribution', 'probability'" in ask(cli, "risk", CASES / "risk_event.csv")[1]
     named = ["--estimates", "minimum crew,duration,maximum crew"]
     assert ask(cli, "risk", CASES / "risk_crew_columns.csv", *named)[0]["mean"] > 16
 

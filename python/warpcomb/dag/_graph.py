@@ -2,11 +2,13 @@
 
 import functools
 import operator
-from collections.abc import Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .._arrays import as_type, contiguous, selected, to_numpy, type_name
 from .._libraries import known
@@ -64,6 +66,13 @@ class Graph:
     lags: Any = None
     links: Any = None
     lag_shares: Any = None
+    labels: Sequence[str] = ()
+    distributions: Sequence[str | None] = ()
+    probabilities: Any = None
+    inheritance: Any = None
+    confounded: Sequence[tuple[Hashable, Hashable]] = ()
+    is_build = False
+    unused_columns: Sequence[Hashable] = ()  # Those of a frame that could be the edges' weights.
     has_gaps = False  # The count was inferred, so a number may be no node.
     has_unused_durations = False
     has_callers_order = True  # networkx lists nodes and edges in an order of its own.
@@ -102,11 +111,24 @@ class Graph:
     def _in_edges(self) -> set[int]:
         return {end for edge in self._list_edges() for end in edge}
 
-    def _list_edges(self) -> list[tuple[int, int]]:
+    def host_edges(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return each edge's source and target, even from compressed rows or a GPU."""
         sources = to_numpy(self.sources)
         if len(self.offsets):
-            sources = np.repeat(np.arange(len(self.offsets) - 1), np.diff(to_numpy(self.offsets)))
-        return list(zip(sources.tolist(), to_numpy(self.targets).tolist(), strict=True))
+            sources = np.repeat(
+                np.arange(self.nodes, dtype=np.int32), np.diff(to_numpy(self.offsets))
+            )
+        return sources, to_numpy(self.targets)
+
+    def _list_edges(self) -> list[tuple[int, int]]:
+        return list(zip(*(ends.tolist() for ends in self.host_edges()), strict=True))
+
+    def refuse_unused_columns(self) -> None:
+        if self.unused_columns:
+            raise ValueError(
+                f"give edge_weights one of {list(self.unused_columns)}; "
+                "or pass only the two columns of nodes, and each edge weighs 1"
+            )
 
     def by_node(self, values: Any) -> Any:
         """Return values in the order of the nodes, if they are labelled; or else as they are."""
@@ -149,6 +171,13 @@ class Graph:
             + durations[..., self.targets] * enters_finish
         )
 
+    def lags_under(self, durations: Any) -> Any:
+        """Return those of the links. Some may be shares of a duration."""
+        lags = np.zeros(len(self.links)) if self.lags is None else self.lags
+        if self.lag_shares is None:
+            return lags
+        return np.where(self.lag_shares, self.lag_shares * durations[..., self.sources], lags)
+
     def relink(self, durations: Any, edge_weights: Any) -> Any:
         """Return the weights of the edges under these durations, if they stem from links."""
         if self._linked is None or durations is None or edge_weights is not self._linked[1]:
@@ -156,10 +185,7 @@ class Graph:
         durations = to_numpy(durations)
         if durations.shape[-1] != self.nodes or np.array_equal(durations, self._linked[0]):
             return edge_weights
-        lags = np.zeros(len(self.links)) if self.lags is None else self.lags
-        if self.lag_shares is not None:
-            lags = np.where(self.lag_shares, self.lag_shares * durations[..., self.sources], lags)
-        weights = lags - self._offsets_of_links(durations.astype(float))
+        weights = self.lags_under(durations) - self._offsets_of_links(durations.astype(float))
         is_exact = np.abs(weights).max(initial=0) < 2**52 and not (weights % 1).any()
         return weights.astype(np.int64) if durations.dtype.kind == "i" and is_exact else weights
 
@@ -189,15 +215,42 @@ class Graph:
         names = () if self.names is None else self.names
         return dict(zip(names, range(len(names)), strict=True))
 
+    @functools.cached_property
+    def _number_of_label(self) -> dict[Hashable, int]:
+        uses = Counter(self.labels)
+        return {label: i for i, label in enumerate(self.labels) if label and uses[label] == 1}
+
+    def find(self, node: Any) -> int | None:
+        """Return the number of a node, or None. With names, it goes by name, alias or label."""
+        try:
+            if self.names is None:
+                number = operator.index(node)
+                return number if 0 <= number < self.nodes else None
+            found = self._number_of_name.get(node)
+        except TypeError:
+            return None
+        return self.aliases.get(node, self._number_of_label.get(node)) if found is None else found
+
     def number(self, node: Any) -> int:
         """Return the number of a node, which is given by name if the graph has names."""
-        if self.names is None:
-            number = operator.index(node)
-        else:
-            number = self._number_of_name.get(node, self.aliases.get(node, -1))
-        if not 0 <= number < self.nodes:
-            raise ValueError(f"there is no node {node!r}")
-        return number
+        if (number := self.find(node)) is not None:
+            return number
+        # Unless it could be a node, these raise the TypeError.
+        operator.index(node) if self.names is None else hash(node)
+        raise ValueError(f"there is no node {node!r}")
+
+    def is_several(self, nodes: Any) -> bool:
+        """Whether it is a collection, and not itself a node's name."""
+        is_collection = isinstance(nodes, Iterable) and not isinstance(nodes, str | bytes)
+        if hasattr(nodes, "ndim"):
+            return bool(nodes.ndim)
+        return is_collection and self.find(nodes) is None
+
+    def numbers(self, nodes: Any) -> list[int]:
+        """Return those of a node, or of a collection."""
+        if not self.is_several(nodes):
+            return [self.number(nodes)]
+        return [self.number(x) for x in (nodes.tolist() if hasattr(nodes, "tolist") else nodes)]
 
     def named(self, numbers: list[int]) -> list[Any]:
         return numbers if self.names is None else [self.names[i] for i in numbers]

@@ -1,10 +1,9 @@
 """Plans, and the way from a caller's arguments to the extension."""
 
-import copy
 import functools
 import warnings
-from collections.abc import Callable
-from typing import Any, TypedDict, TypeVar, Unpack
+from collections.abc import Callable, Mapping
+from typing import Any, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -24,7 +23,7 @@ from .._arrays import (
 from .._context import shared_context
 from ._by_name import labels_of
 from ._graph import Graph, highest
-from ._sources import as_graph
+from ._sources import as_graph, to_graph
 
 Result = TypeVar("Result")
 
@@ -53,7 +52,7 @@ class Weighted(Where, total=False):
     in_plan_order: bool
 
 
-def _weights(name: str, values: Any) -> Any:
+def as_weights(name: str, values: Any) -> Any:
     array = contiguous(values)
     kind = type_name(array)
     is_whole = "int" in kind or kind == "bool"
@@ -71,19 +70,51 @@ def _weights(name: str, values: Any) -> Any:
 class Question:
     """One call's graph, weights and context."""
 
-    def __init__(self, given: Any, is_weighted: bool, **settings: Unpack[Weighted]) -> None:
+    # These hold for a graph that the extension can read as it is.
+    plan: "Plan | None" = None
+    in_plan_order = False
+    dtype = "int64"
+    plain: _core.DagQuestion | None = None
+
+    def __init__(self, given: Any, is_weighted: bool, settings: Weighted | Where) -> None:
+        if isinstance(given, Plan):
+            plan = self.plan = given
+            given, device, threads = plan.graph, plan.device, plan.threads
+        else:
+            device, threads = "auto", 0
+        if settings:
+            device, threads = settings.get("device", device), settings.get("threads", threads)
+        self.context = shared_context(device, threads)
+        is_usual = not settings or settings.keys() <= {"device", "threads"}
+        if not (is_usual and isinstance(given, Graph) and self._read_plainly(given, is_weighted)):
+            self._convert(given, is_weighted, settings)
+
+    def _read_plainly(self, graph: Graph, is_weighted: bool) -> bool:
+        """Spare a small graph the conversions, which take ten times as long as its answer."""
+        by_node = by_edge = None
+        if is_weighted:
+            by_node, by_edge = graph.node_weights, graph.edge_weights
+            if graph.links is not None or (by_node is None and by_edge is None):
+                return False
+        plan = self.plan.core if self.plan else None
+        self.plain = _core.dag_plain(
+            graph.nodes, graph.sources, graph.targets, graph.offsets, plan, by_node, by_edge
+        )
+        if self.plain is None:
+            return False
+        self.graph, self.like, self.skips_gaps = graph, graph.targets, graph.has_gaps
+        if is_weighted and self.plain.has_floats():
+            self.dtype = "float64"
+        return True
+
+    def _convert(self, given: Any, is_weighted: bool, settings: Mapping[str, Any]) -> None:
         if unknown := settings.keys() - (Weighted if is_weighted else Where).__optional_keys__:
             raise TypeError(f"unexpected keyword argument {unknown.pop()!r}")
-        self.plan = given if isinstance(given, Plan) else None
         own = (settings.get("node_weights"), settings.get("edge_weights"))
-        self.graph, *weights = as_graph(self.plan.graph if self.plan else given, *own)
+        self.graph, *weights = as_graph(given, *own)
         self.skips_gaps = self.graph.has_gaps and weights[0] is self.graph.node_weights
         self.in_plan_order = bool(settings.get("in_plan_order"))
         self.method = str(settings.get("method", "auto"))
-        self.context = shared_context(
-            settings.get("device", self.plan.device if self.plan else "auto"),
-            settings.get("threads", self.plan.threads if self.plan else 0),
-        )
         self.weights: list[Any] = [None, None]
         if is_weighted:
             self._take_weights(weights, own)
@@ -95,12 +126,12 @@ class Question:
         plan = self.plan if self.in_plan_order else None
         # The graph's own weights, and those that go by name, are in the caller's order.
         is_ordered = [plan is not None and x is not None and labels_of(x) is None for x in own]
-        durations = None if weights[0] is None else _weights("node_weights", weights[0])
+        durations = None if weights[0] is None else as_weights("node_weights", weights[0])
         by_number = durations
         if plan and is_ordered[0] and self.graph.links is not None:
             by_number = to_numpy(durations)[..., np.argsort(plan.node_order)]
         lags = self.graph.relink(by_number, weights[1])
-        self.weights = [durations, None if lags is None else _weights("edge_weights", lags)]
+        self.weights = [durations, None if lags is None else as_weights("edge_weights", lags)]
         for i, values in enumerate(self.weights):
             if plan and values is not None and not is_ordered[i]:
                 order = plan.edge_order if i else plan.node_order
@@ -109,6 +140,7 @@ class Question:
 
     def weigh_edges_if_bare(self) -> None:
         if all(values is None for values in self.weights):
+            self.graph.refuse_unused_columns()
             if self.graph.has_unused_durations:
                 advice = "each edge weighs 1; node_weights='duration' takes those"
                 warnings.warn(advice, stacklevel=4)
@@ -118,11 +150,17 @@ class Question:
                 )
 
     def new(self, shape: tuple[int, ...], dtype: str) -> Any:
-        return new_array(self.like, shape, dtype)
+        return (
+            np.empty(shape, dtype)
+            if type(self.like) is np.ndarray
+            else new_array(self.like, shape, dtype)
+        )
 
     def export(self, values: Any, dtype: str) -> Any:
         if values is None or 0 in values.shape:
             return np.empty(0, dtype)
+        if type(values) is np.ndarray and values.dtype == dtype:
+            return values
         return export(as_type(values, dtype), self.context)
 
     def ask(
@@ -134,15 +172,18 @@ class Question:
         shortest: bool = False,
     ) -> Result:
         graph = self.graph
-        edges = (graph.sources, graph.targets, graph.offsets)
-        arrays = [self.export(None if self.plan else x, type_name(x)) for x in edges]
-        arrays += [self.export(x, self.dtype) for x in self.weights]
-        first, last = (None if node is None else graph.number(node) for node in (source, target))
-        plan = self.plan.core if self.plan else None
-        route = (first, last, shortest, self.skips_gaps)
-        question = _core.DagQuestion(
-            graph.nodes, arrays, plan, self.in_plan_order, route, self.method
-        )
+        question = self.plain
+        if question is None:
+            edges = (graph.sources, graph.targets, graph.offsets)
+            arrays = [self.export(None if self.plan else x, type_name(x)) for x in edges]
+            arrays += [self.export(x, self.dtype) for x in self.weights]
+            plan = self.plan.core if self.plan else None
+            question = _core.DagQuestion(graph.nodes, arrays, plan, self.in_plan_order, self.method)
+        if shortest or source is not None or target is not None:
+            first, last = (None if x is None else graph.number(x) for x in (source, target))
+            question.set_route(first, last, shortest, self.skips_gaps)
+        elif self.skips_gaps:
+            question.set_route(None, None, False, True)
         try:
             return call(self.context, question, *arguments)
         except _core.DagCycle as cycle:
@@ -165,15 +206,12 @@ class Plan:
         device: str = "auto",
         threads: int = 0,
     ) -> None:
-        given, node_weights, edge_weights = as_graph(graph, node_weights, edge_weights)
-        self.graph: Graph = copy.copy(given)
-        self.graph.has_gaps &= node_weights is given.node_weights
-        self.graph.node_weights, self.graph.edge_weights = node_weights, edge_weights
+        self.graph = to_graph(graph, node_weights=node_weights, edge_weights=edge_weights)
         self.device, self.threads = device, threads
         self._build()
 
     def _build(self) -> None:
-        question = Question(self.graph, False, device=self.device, threads=self.threads)
+        question = Question(self.graph, False, Where(device=self.device, threads=self.threads))
         self.core: _core.DagPlan = question.ask(_core.DagPlan)
 
     def __getstate__(self) -> tuple[Graph, str, int]:

@@ -18,6 +18,11 @@ class Settings(TypedDict, total=False):
     node_weight: str
     edge_weight: str
     id: str
+    weights: str | os.PathLike[str]
+    default_weight: float
+    reverse: bool
+    relations: str | Sequence[str]
+    target: str | Sequence[str]
     as_drawn: bool
     predecessors: str
     links_by: str
@@ -58,9 +63,10 @@ def read(
     estimates: bool | Sequence[str] = False,
     **settings: Unpack[Settings],
 ) -> Graph:
-    """Read a file as the command does. Its notes on what was left out are warnings here.
+    """Read a file, or a build's folder, as the command does.
 
-    With `estimates`, read what `risk` needs; that may name the three columns.
+    Its notes on what was left out are warnings here. With `estimates`, read what `risk` needs;
+    that may name the three columns.
     """
     options = _as_options(dict(settings))
     if isinstance(estimates, list | tuple):
@@ -84,5 +90,12 @@ def read(
     graph.estimates = tuple(np.frombuffer(x) for x in parts["estimates"] if x)
     graph.lags, graph.links = array(parts["lags"], "float64"), array(parts["links"], "uint8")
     graph.lag_shares = array(parts["lag_shares"], "float64")
+    graph.labels, graph.is_build = parts["labels"], parts["is_build"]
+    graph.distributions = parts["distributions"]
+    graph.probabilities = array(parts["probabilities"], "float64")
+    if "edge_weight" not in settings and "weights" not in settings:
+        graph.inheritance = array(parts["inheritance"], "float64")
+    ends = graph.named(np.frombuffer(parts["confounded"], np.int32).tolist())
+    graph.confounded = list(zip(ends[::2], ends[1::2], strict=True))
     graph.keep_linked_weights()
     return graph

@@ -8,6 +8,7 @@ import numpy as np
 from .. import dag
 from .._arrays import to_numpy
 from .._core import count
+from ..dag._risk import Durations
 from ._workers import Placement, place, round_robin, slots, submit
 
 
@@ -17,14 +18,11 @@ def _held(value: Any) -> Any:
 
 def _draw(given: tuple[Any, ...], scenarios: range, seed: int, where: Placement) -> tuple[Any, Any]:
     """Return the lengths, and in how many scenarios each node is critical."""
-    graph, low, mode, high, spread = given
-    part: dict[str, Any] = {
-        "samples": len(scenarios),
-        "first": scenarios.start,
-        "seed": seed,
-        "spread": spread,
-    }
-    lengths, shares = map(to_numpy, dag.risk(graph, low, mode, high, **part, **where.here()))
+    graph, (low, mode, high), settings = given
+    part: dict[str, Any] = {"samples": len(scenarios), "first": scenarios.start, "seed": seed}
+    lengths, shares = map(
+        to_numpy, dag.risk(graph, low, mode, high, **settings, **part, **where.here())
+    )
     return lengths, np.rint(shares * len(scenarios)).astype(np.uint32)
 
 
@@ -35,6 +33,9 @@ def risk(
     pessimistic: Any = None,
     *,
     spread: tuple[float, float] | None = None,
+    distribution: Any = "triangular",
+    correlation: float = 0.0,
+    probability: Any = None,
     samples: int = 10_000,
     seed: int = 0,
     device: str = "auto",
@@ -45,7 +46,15 @@ def risk(
         raise ValueError(f"the number of samples must be from 1 to {2**31 - 1}, not {samples}")
     where = place(device, threads)
     edges = graph.graph if isinstance(graph, dag.Plan) else graph
-    given = submit(_held, value=(edges, optimistic, likely, pessimistic, spread))
+    points = (optimistic, likely, pessimistic)
+    settings: dict[str, Any] = {
+        "spread": spread,
+        "distribution": distribution,
+        "correlation": correlation,
+        "probability": probability,
+    }
+    durations = Durations(dag.to_graph(edges), points, **settings, origin=(count("seed", seed), 0))
+    given = submit(_held, value=(edges, points, settings))
     parts = min(slots(), -(-samples // 64))
     bounds = itertools.pairwise(samples * i // parts for i in range(parts + 1))
     offer = round_robin()
@@ -55,4 +64,4 @@ def risk(
         more, own = tasks.pop(0).result()
         lengths.append(more)
         counts = counts + own
-    return dag.Risk(np.concatenate(lengths), counts / samples)
+    return durations.result({}, np.concatenate(lengths), counts / samples)
