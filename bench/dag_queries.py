@@ -120,7 +120,7 @@ def level_bounds(plan: dag.Plan) -> Iterator[tuple[int, int]]:
 
 
 def bench_sweep(edges: Edges, arguments: argparse.Namespace, runs: int) -> None:
-    """The peer has its rows in the order of levels, and a matrix for each, before it is timed."""
+    """The peer has a matrix for each level before it is timed, and sorts the rows to match."""
     weights = RANDOM.random(len(edges[0])) / 10
     plan = dag.Plan(edges, edge_weights=weights, **ONE)
     order = plan.node_order
@@ -130,16 +130,15 @@ def bench_sweep(edges: Edges, arguments: argparse.Namespace, runs: int) -> None:
         (weights, (places[edges[1]], places[edges[0]])), (len(order),) * 2
     )
     levels = [(slice(*bounds), whole[slice(*bounds)]) for bounds in level_bounds(plan)]
-    ordered = values[order]
 
     def by_scipy() -> NDArray[np.float64]:
-        rows = ordered.copy()
+        rows = values[order]
         for level, matrix in levels:
             rows[level] += matrix @ rows
-        return rows
+        return rows[places]
 
     wanted = dag.propagate(plan, values)
-    require(np.allclose(wanted[order], by_scipy()), "the sweep")
+    require(np.allclose(wanted, by_scipy()), "the sweep")
     case = "propagate, 64 columns"
     if arguments.only != "gpu":
         compare(case, {"ours": lambda: dag.propagate(plan, values), "SciPy": by_scipy}, runs)

@@ -39,6 +39,7 @@ class Rows {
       prefetch(pull_.values, pull_.order[later]);
       prefetch(pull_.out, pull_.order[later]);
       std::size_t column = 0;
+      take<8 * kLine>(at, column);
       take<4 * kLine>(at, column);
       take<kLine>(at, column);
       take<2>(at, column);
