@@ -136,6 +136,7 @@ Traversal<T> Call::measure(const Weights<T>& weights, const Request& request) co
   }
   if (result.has_fault) fail(weights);
   traversal.depth = result.levels;
+  traversal.best_end = result.best_end;
   return traversal;
 }
 

@@ -28,6 +28,7 @@ template <class T>
 struct Traversal : Operator<T> {
   std::uint32_t depth = 0;
   std::vector<std::shared_ptr<void>> owned;
+  Node best_end = kNone;
 };
 
 struct Request {

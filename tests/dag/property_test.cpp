@@ -213,6 +213,19 @@ TEST(DagThreads, ShareTheLevelsOfALargeGraph) {
   }
 }
 
+TEST_P(DagRules, BreaksTiesAlikeInASortedNumbering) {
+  Random random(13);
+  for (const std::size_t span : {3, 40, 9000}) {
+    auto host = random_graph<Integer>(random, span == 9000 ? 12000 : 200, span == 9000 ? 9000 : 300,
+                                      span, 0, false);
+    for (Integer& weight : host.edge_weights) weight /= 9;
+    host.node_weights.clear();
+    compare(host);
+    host.sources.swap(host.targets);
+    compare(host);
+  }
+}
+
 TEST_P(DagRules, FollowsALongChain) {
   constexpr Node kNodes = 20000;
   std::vector<std::uint32_t> offsets(kNodes + 1, kNodes - 1);

@@ -104,6 +104,7 @@ struct Traversed {
   std::uint32_t levels = 0;
   bool has_cycle = false;
   bool has_fault = false;
+  Node best_end = kNone;  ///< As FindEnd would choose it from all nodes, if the engine has seen it.
 };
 
 }  // namespace warpcomb::dag

@@ -94,6 +94,13 @@ bool has_fault(const CheckNodes& check, std::uint32_t begin, std::uint32_t end) 
   return faults != 0;
 }
 
+bool has_fault(const CheckOffsets& check, std::uint32_t begin, std::uint32_t end) {
+  const std::uint32_t* offsets = check.graph.offsets;
+  std::uint32_t faults = offsets[0] | (offsets[check.graph.nodes] ^ check.graph.edges);
+  for (std::size_t v = begin; v < end; ++v) faults |= offsets[v] > offsets[v + 1] ? 1 : 0;
+  return faults != 0;
+}
+
 /// Threads share every step but the one in which several indices write to one place.
 template <class Step>
 std::uint32_t items_in_task(const Step& step) {
@@ -105,7 +112,7 @@ std::uint32_t items_in_task(const Step& step) {
 template <class Step>
 Findings take_step(const Step step, std::uint32_t begin, std::uint32_t end) {
   Findings found;
-  if constexpr (std::is_same_v<Step, CheckNodes>) {
+  if constexpr (requires { has_fault(step, begin, end); }) {
     if (!has_fault(step, begin, end)) return found;
   }
   for (std::uint32_t i = begin; i < end; ++i) {

@@ -11,46 +11,95 @@
 namespace warpcomb::dag {
 namespace {
 
+/// The best offer so far to each node. Edges that reach far find all of it in one cache line.
 template <class T>
-struct Best {
-  T value;
-  std::uint32_t level;
-  Node via;
+struct PackedOffers {
+  struct Offer {
+    T value;
+    std::uint32_t level;
+    Node via;
+  };
+
+  [[nodiscard]] T& value(Node v) const { return all[v].value; }
+  [[nodiscard]] std::uint32_t& level(Node v) const { return all[v].level; }
+  [[nodiscard]] Node& via(Node v) const { return all[v].via; }
+
+  Offer* all;
+};
+
+/// Short edges miss no cache, and can do without that copy.
+template <class T>
+struct OffersInPlace {
+  [[nodiscard]] T& value(Node v) const { return op.values[v]; }
+  [[nodiscard]] std::uint32_t& level(Node v) const { return op.levels[v]; }
+  [[nodiscard]] Node& via(Node v) const { return op.via[v]; }
+
+  Operator<T> op;
 };
 
 /// Takes the nodes in the order of their numbers, or the reverse. It gives up at the first edge
 /// that leads back.
-template <class T, bool kIsReversed>
-std::optional<Traversed> traverse_in_order(Threads& threads, const Adjacency graph,
-                                           const Operator<T> op, Best<T>* bests) {
+template <bool kIsReversed, class T, class Offers>
+[[gnu::noinline]] std::optional<Traversed> traverse_in_order(Threads& threads,
+                                                             const Adjacency graph,
+                                                             const Operator<T> op,
+                                                             const Offers offers) {
+  constexpr bool kIsPacked = std::is_same_v<Offers, PackedOffers<T>>;
   constexpr std::uint32_t kAhead = 32;
-  for (Node v = 0; v < graph.nodes; ++v) bests[v] = {op.initial(v, false), 0, kNone};
+  for (Node v = 0; v < graph.nodes; ++v) {
+    offers.value(v) = op.initial(v, false);
+    offers.level(v) = 0;
+    offers.via(v) = kNone;
+  }
   bool fault = false;
+  const auto pass = [&fault](T value, const T* weights, std::uint32_t at) {
+    if (Operator<T>::kCounts || weights == nullptr || value == unreached<T>()) return value;
+    if (!add_within_range(value, weights[at])) [[unlikely]]
+      fault = true;
+    return value;
+  };
   std::uint32_t depth = 0;
+  T top = unreached<T>();
+  Node last = kNone;
   for (std::uint32_t i = 0; i < graph.nodes; ++i) {
     if ((i + 1) % kStepTaskItems == 0) threads.poll();
     const Node u = kIsReversed ? graph.nodes - 1 - i : i;
-    const std::uint32_t level = bests[u].level + 1;
-    const T start = op.origin == kSources && level == 1 ? op.initial(u, true) : bests[u].value;
-    op.values[u] = start;
-    op.levels[u] = level - 1;
-    if (op.via != nullptr) op.via[u] = bests[u].via;
+    const std::uint32_t level = offers.level(u) + 1;
+    if (level == 1) [[unlikely]]
+      offers.value(u) = op.initial(u, true);
+    const T start = offers.value(u);
+    if constexpr (kIsPacked) {
+      op.values[u] = start;
+      op.levels[u] = level - 1;
+      if (op.via != nullptr) op.via[u] = offers.via(u);
+    }
     depth = std::max(depth, level);
-    const T finish = op.pass(start, op.node_weights, u, fault);
+    const T finish = pass(start, op.node_weights, u);
+    if (finish > top ||
+        (finish == top && last != kNone && level > op.levels[last] + (kIsReversed ? 0 : 1))) {
+      top = finish;
+      last = u;
+    }
     for (std::uint32_t slot = graph.offsets[u], end = graph.offsets[u + 1]; slot < end; ++slot) {
-      __builtin_prefetch(
-          &bests[graph.ends[kIsReversed ? minus_or_zero(slot, kAhead)
-                                        : std::min(slot + kAhead, graph.edges - 1)]]);
+      if constexpr (kIsPacked) {
+        const std::uint32_t later =
+            kIsReversed ? minus_or_zero(slot, kAhead) : std::min(slot + kAhead, graph.edges - 1);
+        __builtin_prefetch(&offers.value(graph.ends[later]));
+      }
       const Node v = graph.ends[slot];
       if (kIsReversed ? v >= u : v <= u) return std::nullopt;
-      const T candidate = op.pass(finish, op.edge_weights, slot, fault);
-      Best<T>& best = bests[v];
-      best.via = lowest_via(best.via, best.value, u, candidate);
-      best.value = op.join(best.value, candidate, fault);
-      best.level = std::max(best.level, level);
+      const T candidate = pass(finish, op.edge_weights, slot);
+      const T held = offers.value(v);
+      // Of equal offers the lowest node's stays, and they come in the order of their nodes.
+      const bool wins = kIsReversed
+                            ? candidate >= held
+                            : candidate > held || (candidate == held && offers.via(v) == kNone);
+      offers.via(v) = wins ? u : offers.via(v);
+      offers.value(v) = op.join(held, candidate, fault);
+      offers.level(v) = std::max(offers.level(v), level);
     }
   }
-  return Traversed{depth, false, fault};
+  return Traversed{depth, false, fault, last};
 }
 
 /// What the edges of a few nodes say of the numbering.
@@ -278,10 +327,14 @@ Traversed traverse_typed(Engine& engine, Threads& threads, const Adjacency& grap
   const bool prefers_threads = threads.count() >= kThreadsToBeatSorted &&
                                graph.edges >= kMinSharedEdges && sample.may_be_wide();
   if ((sample.rising == 0 || sample.falling == 0) && !prefers_threads) {
-    const Array<Best<T>> bests = engine.make<Best<T>>(graph.nodes);
-    const auto traverse =
-        sample.falling == 0 ? traverse_in_order<T, false> : traverse_in_order<T, true>;
-    if (const std::optional<Traversed> result = traverse(threads, graph, op, bests.get()))
+    const bool packs = op.via == nullptr || sample.may_be_wide();
+    const auto packed = engine.make<typename PackedOffers<T>::Offer>(packs ? graph.nodes : 0);
+    const auto traverse = [&](const auto& offers) {
+      return sample.falling == 0 ? traverse_in_order<false>(threads, graph, op, offers)
+                                 : traverse_in_order<true>(threads, graph, op, offers);
+    };
+    if (const auto result =
+            packs ? traverse(PackedOffers<T>{packed.get()}) : traverse(OffersInPlace<T>{op}))
       return *result;
   }
   return KahnTraversal(engine, threads, graph, op).run();

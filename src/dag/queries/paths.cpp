@@ -20,17 +20,18 @@ Node find_end(Engine& engine, std::uint32_t nodes, FindEnd<T> step) {
 /// Runs a WalkBack or a Retrace, for whose visits this finds room.
 template <class T, class Walk>
 Path<T> walk(Engine& engine, std::uint32_t depth, Walk step) {
-  const Array<Visit<T>> room = engine.make<Visit<T>>(depth);
-  step.visits = room.get();
-  const auto count = static_cast<std::size_t>(engine.for_each(1, step).top);
   std::vector<Visit<T>> visits;
   if (engine.device() == Bytes::kHost) {
-    reserve_large(visits, count);
-    visits.assign(std::reverse_iterator(room.get() + count), std::reverse_iterator(room.get()));
+    reserve_large(visits, depth);
+    visits.resize(depth);
+    step.visits = visits.data();
+    visits.resize(engine.for_each(1, step).top);
   } else {
-    visits = engine.fetch(room.get(), count);
-    std::ranges::reverse(visits);
+    const Array<Visit<T>> room = engine.make<Visit<T>>(depth);
+    step.visits = room.get();
+    visits = engine.fetch(room.get(), engine.for_each(1, step).top);
   }
+  std::ranges::reverse(visits);
   return {visits.back().finish, std::move(visits)};
 }
 
@@ -150,6 +151,7 @@ Node end_of(const Call& call, const Traversal<T>& forward, const Route& route) {
   if (route.to)
     return call.engine().fetch(forward.values + *route.to, 1)[0] == unreached<T>() ? kNone
                                                                                    : *route.to;
+  if (!route.shortest && forward.best_end != kNone) return forward.best_end;
   // A longest path needs no such care: a deeper node ties with an isolated one at worst, and wins.
   return find_end<T>(call.engine(), call.nodes(),
                      {.values = forward.values,
