@@ -3,6 +3,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <fstream>
+
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -168,28 +171,58 @@ void read_matrix_market(const std::string& path, std::size_t choice) {
           "an offset for each line");
 }
 
+void check_graph(const io::GraphFile& file) {
+  const std::size_t nodes = file.names.size();
+  const std::size_t edges = file.sources.size();
+  const auto fits = [](const auto& all, std::size_t size) {
+    return all.empty() || all.size() == size;
+  };
+  promise(file.targets.size() == edges && fits(file.lags, edges) && fits(file.links, edges),
+          "one of each for an edge");
+  for (std::size_t e = 0; e < edges; ++e)
+    promise(file.sources[e] < nodes && file.targets[e] < nodes, "edges join nodes");
+  promise(fits(file.lag_shares, edges) && fits(file.labels, nodes), "shares and labels");
+  promise(file.summary_of.size() == (file.summaries.empty() ? 0 : nodes), "an outline of all");
+  for (const auto& estimates : file.estimates) promise(fits(estimates, nodes), "estimates");
+  std::visit(
+      [&](const auto& w) { promise(fits(w.nodes, nodes) && fits(w.edges, edges), "weights"); },
+      file.weights);
+  promise(fits(file.inheritance, edges) && fits(file.probabilities, nodes) &&
+              fits(file.distributions, nodes),
+          "chances");
+  for (const dag::Node v : file.confounded) promise(v < nodes, "hidden causes join nodes");
+}
+
+io::GraphOptions graph_options(const std::string& format, std::size_t choice) {
+  return {.need = static_cast<io::GraphOptions::Need>((choice / 4 + 1) % 3),
+          .format = format == "tasks" && choice / 12 % 2 == 1 ? "csv" : format,
+          .layout = layout_of(choice),
+          .is_as_drawn = choice % 2 == 1,
+          .is_reversed = choice % 5 == 4};
+}
+
 Reader graph_reader(const std::string& format) {
   return [format](const std::string& path, std::size_t choice) {
-    const io::GraphFile file =
-        io::read_graph(path, {.need = static_cast<io::GraphOptions::Need>((choice / 4 + 1) % 3),
-                              .format = format == "tasks" && choice / 12 % 2 == 1 ? "csv" : format,
-                              .layout = layout_of(choice),
-                              .is_as_drawn = choice % 2 == 1});
-    const std::size_t nodes = file.names.size();
-    const std::size_t edges = file.sources.size();
-    const auto fits = [](const auto& all, std::size_t size) {
-      return all.empty() || all.size() == size;
-    };
-    promise(file.targets.size() == edges && fits(file.lags, edges) && fits(file.links, edges),
-            "one of each for an edge");
-    for (std::size_t e = 0; e < edges; ++e)
-      promise(file.sources[e] < nodes && file.targets[e] < nodes, "edges join nodes");
-    promise(fits(file.lag_shares, edges) && fits(file.labels, nodes), "shares and labels");
-    promise(file.summary_of.size() == (file.summaries.empty() ? 0 : nodes), "an outline of all");
-    for (const auto& estimates : file.estimates) promise(fits(estimates, nodes), "estimates");
-    std::visit(
-        [&](const auto& w) { promise(fits(w.nodes, nodes) && fits(w.edges, edges), "weights"); },
-        file.weights);
+    check_graph(io::read_graph(path, graph_options(format, choice)));
+  };
+}
+
+/// For a graph in two files. A form feed parts their bytes.
+Reader pair_reader(const std::string& format, const std::string& first, const std::string& second) {
+  return [=](const std::string& path, std::size_t choice) {
+    std::string name = std::filesystem::temp_directory_path() / "warpcomb-XXXXXX";
+    promise(mkdtemp(name.data()) != nullptr, "a folder is made");
+    const auto remove = [](const std::string* made) { std::filesystem::remove_all(*made); };
+    const std::unique_ptr<const std::string, decltype(remove)> folder(&name, remove);
+    std::ifstream whole(path);
+    for (const std::string& file : {first, second}) {
+      std::string part;
+      std::getline(whole, part, '\f');
+      std::ofstream(std::filesystem::path(name) / file) << part;
+    }
+    io::GraphOptions options = graph_options(format, choice);
+    if (format == "edges") options.weights = name + "/" + second;
+    check_graph(io::read_graph(name + "/" + first, options));
   };
 }
 
@@ -205,25 +238,30 @@ void read_model(const std::string& path, std::size_t /*choice*/) {
 }  // namespace
 
 const std::map<std::string, Reader>& readers() {
-  static const std::map<std::string, Reader> kReaders{{"sequences", read_sequences},
-                                                      {"sheet", read_sheet},
-                                                      {"reads", read_reads},
-                                                      {"oligos", read_oligos},
-                                                      {"feed", read_feed},
-                                                      {"packed", read_packed},
-                                                      {"table", read_table},
-                                                      {"npy", read_npy},
-                                                      {"mtx", read_matrix_market},
-                                                      {"edges", graph_reader("edges")},
-                                                      {"tasks", graph_reader("tasks")},
-                                                      {"adjacency", graph_reader("adjacency")},
-                                                      {"dagitty", graph_reader("dagitty")},
-                                                      {"dot", graph_reader("dot")},
-                                                      {"psplib", graph_reader("psplib")},
-                                                      {"stg", graph_reader("stg")},
-                                                      {"wfcommons", graph_reader("wfcommons")},
-                                                      {"newick", graph_reader("newick")},
-                                                      {"model", read_model}};
+  static const std::map<std::string, Reader> kReaders{
+      {"sequences", read_sequences},
+      {"sheet", read_sheet},
+      {"reads", read_reads},
+      {"oligos", read_oligos},
+      {"feed", read_feed},
+      {"packed", read_packed},
+      {"table", read_table},
+      {"npy", read_npy},
+      {"mtx", read_matrix_market},
+      {"edges", graph_reader("edges")},
+      {"tasks", graph_reader("tasks")},
+      {"adjacency", graph_reader("adjacency")},
+      {"dagitty", graph_reader("dagitty")},
+      {"dot", graph_reader("dot")},
+      {"psplib", graph_reader("psplib")},
+      {"stg", graph_reader("stg")},
+      {"wfcommons", graph_reader("wfcommons")},
+      {"newick", graph_reader("newick")},
+      {"obo", graph_reader("obo")},
+      {"ninja", pair_reader("ninja", "build.ninja", ".ninja_log")},
+      {"dbt", pair_reader("dbt", "manifest.json", "run_results.json")},
+      {"weights", pair_reader("edges", "graph.tsv", "weights.csv")},
+      {"model", read_model}};
   return kReaders;
 }
 
