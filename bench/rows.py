@@ -65,6 +65,7 @@ ROWS = [
         for device in ("cpu", "gpu")
         for case in ("wide", "wide, on a plan, in its order", "wide, Monte Carlo")
     ),
-    Row("dag", "cpu", "deep", "ms"),
+    *(Row("dag", "cpu", case, "ms") for case in ("deep", "every term's ancestors")),
+    *(Row("dag", device, "propagate, 64 columns", "ms") for device in ("cpu", "gpu")),
     Row("dag", "gpu", "wide by rays, on a plan", "ms"),
 ]

@@ -71,7 +71,7 @@ HWY_FLATTEN void map_run(const std::uint8_t* HWY_RESTRICT coded,
                          const std::uint8_t* HWY_RESTRICT sequence, std::size_t count,
                          SymbolRun& HWY_RESTRICT run) {
   constexpr std::uint32_t kBits = Modulation::kBits;
-  constexpr std::uint32_t kRead = round_up(kBits, 8U);
+  static constexpr std::uint32_t kRead = round_up(kBits, 8U);
   static const auto kLevels = [] {
     std::array<Pair, 1 << kBits> levels;
     std::uint8_t bits[kRead];
