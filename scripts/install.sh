@@ -1,14 +1,16 @@
 # shellcheck shell=bash
 # Installs what ./dev needs and does not find. Sourced from the project's root.
 
-BUILD_PACKAGES=(g++ cmake ninja-build ccache libhwy-dev libtbb-dev libfmt-dev libcli11-dev
-  nlohmann-json3-dev libisal-dev libopenblas-dev libcsv-dev libgraphviz-dev libvulkan-dev glslc
-  libzstd-dev liblzma-dev libbz2-dev liblz4-dev libarchive-dev libutf8proc-dev libpng-dev)
+LIBRARIES=(libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libisal-dev
+  libopenblas-dev libcsv-dev libgraphviz-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev
+  libarchive-dev libutf8proc-dev libpng-dev)
+BUILD_PACKAGES=(g++ cmake ninja-build ccache libvulkan-dev glslc "${LIBRARIES[@]}")
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libhyperscan-dev libboost-graph-dev samtools bedtools seqkit tre-agrep
   zstd lz4 xz-utils bzip2 pkgconf)
 # shellcheck disable=SC2034
-TEST_TEXTS=(fortunes-de fortunes-ru fortunes-zh ragout-examples bowtie2-examples seqprep-data)
+TEST_TEXTS=(fortunes-de fortunes-ru fortunes-zh ragout-examples bowtie2-examples seqprep-data
+  genometools-common)
 # shellcheck disable=SC2034
 LINT_PACKAGES=(git clang-22 clang-format-22 clang-tidy-22 shellcheck)
 DATA=build/data
@@ -61,4 +63,22 @@ fetch_data() {
     rm "$DATA/$package"_*.deb
     touch "$DATA/$package.unpacked"
   done
+}
+
+# Unpacks the packages for another architecture, with all that they need, into a folder. apt has a
+# state of its own there, so this machine's packages stay as they are.
+fetch_sysroot() {
+  local root=$1 architecture=$2 package link
+  [[ $(cat "$root/packages" 2>/dev/null) == "${*:3}" ]] && return
+  mkdir -p "$root"/apt/{lists,cache/archives}/partial
+  touch "$root/apt/status"
+  local apt=(apt-get -qq -o APT::Sandbox::User=root -o "APT::Architecture=$architecture"
+    -o "APT::Architectures=$architecture" -o "Dir::State=$root/apt"
+    -o "Dir::State::status=$root/apt/status" -o "Dir::Cache=$root/apt/cache")
+  "${apt[@]}" update
+  "${apt[@]}" install -y --download-only --no-install-recommends "${@:3}"
+  for package in "$root"/apt/cache/archives/*.deb; do dpkg-deb -x "$package" "$root"; done
+  find "$root" -lname '/*' | while read -r link; do ln -sfnr "$root$(readlink "$link")" "$link"; done
+  rm -r "$root/apt"
+  echo "${*:3}" >"$root/packages"
 }

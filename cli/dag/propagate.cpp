@@ -172,7 +172,7 @@ int run(const Arguments& a) {
 void add_dag_propagate(Parser& parent) {
   Parser& parser = add_dag_subcommand(
       parent, "propagate", "Let values flow along the edges, and combine them at each node",
-      "parts.csv --from bicycle --combine sum --along times");
+      "parts.csv --edge-weight quantity --from bicycle");
   Arguments& a = parser.runs<Arguments>(run);
   a.add_to(parser, io::GraphOptions::Need::weights);
   parser.add_option("--values", "FILE", a.table,

@@ -68,8 +68,11 @@ std::vector<std::array<Nodes, 3>> read_questions(const GraphRun& run) {
   io::NodeTable table(run.arguments.table, run.file, run.arguments.options.layout);
   std::vector<std::array<Nodes, 3>> questions;
   for (const io::Row& row : table.rows) {
-    if (&row == &table.rows.front() && !table.find(row[0]) && !table.find(row[1]) &&
-        (io::is_edge_header(row) || io::simplify(row[0]).size() == 1)) {
+    if (&row == &table.rows.front() &&
+        !std::ranges::all_of(row.cells,
+                             [&](const auto& name) { return table.find(name).has_value(); }) &&
+        (io::is_edge_header(row) || (io::simplify(row[0]) == "x" && io::simplify(row[1]) == "y" &&
+                                     !io::contains_any(row[2], ",;")))) {
       if (io::is_edge_header(row) &&
           (io::find_ends(row).source != 0 || io::find_ends(row).target != 1))
         table.numbers.fail_at(row.line, "the first two columns must be the source and the target");

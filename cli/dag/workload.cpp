@@ -58,7 +58,16 @@ std::string Workload::name(dag::Node v) const {
 }
 
 dag::Node Workload::find(const std::string& name) const {
-  if (!first_edge_) return run_.find(name);
+  if (!first_edge_) {
+    const dag::Node v = run_.find(name);
+    if (is_task(v)) return v;
+    std::vector<std::string> inputs;
+    for (std::size_t e = 0; e < sources_.size(); ++e) {
+      if (targets_[e] == v && is_task(sources_[e])) inputs.push_back(this->name(sources_[e]));
+    }
+    throw Error(quote(name) + " is an alias or a source, or has not run: name a task" +
+                (inputs.empty() ? "" : ", such as " + io::list_names(inputs)));
+  }
   const std::size_t arrow = name.find("->");
   if (arrow == io::npos)
     throw Error("here the edges are the tasks: name one as 'A -> B', not " + quote(name));
@@ -76,7 +85,6 @@ dag::Node Workload::find(const std::string& name) const {
 
 void Workload::set_duration(dag::Node v, double duration) {
   durations[v] = duration;
-  is_task_[v] = true;
   const io::GraphFile& file = run_.file;
   for (std::size_t e = 0; e < file.lag_shares.size(); ++e) {
     if (sources_[e] == v && file.lag_shares[e] != 0) lags_[e] = file.lag_shares[e] * duration;

@@ -100,15 +100,16 @@ constexpr auto kGraphSettings = std::to_array<Setting<GraphOptions>>({
      [](Graph o, Text text) { o.outline = text; }},
     {"estimates", "LOW,LIKELY,HIGH", "For risk, their columns (default: by their names)",
      set_estimates},
+    {"probability", "COLUMN|none", "For risk, the chance that a task occurs (default: by its name)",
+     [](Graph o, Text text) { o.probability = text; }},
     {"unit", "NAME", "Of the results, and of times that have none", set_unit},
     {"hours-per-day", "X", "Of work (default: 8)",
      [](Graph o, Text text) {
        o.working_time.hours_per_day = parse_up_to("--hours-per-day", text, 24);
      }},
     {"days-per-week", "X", "Of work (default: 5)",
-     [](Graph o, Text text) {
-       o.working_time.days_per_week = parse_up_to("--days-per-week", text, 7);
-     }},
+     [](Graph o,
+        Text text) { o.working_time.days_per_week = parse_up_to("--days-per-week", text, 7); }},
     {"days-per-month", "X", "Of work (default: 20)",
      [](Graph o,
         Text text) { o.working_time.days_per_month = parse_up_to("--days-per-month", text, 31); }},

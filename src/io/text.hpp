@@ -12,6 +12,7 @@ namespace warpcomb::io {
 
 inline constexpr std::size_t npos = std::string_view::npos;
 inline constexpr std::string_view kDigits = "0123456789";
+inline constexpr std::string_view kHexadecimal = "0123456789abcdef";
 inline constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
 
 constexpr bool is_blank(char c) { return c == ' ' || c == '\t' || c == '\r'; }

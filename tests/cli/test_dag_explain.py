@@ -164,3 +164,21 @@ def test_any_graph(cli):
     assert explain(cli, plan)["path"] == ["A", "B", "M"]
     assert explain(cli, plan, "--what-if", "A=2")["length"] == 7
     assert "a -> b -> a" in cli.error("dag", "explain", cli.file("c.edges", "a b 1\nb a 1\n"))
+
+
+def test_hooks_come_before_and_after_all_else(dbt):
+    hooks = [f"operation.p.p-on-run-{x}" for x in ("start-0", "end-0", "end-1")]
+    edit(
+        dbt,
+        "target/manifest.json",
+        '"nodes": {',
+        '"nodes": {' + "".join(f'"{x}": {{}}, ' for x in hooks),
+    )
+    runs = "".join(f'{{"unique_id": "{x}", "execution_time": 10}}, ' for x in hooks)
+    edit(dbt, "target/run_results.json", '"results": [', '"results": [' + runs)
+    assert explain(dbt, "target")["length"] == 42.25
+
+
+def test_a_change_needs_a_task(ninja):
+    assert "such as 'gen.h'" in ninja.error("dag", "explain", ".", "--what-if", "headers=0")
+    assert explain(ninja, ".", "--what-if", "b.o=0")["length"] == 5

@@ -1,10 +1,13 @@
 """The general sweep, reachability, causal diagrams, joined weights, and what risk assumes."""
 
+import hashlib
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from conftest import fetched
 
 CASES = Path(__file__).parents[1] / "cases/graphs"
 OBO = Path(__file__).parents[1] / "fuzz/seeds/obo/limbs.obo"
@@ -122,6 +125,8 @@ def test_an_ontology(cli):
         (",node,time\n0,3,1\n1,1,2\n2,2,4\n", "", 7),
         ("id,cpu,wall\n1,1,10\n2,1,20\n3,1,30\n", "--node-weight wall", 60),
         ("2,4\n", "--default-weight 1", 6),
+        ("1,1h\n2,30 min\n3,0:30:00\n", "", 2),
+        ("days,id\n2,1\n3,2\n3,3\n", "--unit hours", 64),
         ("to,from,cost\n2,1,1\n3,2,2\n3,1,8\n", "", 8),
         ("1,1\n2,4\n", "", "no weight for '3'"),
         ("1,1\n2,4\n3,1\n1,2\n", "", "line 4: '1' is repeated"),
@@ -193,3 +198,46 @@ def test_correlation_widens_the_distribution(cli):
     assert "assumed uniform 25; assumed correlation 0.3" in rows(
         cli, "risk", *run, "--correlation", "0.3"
     )
+
+
+@pytest.mark.parametrize("count", [3, 30])
+@pytest.mark.parametrize("size", [7, 40])
+def test_a_history_needs_no_early_merge(cli, count, size):
+    hashes = [hashlib.sha1(bytes(i)).hexdigest()[:size] for i in range(count + 2)]
+    lines = [hashes[i : i + (3 if i == 29 else 2)] for i in range(count)]
+    history = cli.file("log.txt", "".join(" ".join(line) + "\n" for line in lines))
+    assert rows(cli, "descendants", history, hashes[1][:7]) == hashes[0]
+
+
+def test_annotations_of_diagrams_and_networks(cli):
+    model = cli.file("m.txt", 'dag { x -> y [beta=0.5] y -> z [pos="1,2",beta=-.4] y [adjusted] }')
+    assert rows(cli, "propagate", model) == "x 1; y 0.5; z -0.2"
+    assert (
+        rows(cli, "d-separated", model, "--questions", cli.file("q", "x,y,given\nx,z,y\n"))
+        == "x z y yes"
+    )
+    network = cli.file("n.nwk", "(((B)#H1:1)L,(#H1[&gamma=0.25]:2)R)root; -Ploglik = 2.5\n")
+    assert "L 0.75" in rows(cli, "propagate", network, "--from", "B", "--reverse")
+    assert "BPP" in cli.error("dag", "propagate", cli.file("n.nwk", "(((B)H[&phi=0.3]),(H));"))
+
+
+def test_a_uniform_task_needs_no_likely_time(cli):
+    table = "task,min,mode,max,Duration Distribution,P(occur),predecessors\nA,2,,10,{},0.5,\n"
+    assert risk(cli, cli.file("p.csv", table.format("uniform")))["mean"] == pytest.approx(
+        3, abs=0.04
+    )
+    assert risk(cli, "p.csv", "--probability", "none")["mean"] == pytest.approx(6, abs=0.04)
+    assert "no likely time" in cli.error("dag", "risk", cli.file("p.csv", table.format("pert")))
+
+
+def test_the_sequence_ontology(cli):
+    nx = pytest.importorskip("networkx")
+    path = fetched("genometools/gtdata/obo_files/so.obo")[0]
+    graph = nx.DiGraph()
+    for stanza in path.read_text().split("\n\n"):
+        if stanza.startswith("[Term]") and "is_obsolete: true" not in stanza:
+            term, *parents = re.findall(r"^(?:id|is_a): (\S+)", stanza, re.M)
+            graph.add_edges_from((term, parent) for parent in parents)
+    wanted = {f"{term} {other}" for term in graph for other in nx.descendants(graph, term)}
+    assert len(wanted) > 5000
+    assert set(rows(cli, "ancestors", path, "--each").split("; ")) == wanted

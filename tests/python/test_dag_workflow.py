@@ -75,7 +75,11 @@ def test_propagate_keeps_types_and_labels():
     assert dag.propagate(EDGES, {"a": 0}, "min") == {"s": np.inf, "a": 0, "t": 3}
     frame = pd.DataFrame({"x": [1, 0], "y": [0, 1]}, ["t", "a"])
     assert dag.propagate(EDGES, frame, reverse=True).loc["s"].to_dict() == {"x": 10, "y": 2}
+    frame = pd.DataFrame({"node": [2, 1, 0], "x": [0, 0, 1]})
+    assert dag.propagate([(1, 2, 2), (0, 1, 3)], frame).x.tolist() == [1, 3, 6]
+    assert dag.critical_path({"source": ["target"], "target": ["end"]}).length == 2
     for values, along, cause in [
+        ({"a": np.nan}, None, "node 'a' is NaN"),
         ({"z": 1}, None, "no node 'z'"),
         ({"s": 1}, "plus", "no value for node 'a'"),
         ([1], None, "3 nodes"),
@@ -135,6 +139,9 @@ def sources_of_graphs():
     frame = pd.DataFrame(EDGES, columns=["source", "target", "weight"])
     yield from (EDGES, iter(EDGES), [(u, v, {"weight": w}) for u, v, w in EDGES], frame)
     yield frame.set_axis(["From ID", "To ID", "cost"], axis=1).iloc[:, ::-1]
+    yield from (frame.to_dict("list"), frame.to_dict("records"))
+    yield nx.from_pandas_edgelist(frame, edge_attr=True, create_using=nx.DiGraph).edges
+    yield {"s": [("a", 2), ("t", 4)], "a": [("t", 3)]}
     yield {"s": {"a": 2, "t": 4}, "a": {"t": 3}}
     yield pytest.importorskip("polars").DataFrame(frame.to_dict("list"))
     yield pytest.importorskip("pyarrow").table(frame.to_dict("list"))
@@ -142,7 +149,7 @@ def sources_of_graphs():
 
 
 def test_graphs_from_anything():
-    assert [dag.critical_path(x)[:2] for x in sources_of_graphs()] == [(5, [*"sat"])] * 9
+    assert [dag.critical_path(x)[:2] for x in sources_of_graphs()] == [(5, [*"sat"])] * 13
     assert dag.critical_path((["s", "a"], ["a", "t"])).nodes == [*"sat"]
     assert dag.critical_path(
         {"s": ["a"], "z": []}, node_weights={"s": 1, "a": 1, "z": 3}

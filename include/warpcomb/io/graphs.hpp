@@ -75,6 +75,7 @@ struct GraphOptions {
   std::string links_by{};
   std::string outline{};
   std::vector<std::string> estimates{};
+  std::string probability{};
   std::string relations{};
   std::vector<std::string> targets{};
   std::string weights{};  ///< The path of a table of them.
@@ -105,7 +106,8 @@ struct SummaryTask {
 
 struct GraphFile {
   [[nodiscard]] dag::Graph graph() const { return {names.size(), sources, targets}; }
-  /// By its name, or else by an alias or a label that no other has.
+  /// By its name or an alias; or else by what no other has: a label, the start of a commit's hash,
+  /// or the end of a build's path.
   [[nodiscard]] std::optional<dag::Node> find(const std::string& name) const;
 
   Names names;  ///< In the order of their first appearance.

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from numbers import Real
 from typing import Any
 
@@ -84,6 +84,9 @@ def from_ends(
 def from_edges(edges: Iterable[Any], node_weights: Any, edge_weights: Any) -> Graph:
     """Each is (u, v), or (u, v, its weight or a dict)."""
     edges = list(edges)
+    if edges and all(isinstance(x, Mapping) for x in edges):
+        columns = {name: [x.get(name) for x in edges] for name in edges[0]}
+        return from_frame(columns, node_weights, edge_weights)
     is_pair_of_rows = len(edges) == 2 and not isinstance(edges[0], tuple) and len(edges[0]) != 2
     if is_pair_of_rows or any(isinstance(x, str) or len(x) not in (2, 3) for x in edges):
         raise TypeError(
@@ -95,30 +98,52 @@ def from_edges(edges: Iterable[Any], node_weights: Any, edge_weights: Any) -> Gr
     return from_ends([x[0] for x in edges], [x[1] for x in edges], node_weights, weights)
 
 
+def _among(columns: Iterable[Any]) -> Callable[[Sequence[str]], list[Any]]:
+    """Return what finds the first column that one of some words names, if any does."""
+    simple = {re.sub("[^a-z]|(node)?_?id$|node$", "", str(x).lower()): x for x in [*columns][::-1]}
+    return lambda words: [simple[word] for word in words if word in simple][:1]
+
+
+def _holds_columns(table: Mapping[Any, Any]) -> bool:
+    """Were source and target nodes, the first one's successors would be keys too."""
+    most_columns = 20
+    if len(table) > most_columns or not all(isinstance(x, Sized) for x in table.values()):
+        return False
+    ends = [*_among(table)(_SOURCES), *_among(table)(_TARGETS)]
+    sizes = {len(x) for x in table.values()}
+    return len(ends) == 2 and len(sizes) == 1 and not any(x in table for x in table[ends[0]])
+
+
 def from_dict(successors: Mapping[Any, Any], node_weights: Any, edge_weights: Any) -> Graph:
-    """Each node has its successors, or a dict from those to the edges' weights."""
+    """Each node has its successors, perhaps with weights in pairs or in a dict."""
+    if _holds_columns(successors):
+        return from_frame(successors, node_weights, edge_weights)
+    has_tuples = any(isinstance(node, tuple) for node in successors)
     sources, targets, data = [], [], []
     for node, others in successors.items():
         if isinstance(others, str) or not isinstance(others, Iterable | None):
             raise TypeError(f"the successors of {node!r} must be a collection, not {others!r}")
         for other in () if others is None else others:
+            is_weighted = isinstance(other, tuple | list) and len(other) == 2 and not has_tuples
+            target, weight = other if is_weighted else (other, None)
             sources.append(node)
-            targets.append(other)
-            data.append(others[other] if isinstance(others, Mapping) else None)
+            targets.append(target)
+            data.append(others[other] if isinstance(others, Mapping) else weight)
     weights = edge_data(data, edge_weights, node_weights is not None)
     return from_ends(sources, targets, node_weights, weights, successors)
 
 
 def from_frame(frame: Any, node_weights: Any, edge_weights: Any) -> Graph:
-    """From pandas, Polars or PyArrow. Its columns are named as in a file of edges."""
-    columns = list(frame.column_names if hasattr(frame, "column_names") else frame.columns)
-    simple = {re.sub("[^a-z]|(node)?_?id$|node$", "", str(x).lower()): x for x in reversed(columns)}
-
-    def among(words: Sequence[str]) -> list[Any]:
-        return [simple[word] for word in words if word in simple][:1]
+    """From pandas, Polars, PyArrow or a dict. Its columns are named as in a file of edges."""
+    columns = list(getattr(frame, "column_names", getattr(frame, "columns", frame)))
+    among = _among(columns)
 
     def column(name: Hashable) -> NDArray[Any]:
-        return np.asarray(frame[name].to_numpy())
+        cells = frame[name]
+        if hasattr(cells, "to_numpy"):
+            return np.asarray(cells.to_numpy())
+        is_numeric = all(isinstance(x, Real) for x in cells)
+        return np.array(cells) if is_numeric else np.fromiter(cells, object)
 
     ends = among(_SOURCES) + among(_TARGETS)
     if len(ends) != 2:

@@ -43,6 +43,20 @@ def _spread_out(graph: Graph, values: Any, nothing: float | None) -> Any:
     return spread
 
 
+def _indexed(values: Any) -> Any:
+    """A frame may have the nodes in a column."""
+    if not hasattr(values, "columns"):
+        return values
+    columns = list(getattr(values, "column_names", values.columns))
+    keys = [x for x in columns if str(x).lower() in ("id", "node", "name", "task")]
+    if not is_pandas(values) and keys:
+        raise TypeError(f"to match values by {keys[0]!r}, pass a pandas frame or a dict")
+    if not is_pandas(values) or values.index.tolist() != list(range(len(values))):
+        return values
+    keys += [x for x in columns if values[x].dtype.kind not in "biuf"]
+    return values.set_index(keys[0]) if keys else values
+
+
 def _labelled_like(model: Any, graph: Graph, rows: Any) -> Any:
     names = list(range(graph.nodes) if graph.names is None else graph.names)
     if isinstance(model, Mapping):
@@ -127,6 +141,7 @@ def propagate(
     way = along or ("plus" if combine in ("max", "min") else "times")
     plan = graph if isinstance(graph, Plan) else None
     graph, node_weights, weights = as_graph(plan.graph if plan else graph, None, edge_weights)
+    values = _indexed(values)
     is_labelled = isinstance(values, Mapping) or is_pandas(values)
     if (
         graph.has_gaps

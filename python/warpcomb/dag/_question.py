@@ -1,6 +1,7 @@
 """Plans, and the way from a caller's arguments to the extension."""
 
 import functools
+import re
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any, TypedDict, TypeVar
@@ -188,6 +189,13 @@ class Question:
             return call(self.context, question, *arguments)
         except _core.DagCycle as cycle:
             raise CycleError(graph.named(cycle.args[0])) from None
+        except ValueError as error:
+            if (names := graph.names) is not None:
+                text = re.sub(
+                    r"of node (\d+)", lambda x: f"of node {names[int(x[1])]!r}", str(error)
+                )
+                error.args = (text,)
+            raise
 
 
 class Plan:

@@ -27,6 +27,7 @@ class Settings(TypedDict, total=False):
     predecessors: str
     links_by: str
     outline: str
+    probability: str
     unit: str
     hours_per_day: float
     days_per_week: float

@@ -124,6 +124,8 @@ def _convert(value: Any, *weights: Any) -> Graph:
         return _from_pair(*value, *weights)
     if hasattr(value, "columns"):
         return from_frame(value, *weights)
+    if type(value).__module__ == "networkx.classes.reportviews" and hasattr(value, "data"):
+        return from_edges(value.data(), *weights)
     if isinstance(value, Mapping):
         return from_dict(value, *weights)
     if isinstance(value, np.ndarray) and value.shape[1:] == (2,):

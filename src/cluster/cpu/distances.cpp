@@ -1,11 +1,6 @@
 // The distances between a sample's rows and a few targets, in vectors: the work of k-means++.
 #include "cluster/engine.hpp"
 
-// Vectors are elements of arrays here, so their size must be known.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
-
 #include <algorithm>
 
 #undef HWY_TARGET_INCLUDE

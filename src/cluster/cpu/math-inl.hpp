@@ -138,6 +138,8 @@ class FlushToZero {
 
  private:
   unsigned former_ = __builtin_ia32_stmxcsr();
+#else
+  ~FlushToZero() {}  // NOLINT(modernize-use-equals-default): or its objects would count as unused.
 #endif
 };
 

@@ -4,11 +4,6 @@
 // rounds, and those that want one cell measure it together, while it is in the cache.
 #include "cluster/engine.hpp"
 
-// Vectors are elements of arrays here, so their size must be known.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
-
 #include <algorithm>
 #include <bit>
 #include <vector>

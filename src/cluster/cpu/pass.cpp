@@ -1,10 +1,5 @@
 // A pass on CPU vectors: the choice between its forms, for each instruction set.
 
-// Vectors are members of structs here, so their size must be known.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
-
 #include <variant>
 
 #include "cluster/engine.hpp"

@@ -13,7 +13,8 @@ namespace warpcomb {
 namespace {
 
 /// `readable` bytes follow `from`, of which the next task may want the rest.
-void copy_past_caches(const char* from, std::size_t size, char* to, std::size_t readable) {
+void copy_past_caches(const char* from, std::size_t size, char* to,
+                      [[maybe_unused]] std::size_t readable) {
   std::size_t done = 0;
 #ifdef __SSE2__
   constexpr std::size_t kLine = 64;

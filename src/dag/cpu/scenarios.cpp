@@ -1,10 +1,5 @@
 // Draw and Mark on CPU vectors. Each lane is a scenario, so an edge costs one cache line for eight.
 
-// Vectors are held in arrays here, so their size must be known.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
-
 #include <bit>
 
 #include "dag/cpu/engine.hpp"

@@ -134,8 +134,9 @@ struct GraphTable {
 bool is_edge_header(const Row& row);
 bool names_predecessors(const std::string& cell);
 bool is_task_header(const Row& row, const GraphOptions& options);
-/// Whether they are hashes of one length, and not two or a weight on every line.
-bool looks_like_commits(const std::deque<Row>& rows);
+/// Whether they are hashes of one length. With two on every line, they must also be git's, and in a
+/// chain.
+bool looks_like_commits(const std::deque<Row>& rows, bool may_be_linear);
 
 inline constexpr const char* kNoPredecessors =
     "no column is named predecessors or dependencies: give --predecessors its name";

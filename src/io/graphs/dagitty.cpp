@@ -10,14 +10,23 @@ namespace {
 
 class DagittyReader : Scanner {
  public:
-  explicit DagittyReader(GraphBuilder& builder) : Scanner(builder) {}
+  explicit DagittyReader(GraphBuilder& builder)
+      : Scanner(builder,
+                builder.options.edge_weight == "beta" || builder.options.edge_weight == "none") {}
 
   void read() {
     if (!take("dag"))
-      builder_.fail("expected 'dag {{': other kinds of diagram have edges without a direction");
+      builder_.fail(
+          "expected 'dag {{': other kinds of diagram have edges without a direction, and the old "
+          "format needs saving again");
     if (!take("{")) fail("'{'");
     read_statements(1);
     if (skip_blanks(), at_ != text_.size()) fail("the end");
+    if (builder_.has_edge_weights()) builder_.explain("each edge weighs its beta");
+    builder_.tell_of_missing_weights();
+    if (!marked_.empty())
+      builder_.remark("adjusted or selected, but given only if a question says so: " +
+                      list_names(marked_));
     if (!confounded_.empty()) {
       builder_.explain(
           fmt::format("{} of <-> count only for d-separation, as neither end causes the other",
@@ -47,13 +56,25 @@ class DagittyReader : Scanner {
     return text_.substr(begin, end - begin);
   }
 
-  void skip_attributes() {
-    if (!take("[")) return;
+  /// What stands in the brackets, if there are any.
+  std::string_view read_attributes() {
+    if (!take("[")) return "";
+    const std::size_t begin = at_;
     for (bool is_quoted = false; is_quoted || text_[at_] != ']'; skip_to(at_ + 1)) {
       if (at_ == text_.size()) fail("']'");
       is_quoted ^= text_[at_] == '"';
     }
-    ++at_;
+    return std::string_view(text_).substr(begin, at_++ - begin);
+  }
+
+  void weigh(std::size_t first_edge, std::string_view attributes) {
+    const std::size_t at = attributes.find("beta");
+    if (at == npos || !builder_.wants_weights() || builder_.options.edge_weight == "none") return;
+    const std::string_view rest = trim_start(attributes.substr(at + 4), " =\"");
+    const std::optional<Number> beta =
+        builder_.parse(rest.substr(0, rest.find_first_of(" ,;\"")), [] { return "beta"; });
+    for (std::size_t e = first_edge; beta && e < builder_.file.sources.size(); ++e)
+      builder_.weigh_edge(e, *beta);
   }
 
   /// A node, or a group of them. A setting such as bb="0,0,1,1" is none.
@@ -61,7 +82,8 @@ class DagittyReader : Scanner {
     if (take("{")) return read_statements(depth + 1);
     const std::string name = read_name();
     if (take("=")) return read_name(), Nodes();
-    skip_attributes();
+    attributes_ = read_attributes();
+    if (has_word_among(attributes_, "adjusted selected")) marked_.push_back(name);
     return {builder_.file.names.number(name)};
   }
 
@@ -76,9 +98,13 @@ class DagittyReader : Scanner {
       const bool is_forward = !is_bidirected && take("->");
       const bool is_backward = !is_bidirected && !is_forward && take("<-");
       Nodes right = read_nodes(depth);
-      skip_attributes();
+      // An edge's attributes follow its last node.
+      const std::string_view attributes = std::exchange(attributes_, "");
+      const std::string_view more = read_attributes();
+      const std::size_t first_edge = builder_.file.sources.size();
       if (is_forward || is_backward || is_bidirected)
         join(is_backward ? right : left, is_backward ? left : right, is_bidirected);
+      weigh(first_edge, more.empty() ? attributes : more);
       left = std::move(right);
     }
     return {all.begin(), all.end()};
@@ -101,6 +127,8 @@ class DagittyReader : Scanner {
 
   std::set<std::pair<dag::Node, dag::Node>> edges_;
   std::set<std::pair<dag::Node, dag::Node>> confounded_;
+  std::vector<std::string> marked_;
+  std::string_view attributes_;  // Of the last node.
   std::size_t implied_ = 0;
 };
 

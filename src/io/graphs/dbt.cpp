@@ -33,6 +33,7 @@ class DbtReader {
   void read_run(const Json& run) {
     std::vector<bool> has_run(file_.names.size());
     std::vector<std::string> unfinished;
+    std::array<Nodes, 2> hooks;
     for (const Json& result : run.at("results")) {
       const auto id = result.at("unique_id").get<std::string>();
       const std::optional<dag::Node> node = file_.names.find(id);
@@ -42,11 +43,17 @@ class DbtReader {
       if (seconds < 0) builder_.fail("{} ran for {} seconds", quote(id), seconds);
       if (builder_.wants_weights()) builder_.weigh_node(*node, Number{seconds, std::nullopt});
       has_run[*node] = true;
+      if (is(*node, "operation")) hooks[contains(id, "-on-run-end-") ? 1 : 0].push_back(*node);
       if (is_among(result.value("status", ""), "error skipped")) unfinished.push_back(id);
     }
     const std::string command = run.value(Json::json_pointer("/args/which"), "");
     if (command == "build") wait_for_tests(has_run);
+    if (!is_among(command, "generate compile")) wait_for_hooks(hooks[0], hooks[1], has_run);
     if (!builder_.wants_weights()) return;
+    std::size_t idle = 0;
+    for (dag::Node v = 0; v < has_run.size(); ++v) idle += !has_run[v] && is(v, "model") ? 1 : 0;
+    if (idle != 0)
+      builder_.explain(fmt::format("{} of the models did not run, and count as 0", idle));
     if (run.at("results").empty()) builder_.fail("run_results.json has no results");
     if (is_among(command, "generate compile show"))
       builder_.remark(fmt::format("the times are of dbt's last command, {}, which builds no model",
@@ -122,6 +129,21 @@ class DbtReader {
       const dag::Node model = *parents_[test].begin();
       parents_[test] = parents_[model];
       parents_[model].insert(test);
+    }
+  }
+
+  /// They run one after another, before or after all else.
+  void wait_for_hooks(const Nodes& first, const Nodes& last, const std::vector<bool>& has_run) {
+    Nodes all = first;
+    all.insert(all.end(), last.begin(), last.end());
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      parents_[all[i]].clear();
+      if (i != 0) parents_[all[i]].insert(all[i - 1]);
+    }
+    for (dag::Node v = 0; v < has_run.size(); ++v) {
+      if (!has_run[v] || is(v, "operation")) continue;
+      if (!first.empty()) parents_[v].insert(first.back());
+      if (!last.empty()) parents_[last.front()].insert(v);
     }
   }
 

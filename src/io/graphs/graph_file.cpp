@@ -60,9 +60,13 @@ void read_table(GraphBuilder& builder, Format format) {
                               !names_predecessors(names[names[0].empty() ? 1 : 0]);
     format = is_edge_header(*table.header) && !may_be_tasks ? Format::edges : Format::tasks;
   } else if (format == Format::table && !table.early.empty()) {
-    format = looks_like_commits(table.early) ? Format::parents
-             : looks_like_tasks(table.early) ? Format::tasks
-                                             : Format::edges;
+    const bool says_edges = is_among(extension_of(builder.input.path()), "edges edgelist el");
+    format = looks_like_commits(table.early, !says_edges) ? Format::parents
+             : looks_like_tasks(table.early)              ? Format::tasks
+                                                          : Format::edges;
+    if (format == Format::parents && !looks_like_commits(table.early, false))
+      builder.explain(
+          "each line is taken for a commit and its parents; --format edges turns that round");
     if (format == Format::edges && is_csv) {
       builder.fail_at(table.early.front().line, "{}; if these are edges, say --format edges",
                       kNoPredecessors);
@@ -133,8 +137,22 @@ std::string guess_format(Input& input) {
 std::optional<dag::Node> GraphFile::find(const std::string& name) const {
   if (const std::optional<dag::Node> node = names.find(name)) return node;
   if (const auto alias = aliases.find(name); alias != aliases.end()) return alias->second;
-  if (std::ranges::count(labels, name) != 1) return std::nullopt;
-  return std::ranges::find(labels, name) - labels.begin();
+  // A build may know a file by a longer path, and a history has whole hashes.
+  std::string_view end = name;
+  while (take_prefix(end, "../") || take_prefix(end, "./")) {
+  }
+  const std::string tail = "/" + std::string(end);
+  const bool may_be_hash = name.size() >= 4 && consists_of(name, kHexadecimal);
+  std::optional<dag::Node> found;
+  for (dag::Node v = 0; v < names.size(); ++v) {
+    const std::string_view own = names[v];
+    const bool fits =
+        (v < labels.size() && labels[v] == name) ||
+        (is_build && (own.ends_with(tail) || own == end)) ||
+        (may_be_hash && (own.size() == 40 || own.size() == 64) && own.starts_with(name));
+    if (fits && std::exchange(found, v)) return std::nullopt;
+  }
+  return found;
 }
 
 bool has_graph_header(Input& input, const GraphOptions& options) {

@@ -67,19 +67,38 @@ class Joiner {
                                  lacking.size(), given.size()));
   }
 
+  /// If the column has units, it is read as a plan's is, in the graph's own unit if it has one.
+  void settle_times(std::size_t column) {
+    const auto unit = unit_in_header(table_.header ? (*table_.header)[column] : "");
+    if (!unit &&
+        std::ranges::none_of(table_.rows, [&](const Row& row) { return is_text(row[column]); }))
+      return;
+    table_.options.unit = file_.unit.empty() ? options_.unit : unit_named(file_.unit);
+    table_.options.working_time = options_.working_time;
+    times_.emplace(table_.numbers, unit);
+    for (const Row& row : table_.rows) {
+      table_.numbers.line = row.line;
+      times_->see({row[column]}, true);
+    }
+    times_->settle();
+    file_.unit = table_.numbers.file.unit;
+    for (const std::string& each : table_.numbers.file.layout.explanations) builder_.explain(each);
+  }
+
   void join_nodes() {
     table_.find_key();
     const std::size_t column =
-        choose_column(table_.numeric_columns(), options_.node_weight, "--node-weight");
-    const std::string_view name = table_.header ? (*table_.header)[column] : "";
-    if (const auto unit = unit_in_header(name);
-        unit && !file_.unit.empty() && unit != unit_named(file_.unit))
-      table_.input.fail("the weights are {}, but the graph's times are in {}", quote(name),
-                        file_.unit);
+        choose_column(table_.numeric_columns(true), options_.node_weight, "--node-weight");
+    settle_times(column);
     std::vector<std::optional<Number>> given(file_.names.size());
     for (std::size_t i = 0; const std::optional<dag::Node> node : table_.match(file_.layout)) {
       const Row& row = table_.rows[i++];
-      if (node) given[*node] = table_.number(row, column);
+      if (!node || CellValue::of(row[column]).kind == CellValue::Kind::missing) continue;
+      table_.numbers.line = row.line;
+      given[*node] = times_
+                         ? times_->read({row[column]},
+                                        [&] { return "the weight of " + quote(row[table_.key]); })
+                         : table_.number(row, column);
     }
     fill(
         given, builder_.has_node_weights(),
@@ -128,6 +147,7 @@ class Joiner {
   GraphFile& file_;
   const GraphOptions& options_;
   NodeTable table_;
+  std::optional<Times> times_;
 };
 
 }  // namespace

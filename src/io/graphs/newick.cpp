@@ -36,6 +36,8 @@ class NewickReader : Scanner {
       mention = mention_in(open);
     }
     if (!take(';') && peek() != '\0') fail("';'");
+    // SNaQ adds its score.
+    if (peek() == '-' && text_.compare(at_, 8, "-Ploglik") == 0) skip_to(text_.find('\n', at_));
     if (peek() != '\0') builder_.fail("there is more than one tree: give one");
     build();
     complete_inheritance();
@@ -87,6 +89,7 @@ class NewickReader : Scanner {
   }
 
   void read_label(Mention& mention) {
+    const std::size_t first = at_;
     const char mark_of_quote = peek() == '"' ? '"' : '\'';
     for (bool is_first = true; text_[at_] == mark_of_quote; is_first = false) {
       const std::size_t end = text_.find(mark_of_quote, at_ + 1);
@@ -110,6 +113,21 @@ class NewickReader : Scanner {
       const std::string text = read_word();
       if (field == 3 && !text.empty())
         mention.inheritance = parse_number<double>(text).value_or(-1);
+    }
+    read_annotations(mention, std::string_view(text_).substr(first, at_ - first));
+  }
+
+  /// BEAST keeps the probability in a comment.
+  void read_annotations(Mention& mention, std::string_view text) const {
+    if (mention.tag.empty() && contains(text, "[&phi="))
+      builder_.fail(
+          "this is BPP's notation for a hybrid: write both its mentions as #H1:::probability");
+    for (const std::string_view key : {"gamma_mean=", "gamma="}) {
+      const std::size_t at = text.find(key);
+      if (at == npos || mention.tag.empty()) continue;
+      const std::string_view rest = text.substr(at + key.size());
+      mention.inheritance =
+          parse_number<double>(rest.substr(0, rest.find_first_of(",]"))).value_or(-1);
     }
   }
 

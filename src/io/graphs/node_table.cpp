@@ -1,5 +1,7 @@
 #include "io/graphs/node_table.hpp"
 
+#include "io/plans/times.hpp"
+
 namespace warpcomb::io {
 
 NodeFinder::NodeFinder(const GraphFile& file) : file_(file) {
@@ -48,9 +50,13 @@ void NodeTable::find_key() {
   }
   if (std::ranges::max(found) == 0) input.fail("no row names a node of the graph");
   key = std::ranges::max_element(found) - found.begin();
+  for (std::size_t j = 0; j < found.size(); ++j) {
+    if (found[j] == found[key] && is_among(simplify(rows[0][j]), "id node name task")) key = j;
+  }
   if (key == 0 && has_index && found.size() > 2 && 2 * found[1] >= found[0]) key = 1;
   const auto is_name = [&](std::size_t j) {
-    return j != key && is_text(rows[0][j]) && (rows.size() == 1 || !is_text(rows[1][j]));
+    return j != key && is_text(rows[0][j]) && !is_time(rows[0][j]) &&
+           (rows.size() == 1 || !is_text(rows[1][j]) || is_time(rows[1][j]));
   };
   bool has_header =
       has_index || (!find(rows[0][key]) && is_among(simplify(rows[0][key]), "id node name task"));
@@ -85,11 +91,13 @@ std::vector<std::optional<dag::Node>> NodeTable::match(TableLayout& layout) {
   return nodes;
 }
 
-std::vector<std::size_t> NodeTable::numeric_columns() const {
+std::vector<std::size_t> NodeTable::numeric_columns(bool may_be_times) const {
   std::vector<std::size_t> columns;
   for (std::size_t j = 0; j < (header ? *header : rows[0]).cells.size(); ++j) {
     if (j != key && !(header && (*header)[j].empty()) &&
-        std::ranges::any_of(rows, [j](const Row& row) { return is_number(row[j]); }))
+        std::ranges::any_of(rows, [&](const Row& row) {
+          return is_number(row[j]) || (may_be_times && is_time(row[j]));
+        }))
       columns.push_back(j);
   }
   if (columns.empty()) input.fail("no column beside the names holds numbers");

@@ -27,7 +27,7 @@ class NodeTable {
   /// a remark in `layout`.
   [[nodiscard]] std::vector<std::optional<dag::Node>> match(TableLayout& layout);
   /// The columns beside the key that hold numbers.
-  [[nodiscard]] std::vector<std::size_t> numeric_columns() const;
+  [[nodiscard]] std::vector<std::size_t> numeric_columns(bool may_be_times = false) const;
   [[nodiscard]] std::optional<Number> number(const Row& row, std::size_t column);
 
   Input input;

@@ -312,6 +312,7 @@ void PlanColumns::find_duration() {
     if (found.size() == 1) duration = found[0];
   }
   if (!duration) duration = recognise({"duration*", "weight"});
+  if (duration && has_word(*duration, "dist distribution")) duration.reset();
 }
 
 // A column is an estimate only if its other words are about time, unlike those of "minimum crew".
@@ -361,10 +362,26 @@ void PlanColumns::find_estimates() {
 }
 
 void PlanColumns::find_risks() {
-  distribution = recognise({"distribution", "distributiontype", "dist", "durationdistribution",
-                            "probabilitydistribution"});
-  probability = recognise({"probability", "prob", "probabilityofoccur*", "probabilityofexist*",
-                           "probabilitypercent*", "riskprobability", "chance"});
+  for (std::size_t j = 0; j < simple_.size(); ++j) {
+    if (has_role(j) || j == id || j == duration || has_word(j, "cost impact score rating"))
+      continue;
+    const bool is_share = contains(header.cells[j], '%') || has_word(j, "pct percent");
+    const bool is_distribution = has_word(j, "dist distribution");
+    const bool is_probability =
+        options_.probability.empty() && all_filled(j, has_digit) &&
+        (has_word(j, "probability prob chance likelihood occurrence occur") ||
+         (is_share && has_word(j, "risk")));
+    if (is_distribution ? all_filled(j, has_digit) : !is_probability) continue;
+    if (const Column other = std::exchange(is_distribution ? distribution : probability, j)) {
+      builder_.fail("{} and {} could mean the same: {}", quote(header.cells[*other]),
+                    quote(header.cells[j]),
+                    is_distribution ? "rename one" : "give one to --probability");
+    }
+  }
+  if (!options_.probability.empty() && options_.probability != "none")
+    probability = named(options_.probability);
+  if (probability)
+    builder_.explain(quote(header.cells[*probability]) + " is the chance that a task occurs");
   give_role(distribution, "distribution");
   give_role(probability, "probability");
 }

@@ -227,8 +227,8 @@ class PlanReader {
       node_of_[i] = are_named ? i : declare(i);
       if (columns_.name) file.labels.emplace_back(rows_[i][*columns_.name]);
       if (outline_.has_summaries()) file.summary_of.push_back(summary_of(i));
-      if (builder_.wants_weights() && columns_.duration && !weigh(i)) blank.emplace_back(id_of(i));
       read_risks(builder_, columns_, rows_[i]);
+      if (builder_.wants_weights() && columns_.duration && !weigh(i)) blank.emplace_back(id_of(i));
     }
     if (!blank.empty())
       file.layout.remarks.push_back("the duration is blank, and counts as 0, for " +
@@ -264,7 +264,15 @@ class PlanReader {
           CellValue::of(rows_[i][column.value_or(0)]).kind == CellValue::Kind::missing;
       return is_missing ? std::nullopt : read_time(i, column);
     };
-    const std::optional<Number> own = estimate(likely);
+    std::optional<Number> own = estimate(likely);
+    if (const auto first = estimate(low), last = estimate(high);
+        !own && !duration && first && last) {
+      if (!columns_.distribution ||
+          builder_.file.distributions.back() != dag::Distribution::uniform)
+        builder_.fail("{} has no likely time, which only a uniform one can do without",
+                      quote(id_of(i)));
+      own = Number{(first->real + last->real) / 2, std::nullopt};
+    }
     const Number mode = own.value_or(duration.value_or(Number{}));
     const std::array values{estimate(low).value_or(mode).real, mode.real,
                             estimate(high).value_or(mode).real};

@@ -21,12 +21,14 @@ std::optional<dag::Distribution> read_distribution(const GraphBuilder& builder,
 double read_probability(GraphBuilder& builder, std::string_view cell, std::string_view header) {
   std::string_view digits = cell;
   const bool is_percent = take_suffix(digits, "%") || contains(header, '%') ||
-                          has_word_among(header, "percent percentage");
+                          has_word_among(header, "percent percentage pct");
   const std::optional<Number> number =
       builder.parse(trim_cell(digits), [] { return "the probability"; });
   const double probability = number ? number->real / (is_percent ? 100 : 1) : 1;
   if (probability < 0 || probability > 1)
-    builder.fail("the probability is {}: write one from 0 to 1, or with a %", quote(cell));
+    builder.fail(
+        "the probability is {}: write one from 0 to 1, or with a %; or say --probability none",
+        quote(cell));
   return probability;
 }
 

@@ -2,11 +2,6 @@
 // includes this, since together they take a minute to compile. Highway includes it again for each
 // instruction set.
 
-// Vectors are members of structs here, so their size must be known.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
-
 #include <memory>
 #include <mutex>
 

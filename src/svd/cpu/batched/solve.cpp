@@ -1,10 +1,5 @@
 // rotate_columns. Here the lanes of a vector are rows of one matrix, and not separate matrices.
 
-// Vectors are members of structs here, so their size must be known.
-#ifndef HWY_DISABLED_TARGETS
-#define HWY_DISABLED_TARGETS (HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
-#endif
-
 #include "svd/cpu/batched/solve.hpp"
 
 #include <utility>
