@@ -38,10 +38,15 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   # GCC 12 sees an overlap in every "text" + std::string.
   add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64" AND NOT CMAKE_CXX_FLAGS MATCHES "-m(arch|cpu)=")
-  # Highway's NEON names this extension, and GCC inlines its functions only into code that has it.
-  # None of its instructions is used.
-  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-march=armv8-a+crypto>)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  # The readers are written for a char that has a sign, as on x86. And GCC takes NEON's
+  # vectors in unrolled loops for uninitialised.
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-fsigned-char;$<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized>>")
+  if(NOT CMAKE_CXX_FLAGS MATCHES "-m(arch|cpu)=")
+    # Highway's NEON names this extension, and GCC inlines its functions only into code that has
+    # it. None of its instructions is used.
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-march=armv8-a+crypto>)
+  endif()
 endif()
 # Within a project that names no build type, this is still optimised.
 add_compile_options($<$<CONFIG:>:-O3>)

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "io/settings.hpp"
 #include "io/text.hpp"
@@ -40,6 +41,11 @@ void CommonOptions::add_to(Parser& parser, const std::string& methods, ShortName
 }
 
 Context CommonOptions::make_context() const {
+  // Some commands make several contexts.
+  if (static bool has_asked = false;
+      verbose && device == "auto" && !std::exchange(has_asked, true)) {
+    if (const std::string why = explain_unusable_gpu(); !why.empty()) print_note(why);
+  }
   return Context({.device = Device::parse(device), .threads = threads});
 }
 

@@ -10,16 +10,22 @@ if(WARPCOMB_VULKAN AND dag IN_LIST WARPCOMB_PARTS)
   endif()
 endif()
 
-# Compiles one stage of `source` to a list of words that C++ includes. It does so when configuring,
-# so that the linters find the list without a build.
-function(warpcomb_shader source stage)
+# Compiles `source` to lists of words that C++ includes as <name>.inc: its three stages without
+# float64, and then with. It does so when configuring, so that the linters need no build.
+function(warpcomb_shader source)
+  set(lists "")
+  foreach(has_doubles 0 1)
+    foreach(stage rgen rmiss rahit)
+      string(TOUPPER ${stage} macro)
+      execute_process(COMMAND ${WARPCOMB_GLSLC} --target-env=vulkan1.2 -O -mfmt=c -Werror -o -
+                              -fshader-stage=${stage} -D${macro} -DHAS_DOUBLES=${has_doubles} ${source}
+                      OUTPUT_VARIABLE words WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+                      COMMAND_ERROR_IS_FATAL ANY)
+      string(APPEND lists "${words},")
+    endforeach()
+  endforeach()
   cmake_path(GET source STEM name)
-  string(TOUPPER ${stage} macro)
-  set(output ${CMAKE_CURRENT_BINARY_DIR}/${name}.${stage}.inc)
-  execute_process(COMMAND ${WARPCOMB_GLSLC} --target-env=vulkan1.2 -O -mfmt=num -Werror
-                          -fshader-stage=${stage} -D${macro} ${source} -o ${output}.new
-                  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR} COMMAND_ERROR_IS_FATAL ANY)
-  file(COPY_FILE ${output}.new ${output} ONLY_IF_DIFFERENT)
+  file(CONFIGURE OUTPUT ${name}.inc CONTENT "${lists}")
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
 endfunction()
 

@@ -31,14 +31,26 @@ def pytest_runtest_setup(item):
             (pytest.fail if os.environ.get(variable) == "1" else pytest.skip)(first_device(kind)[2])
 
 
+def preloaded(name, tmp_path_factory):
+    if not shutil.which("cc"):
+        pytest.skip("there is no C compiler")
+    library = tmp_path_factory.mktemp("preload") / f"{name}.so"
+    source = Path(__file__).with_name("support") / f"{name}.c"
+    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    return library
+
+
+@pytest.fixture(scope="session")
+def broken_gpu(tmp_path_factory):
+    """The environment in which a process sees a GPU, but no driver."""
+    own = {name: x for name, x in os.environ.items() if name != "CUDA_VISIBLE_DEVICES"}
+    return {**own, "LD_PRELOAD": str(preloaded("broken_gpu", tmp_path_factory))}
+
+
 @pytest.fixture(scope="session")
 def many_cores(tmp_path_factory):
     """The environment in which a process sees so many cores, and can start so many threads."""
-    if not shutil.which("cc"):
-        pytest.skip("there is no C compiler")
-    library = tmp_path_factory.mktemp("preload") / "many_cores.so"
-    source = Path(__file__).with_name("support") / "many_cores.c"
-    subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
+    library = preloaded("many_cores", tmp_path_factory)
 
     def environment(cores, threads=None):
         own = {name: x for name, x in os.environ.items() if not name.endswith("_NUM_THREADS")}

@@ -43,6 +43,10 @@ struct DeviceInfo {
 /// The CPU, each CUDA GPU, and each Vulkan device. Where a kind has none, one entry says why.
 [[nodiscard]] std::vector<DeviceInfo> list_devices();
 
+/// If the machine has an NVIDIA GPU, and none can be used: why, and the remedy. Otherwise empty, as
+/// it is if CUDA_VISIBLE_DEVICES hides them all.
+[[nodiscard]] std::string explain_unusable_gpu();
+
 /// Borrowed bytes, in host memory or in the memory of one GPU.
 struct Bytes {
   static constexpr int kHost = -1;
@@ -65,6 +69,8 @@ struct ContextOptions {
   void* cuda_stream = nullptr;
   /// Asked about twenty times a second, on the calling thread. True stops the call with an Error.
   std::function<bool()> interrupted{};
+  /// Told why, if `auto` would have taken a GPU that the machine has but that cannot be used.
+  std::function<void(const std::string&)> on_unusable_gpu{};
 };
 
 /// What the latest call ran on, and how long it computed.

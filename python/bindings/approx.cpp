@@ -29,7 +29,7 @@ nb::object search_short(const approx::Searcher& searcher, Context& context, nb::
   constexpr std::size_t kLongest = 1 << 12;
   constexpr std::size_t kLongestWithGil = 512;  // Giving it up would cost more than the search.
   PyObject* given = text.ptr();
-  const bool is_str = PyUnicode_CheckExact(given) && PyUnicode_IS_ASCII(given);
+  const bool is_str = PyUnicode_CheckExact(given) && is_ascii(text);
   if (!is_str && !PyBytes_CheckExact(given)) return nb::none();
   const Text letters{Bytes::of(plain_view_of(text))};
   const std::size_t size = letters.letters.size;

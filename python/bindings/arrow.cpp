@@ -46,8 +46,8 @@ Arrow& inside(nb::handle capsule) {
 
 bool is_null(nb::handle item) {
   if (item.is_none()) return true;
-  if (PyFloat_Check(item.ptr())) return std::isnan(PyFloat_AS_DOUBLE(item.ptr()));
-  return std::string_view(Py_TYPE(item.ptr())->tp_name).ends_with("NAType");
+  if (PyFloat_Check(item.ptr())) return std::isnan(PyFloat_AsDouble(item.ptr()));
+  return std::string_view(nb::inst_name(item).c_str()).ends_with("NAType");
 }
 
 /// What an exported schema or array points to. Releasing it needs no GIL.
@@ -164,18 +164,18 @@ void BorrowedColumn::read_tuple(nb::handle strings) {
   kept_.append(strings);
   views_.reserve(nb::len(strings));
   for (nb::handle item : nb::borrow<nb::tuple>(strings)) {
-    const bool is_str = PyUnicode_Check(item.ptr());
+    const bool is_str = PyUnicode_CheckExact(item.ptr()) || PyUnicode_Check(item.ptr());
     if (!is_str && !PyBytes_Check(item.ptr())) {
       if (!is_null(item))
         throw nb::type_error(
-            (std::string("a column must hold strings, not ") + Py_TYPE(item.ptr())->tp_name)
+            (std::string("a column must hold strings, not ") + nb::inst_name(item).c_str())
                 .c_str());
       views_.emplace_back();
       continue;
     }
     if (is_text == !is_str) throw nb::type_error("the records must be all str or all bytes");
     is_text = is_str;
-    if (is_str && !PyUnicode_IS_ASCII(item.ptr())) {
+    if (is_str && !is_ascii(item)) {
       const nb::object encoded =
           nb::steal(PyUnicode_AsEncodedString(item.ptr(), "utf-8", "surrogatepass"));
       if (!encoded.is_valid()) throw nb::python_error();

@@ -75,13 +75,28 @@ inline std::string_view view_of(const Letters& letters) {
 
 inline std::string_view view_of(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
 
+/// Of a str. The stable ABI has this only as a method, whose function is quicker to call directly.
+inline bool is_ascii(nb::handle text) {
+  static const PyCFunction method = [] {
+    const nb::object bound = nb::str("").attr("isascii");
+    return PyCFunction_GetFlags(bound.ptr()) == METH_NOARGS ? PyCFunction_GetFunction(bound.ptr())
+                                                            : nullptr;
+  }();
+  return (method != nullptr ? nb::steal(method(text.ptr(), nullptr)) : text.attr("isascii")())
+      .is(Py_True);
+}
+
 /// The letters of bytes, or of a str that is ASCII.
 inline std::string_view plain_view_of(nb::handle text) {
-  PyObject* given = text.ptr();
-  if (PyBytes_Check(given))
-    return {PyBytes_AS_STRING(given), static_cast<std::size_t>(PyBytes_GET_SIZE(given))};
-  return {static_cast<const char*>(PyUnicode_DATA(given)),
-          static_cast<std::size_t>(PyUnicode_GET_LENGTH(given))};
+  Py_ssize_t size = 0;
+  char* bytes = nullptr;
+  if (PyBytes_CheckExact(text.ptr()) ||
+      (!PyUnicode_CheckExact(text.ptr()) && PyBytes_Check(text.ptr()))) {
+    PyBytes_AsStringAndSize(text.ptr(), &bytes, &size);
+    return {bytes, static_cast<std::size_t>(size)};
+  }
+  const char* letters = PyUnicode_AsUTF8AndSize(text.ptr(), &size);
+  return {letters, static_cast<std::size_t>(size)};
 }
 
 /// By default a byte that is not UTF-8 becomes a lone surrogate, as in the name of a file.

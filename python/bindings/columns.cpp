@@ -12,10 +12,9 @@ using match::Dictionary;
 const std::vector<Match>* short_matches(const Dictionary& dictionary, nb::handle text) {
   constexpr std::size_t kLongest = 1 << 12;
   const bool is_str = PyUnicode_CheckExact(text.ptr());
-  if ((!is_str && !PyBytes_CheckExact(text.ptr())) || plain_view_of(text).size() > kLongest)
-    return nullptr;
+  if ((!is_str && !PyBytes_CheckExact(text.ptr())) || nb::len(text) > kLongest) return nullptr;
   nb::object encoded;
-  if (is_str && !PyUnicode_IS_ASCII(text.ptr())) {
+  if (is_str && !is_ascii(text)) {
     text = encoded = nb::steal(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogatepass"));
     if (!encoded.is_valid()) throw nb::python_error();
   }

@@ -21,7 +21,9 @@ class Buffers {
   /// Whether it is a plain row whose type has one of those codes. An empty one has any type.
   template <class T>
   bool take(nb::handle array, std::string_view codes, Span<const T>& to) {
-    if (std::string_view(Py_TYPE(array.ptr())->tp_name) != "numpy.ndarray") return false;
+    static const nb::handle ndarray =
+        nb::object(nb::module_::import_("numpy").attr("ndarray")).release();
+    if (!array.type().is(ndarray)) return false;
     Py_buffer& view = views_[count_];
     if (PyObject_GetBuffer(array.ptr(), &view, PyBUF_C_CONTIGUOUS | PyBUF_FORMAT) != 0)
       return PyErr_Clear(), false;
@@ -102,7 +104,7 @@ nb::list named(std::span<const Node> nodes, nb::handle names) {
     PyObject* item =
         names.is_none() ? PyLong_FromUnsignedLong(v) : PySequence_GetItem(names.ptr(), v);
     if (item == nullptr) throw nb::python_error();
-    PyList_SET_ITEM(list.ptr(), i++, item);
+    PyList_SetItem(list.ptr(), i++, item);
   }
   return list;
 }

@@ -1,6 +1,8 @@
 // The extension behind the typed package. The package gives each thread its own Context.
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "bindings.hpp"
 #include "core/gpu_access.hpp"
 #include "warpcomb/context.hpp"
@@ -37,6 +39,13 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+void warn_once(const std::string& why) {
+  const nb::gil_scoped_acquire gil;
+  if (static bool has_warned = false; std::exchange(has_warned, true)) return;
+  const std::string message = "warpcomb runs on the CPU, as " + why;
+  if (PyErr_WarnEx(PyExc_RuntimeWarning, message.c_str(), 1) != 0) throw nb::python_error();
+}
+
 void bind_text(nb::module_& module) {
   nb::class_<ResidentText>(module, "ResidentText")
       .def(
@@ -55,7 +64,8 @@ void bind_context(nb::module_& module) {
            [](Context* self, std::string_view device, unsigned threads) {
              new (self) Context({.device = Device::parse(device),
                                  .threads = threads,
-                                 .interrupted = signal_raised});
+                                 .interrupted = signal_raised,
+                                 .on_unusable_gpu = warn_once});
            })
       .def(
           "cuda_stream",

@@ -1,6 +1,7 @@
 // The public Context and Device, and the starting of GPUs.
 #include <fmt/format.h>
 #include <hwy/targets.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <charconv>
@@ -68,11 +69,28 @@ std::vector<DeviceInfo> list_devices() {
   return devices;
 }
 
+std::string explain_unusable_gpu() {
+  const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
+  if (visible != nullptr && (*visible == '\0' || *visible == '-')) return "";
+  // A container sees the host's driver, but has the device only if it was given a GPU. The second
+  // is WSL's.
+  if (access("/dev/nvidiactl", F_OK) != 0 && access("/usr/lib/wsl/lib/libcuda.so.1", F_OK) != 0)
+    return "";
+  try {
+    const std::vector<DeviceInfo> gpus = list_gpus();
+    if (gpus.empty() || std::ranges::any_of(gpus, &DeviceInfo::usable)) return "";
+    return "the GPU cannot be used: " + gpus[0].description;
+  } catch (const Error& error) {
+    return fmt::format("the GPU cannot be used: {}", error.what());
+  }
+}
+
 Context::State::State(ContextOptions options)
     : threads(options.threads, std::move(options.interrupted)),
       dispatcher(options.device.kind, threads.count(), *this),
       device_(options.device),
-      cuda_stream_(options.cuda_stream) {
+      cuda_stream_(options.cuda_stream),
+      on_unusable_gpu_(std::move(options.on_unusable_gpu)) {
   if (device_.kind == Device::Kind::cuda) gpu();
   if (device_.kind == Device::Kind::vulkan) static_cast<void>(ray_device());
 }
@@ -108,7 +126,13 @@ Gpu& Context::State::gpu(int device) {
 }
 
 int Context::State::start(int device) { return index_of(gpu(device)); }
-bool Context::State::may_start_later() const { return is_usable_gpu(gpu_index()); }
+
+bool Context::State::may_start_later() const {
+  if (is_usable_gpu(gpu_index())) return true;
+  if (const std::string why = on_unusable_gpu_ ? explain_unusable_gpu() : ""; !why.empty())
+    on_unusable_gpu_(why);
+  return false;
+}
 
 void Context::State::transfer(int device, const void* from, std::size_t bytes, void* to) {
   if (bytes != 0) copy_in_stream(gpu(device), from, bytes, to);

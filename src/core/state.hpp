@@ -54,6 +54,7 @@ class Context::State final : Gpus {
 
   Device device_;
   void* cuda_stream_;
+  std::function<void(const std::string&)> on_unusable_gpu_;
   std::map<int, std::shared_ptr<Gpu>> gpus_;
   std::string_view described_set_;  // The instruction set in cpu_description_.
   std::string cpu_description_;

@@ -1,6 +1,7 @@
 // Vectors from srsRAN, turbo-3gpp-matlab, IT++, DPDK, and commercial cells.
 #include <fmt/format.h>
 
+#include <cstring>
 #include <map>
 #include <sstream>
 

@@ -23,12 +23,11 @@ constexpr std::array kExtensions{VK_KHR_RAY_TRACING_PIPELINE_EXTENSION_NAME,
                                  VK_KHR_ACCELERATION_STRUCTURE_EXTENSION_NAME,
                                  VK_KHR_DEFERRED_HOST_OPERATIONS_EXTENSION_NAME};
 
-std::array<vk::Bool32*, 7> needed_of(Features& features) {
+std::array<vk::Bool32*, 6> needed_of(Features& features) {
   auto& core = features.get<vk::PhysicalDeviceFeatures2>().features;
   auto& newer = features.get<vk::PhysicalDeviceVulkan12Features>();
   auto& rays = features.get<vk::PhysicalDeviceRayTracingPipelineFeaturesKHR>();
   return {&core.shaderInt64,
-          &core.shaderFloat64,
           &newer.shaderBufferInt64Atomics,
           &newer.bufferDeviceAddress,
           &features.get<vk::PhysicalDeviceAccelerationStructureFeaturesKHR>().accelerationStructure,
@@ -51,7 +50,7 @@ std::string find_lack(const vk::raii::PhysicalDevice& physical) {
                             vk::PhysicalDeviceRayTracingPipelineFeaturesKHR>();
   const bool has_all =
       std::ranges::all_of(needed_of(features), [](auto* has) { return *has != 0; });
-  return has_all ? "" : "64-bit numbers, their atomics, or indirect rays";
+  return has_all ? "" : "64-bit integers, their atomics, or indirect rays";
 }
 
 std::uint32_t compute_family(const vk::raii::PhysicalDevice& physical) {
@@ -65,6 +64,8 @@ std::uint32_t compute_family(const vk::raii::PhysicalDevice& physical) {
 vk::raii::Device create_device(const vk::raii::PhysicalDevice& physical, std::uint32_t family) {
   Features features;
   for (vk::Bool32* feature : needed_of(features)) *feature = VK_TRUE;
+  features.get<vk::PhysicalDeviceFeatures2>().features.shaderFloat64 =
+      physical.getFeatures().shaderFloat64;
   const float priority = 1;
   const vk::DeviceQueueCreateInfo queue({}, family, 1, &priority);
   return {physical, vk::DeviceCreateInfo({}, queue, {}, kExtensions, nullptr,
@@ -134,6 +135,7 @@ std::shared_ptr<RayDevice> start_ray_device(int index) {
 
 RayDevice::RayDevice(const vk::raii::PhysicalDevice& physical, std::string name)
     : name_(std::move(name)),
+      has_doubles_(physical.getFeatures().shaderFloat64 != 0),
       memories_(physical.getMemoryProperties()),
       family_(compute_family(physical)),
       device_(create_device(physical, family_)),

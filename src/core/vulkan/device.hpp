@@ -29,6 +29,7 @@ class RayDevice {
   [[nodiscard]] const vk::raii::Device& handle() const { return device_; }
   [[nodiscard]] const auto& pipeline_limits() const { return pipeline_limits_; }
   [[nodiscard]] const auto& tree_limits() const { return tree_limits_; }
+  [[nodiscard]] bool has_doubles() const { return has_doubles_; }
 
   [[nodiscard]] RayBuffer allocate(std::size_t bytes) const;
   RayBuffer place(const void* from, std::size_t bytes);
@@ -49,6 +50,7 @@ class RayDevice {
   [[nodiscard]] RayBuffer allocate(std::size_t bytes, vk::MemoryPropertyFlags wanted) const;
 
   std::string name_;
+  bool has_doubles_;
   vk::PhysicalDeviceMemoryProperties memories_;
   vk::PhysicalDeviceRayTracingPipelinePropertiesKHR pipeline_limits_;
   vk::PhysicalDeviceAccelerationStructurePropertiesKHR tree_limits_;

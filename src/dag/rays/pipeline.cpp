@@ -13,42 +13,43 @@ using Stage = vk::ShaderStageFlagBits;
 constexpr std::array kStages{Stage::eRaygenKHR, Stage::eMissKHR, Stage::eAnyHitKHR};
 constexpr auto kAllStages = Stage::eRaygenKHR | Stage::eMissKHR | Stage::eAnyHitKHR;
 
-using Shaders = std::array<std::vector<std::uint32_t>, 3>;
+/// The stages without float64, and then with.
+using Shaders = std::array<std::vector<std::uint32_t>, 2 * kStages.size()>;
 
 Shaders shaders(const Arguments& /*kind*/) {
-  return {{{
-#include "traverse.rgen.inc"
-           },
-           {
-#include "traverse.rmiss.inc"
-           },
-           {
-#include "traverse.rahit.inc"
-           }}};
+  return {{
+#include "traverse.inc"
+  }};
 }
 
 Shaders shaders(const PullArguments& /*kind*/) {
-  return {{{
-#include "propagate.rgen.inc"
-           },
-           {
-#include "propagate.rmiss.inc"
-           },
-           {
-#include "propagate.rahit.inc"
-           }}};
+  return {{
+#include "propagate.inc"
+  }};
 }
 
 }  // namespace
 
 template <class Given>
-Pipeline<Given>::Pipeline(RayDevice& device) {
+const Pipeline<Given>& Pipeline<Given>::of(RayDevice& device, bool has_doubles) {
+  if (has_doubles && !device.has_doubles())
+    throw Error("this Vulkan device has no float64: give whole weights, or choose another device",
+                Error::Kind::device);
+  using Both = std::array<std::optional<Pipeline>, 2>;
+  std::optional<Pipeline>& kept = device.scratch.get<Both>()[has_doubles ? 1 : 0];
+  return kept ? *kept : kept.emplace(device, has_doubles);
+}
+
+template <class Given>
+Pipeline<Given>::Pipeline(RayDevice& device, bool has_doubles) {
   const vk::PushConstantRange constants(kAllStages, 0, sizeof(Given));
   layout_ = device.handle().createPipelineLayout({{}, {}, constants});
   std::vector<vk::raii::ShaderModule> modules;
   std::vector<vk::PipelineShaderStageCreateInfo> stages;
   std::vector<vk::RayTracingShaderGroupCreateInfoKHR> groups;
-  for (const std::vector<std::uint32_t>& code : shaders(Given{})) {
+  const Shaders all = shaders(Given{});
+  for (const std::vector<std::uint32_t>& code :
+       std::span(all).subspan(has_doubles ? kStages.size() : 0, kStages.size())) {
     using Group = vk::RayTracingShaderGroupTypeKHR;
     const auto index = static_cast<std::uint32_t>(stages.size());
     const bool is_hit = kStages[index] == Stage::eAnyHitKHR;

@@ -8,7 +8,8 @@ namespace warpcomb::dag {
 void Scene::propagate(Threads& threads, const AnyPull& pull, const Bounds& bounds,
                       Direction direction) {
   constexpr std::size_t kLevelsAtOnce = 256;
-  const auto& pipeline = device_->scratch.get<Pipeline<PullArguments>>(*device_);
+  const auto& pipeline =
+      Pipeline<PullArguments>::of(*device_, std::holds_alternative<Pull<double>>(pull));
   const auto sweep = [&]<class T>(const Pull<T>& typed) {
     const std::size_t bytes = std::size_t{nodes_} * typed.columns * sizeof(T);
     const RayBuffer rows = device_->place(typed.values, bytes);

@@ -18,7 +18,9 @@ const uint kWrongHits = 2;
 
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer Words { uint at[]; };
 layout(buffer_reference, std430, buffer_reference_align = 8) buffer Integers { int64_t at[]; };
+#if HAS_DOUBLES
 layout(buffer_reference, std430, buffer_reference_align = 8) buffer Doubles { double at[]; };
+#endif
 layout(buffer_reference, std430, buffer_reference_align = 4) buffer Floats { float at[]; };
 
 layout(push_constant, std430) uniform Arguments {
@@ -75,11 +77,11 @@ void pull(uint node, uint slot) {
   const uint64_t row_bytes = uint64_t(width) * (type <= kDoubles ? 8 : 4);
   const uint64_t from = rows + row_bytes * ends.at[slot];
   const uint64_t to = rows + row_bytes * node;
-  if (type == kDoubles) {
-    PULL_REALS(Doubles, double)
-  } else if (type != kIntegers) {
-    PULL_REALS(Floats, float)
-  }
+#if HAS_DOUBLES
+  PULL_REALS(Doubles, double)
+#else
+  if (type != kIntegers) PULL_REALS(Floats, float)
+#endif
   for (uint i = 0; i < width && type == kIntegers; ++i) {
     int64_t value = Integers(from).at[i];
     if (weights != 0) {

@@ -158,7 +158,8 @@ vk::DeviceAddress Scene::send_weights(Threads& threads, const void* weights, std
 
 // The frontiers stay on the device: each level's launch takes its size from the one before.
 Traversed Scene::cast_levels(Threads& threads, std::uint32_t first_size) {
-  const auto& pipeline = device_->scratch.get<Pipeline<Arguments>>(*device_);
+  constexpr std::uint32_t kReals = 1;
+  const auto& pipeline = Pipeline<Arguments>::of(*device_, arguments_.kind == kReals);
   Progress progress;
   progress.frontiers[0].size = first_size;
   Frontier last = progress.frontiers[0];

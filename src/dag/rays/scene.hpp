@@ -50,7 +50,9 @@ inline constexpr std::uint32_t kRayOverflow = 1, kWrongHits = 2;
 template <class Given>
 class Pipeline {
  public:
-  explicit Pipeline(RayDevice& device);
+  /// The device keeps it. Only float64 weights need one that `has_doubles`.
+  static const Pipeline& of(RayDevice& device, bool has_doubles);
+  Pipeline(RayDevice& device, bool has_doubles);
 
   void bind(const vk::raii::CommandBuffer& commands) const;
   /// These record one level. Its number of rays is `size`, or is at `size` in the device's memory.

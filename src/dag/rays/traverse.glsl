@@ -7,7 +7,6 @@
 #extension GL_EXT_shader_explicit_arithmetic_types_int64 : require
 #extension GL_EXT_shader_atomic_int64 : require
 
-const uint kIntegers = 0;
 const uint kReals = 1;
 const uint kCounts = 2;
 const uint kOverflow = 1;
@@ -68,17 +67,21 @@ int64_t flip(int64_t bits) { return kind == kReals && bits < 0 ? bits ^ kMax : b
 int64_t pass(int64_t value, Values weights, uint at) {
   if (uint64_t(weights) == 0 || value == (kind == kReals ? kInfinity | kMin : kMin)) return value;
   const int64_t weight = weights.at[at];
-  if (kind == kIntegers) {
+  if (HAS_DOUBLES == 0) {
     const int64_t sum = value + weight;
     if (((value ^ sum) & (weight ^ sum)) < 0 || sum == kMin) report(kOverflow);
     return sum;
   }
+#if HAS_DOUBLES
   // Vulkan may flush subnormal numbers. No sum of weights above 2^-970 is one.
   if ((weight & kMax) != 0 && (weight & kMax) < int64_t(53) << 52) report(kTinyWeight);
   precise double real = int64BitsToDouble(value) + int64BitsToDouble(weight);
   const int64_t sum = doubleBitsToInt64(real);
   if ((sum & kInfinity) == kInfinity || (weight & kInfinity) == kInfinity) report(kOverflow);
   return (sum & kMax) == 0 ? 0 : sum;
+#else
+  return 0;
+#endif
 }
 
 #if defined(RGEN)

@@ -45,7 +45,8 @@ struct GuardedText {
 Graph parse(GraphBuilder& builder) {
   GuardedText source{read_all(builder.input, 10)};
   source.implied_edges = check_dot_limits(builder, source.text);
-  source.text = fit_for_cgraph(source.text);
+  // Older versions go on counting lines from the file before, unless a directive says otherwise.
+  source.text = "# 1\n" + fit_for_cgraph(source.text);
   // Even to report that the text has ended, cgraph needs its buffers.
   constexpr std::size_t kBufferBytes = std::size_t{1} << 20;
   if (!can_map(kBufferBytes)) throw std::bad_alloc();
@@ -58,7 +59,6 @@ Graph parse(GraphBuilder& builder) {
     return 0;
   });
   agreseterrors();
-  agreadline(1);
   Graph graph(agread(stream.get(), nullptr), agclose);
   // Reading on to the end also leaves nothing in the parser for the next file.
   std::size_t others = 0;

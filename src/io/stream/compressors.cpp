@@ -6,6 +6,7 @@
 #include <lzma.h>
 #include <zstd.h>
 
+#include <cstdint>
 #include <memory>
 #include <new>
 
