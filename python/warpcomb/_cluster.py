@@ -49,21 +49,48 @@ class KernelFuzzyCMeans(
 ):
     """Fuzzy clusters by kernel distance. With `kernel="linear"` it is plain fuzzy c-means.
 
-    `n_clusters` is a count, or (low, high) to choose among by the fuzzy silhouette. `space` is
-    where the prototypes lie: "input", or "feature", which parts curved shapes and groups of unequal
-    size. `kernel` is "gaussian" or "linear", or "neighbours", "polynomial" or "precomputed", which
-    imply the feature space. "auto" is "neighbours" in feature space, unless `gamma` or `init` is
-    given, and otherwise "gaussian". `fuzziness` and `gamma` default to 1.2 and 0.5 over the total
-    variance; in feature space, to 1.1 and 2 over it. A default fuzziness is lowered if the fit
-    collapses. `init` is "k-means++", a centre for each cluster, or a cluster for each row.
-    `n_landmarks=0` keeps the feature space exact at any size. With `top`, memberships are a pair of
-    arrays: each row's `top` largest, and their clusters. `algorithm`, `copy_x` and `verbose`
-    are KMeans', and change nothing.
+    Args:
+        n_clusters: A count, or (low, high) to choose among by the fuzzy silhouette.
+        fuzziness: Above 1; nearer is crisper. The default is 1.2, or 1.1 in feature space, and is
+            lowered if the fit collapses.
+        kernel: "gaussian" or "linear"; or "neighbours", "polynomial" or "precomputed", which imply
+            the feature space. "auto" is "neighbours" in feature space, unless `gamma` or `init` is
+            given, and otherwise "gaussian".
+        gamma: Of the kernel. The default is 0.5 over the total variance, or 2 over it in feature
+            space.
+        degree: Of the polynomial kernel.
+        coef0: Its constant.
+        space: Where the prototypes lie: "input", or "feature", which parts curved shapes and groups
+            of unequal size. "auto" follows the kernel.
+        n_landmarks: The rows that stand for all in feature space. 0 is exact at any size.
+        standardize: Whether to divide each feature by its population standard deviation.
+        init: "k-means++", a centre for each cluster, or a cluster for each row.
+        n_init: The number of restarts. "auto" makes more where they are cheap.
+        max_iter: The most iterations of one start.
+        tol: It bounds the last step. By default it is 1e-5, and a large fit also ends when its
+            objective levels off.
+        top: With it, memberships are a pair of arrays: each row's `top` largest, and their
+            clusters.
+        algorithm: KMeans' own, and ignored.
+        copy_x: KMeans' own, and ignored.
+        verbose: KMeans' own, and ignored.
+        random_state: The seed of the starts.
+        method: "auto", or "reference" for the plain version.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
 
-    Fitted: `labels_` and `memberships_`, in the kind and memory of `X`; `cluster_centers_`,
-    `n_clusters_`, `fuzziness_`, `gamma_`, `objective_`, `inertia_`, `n_iter_`,
-    `partition_coefficient_`, `xie_beni_`, and `comparison_`, which has those indices for each
-    count, and in a range its silhouette.
+    Attributes:
+        labels_: Each fitted row's cluster, in the kind and memory of `X`.
+        memberships_: Likewise, its share in each cluster.
+        cluster_centers_: A row for each cluster.
+        n_clusters_: The count that was used; `fuzziness_` and `gamma_` likewise.
+        objective_: What the fit minimises. `inertia_` is k-means' measure, and `n_iter_` the
+            iterations.
+        comparison_: For each count, `partition_coefficient_` and `xie_beni_`, and in a range its
+            silhouette.
+
+    Raises:
+        ValueError: From `fit`, if a setting is not valid.
     """
 
     _depth = 4
@@ -184,6 +211,20 @@ class KernelFuzzyCMeans(
         return self
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters of these rows.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Ignored.
+            sample_weight: One for each row.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: An entry is NaN or infinite, there are too few rows, or a setting is not
+                valid.
+        """
         rows = rows_for(self, X, fitting=True)
         options = self._all_options(rows.columns)
 
@@ -203,6 +244,18 @@ class KernelFuzzyCMeans(
         """Fit a first batch in full, or carry the fit on to a further one.
 
         The results for rows, and the indices, are those of this batch.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Ignored.
+            sample_weight: One for each row.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: An entry is NaN or infinite, there are too few rows, or a setting is not
+                valid.
         """
         if hasattr(self, "_model"):
             rows, options, clusters = self._rows(X), self._options(), self.n_clusters_
@@ -265,7 +318,15 @@ class KernelFuzzyCMeans(
         return int(self.n_clusters_)
 
     def save(self, path: Path) -> None:
-        """Write the model as `warpcomb cluster --save` does."""
+        """Write the model as `warpcomb cluster --save` does.
+
+        Args:
+            path: Of the JSON file.
+
+        Raises:
+            OSError: The file cannot be written.
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+        """
         self._adopt_centres()
         _core.save_clusters(os.fsencode(path), feature_names(self), self._model)
 
@@ -274,6 +335,16 @@ class KernelFuzzyCMeans(
         """Return the estimator that `save` or `warpcomb cluster --save` wrote, ready to predict.
 
         It has the centres, but not the results for the rows that were fitted.
+
+        Args:
+            path: Of the JSON file.
+
+        Returns:
+            The estimator.
+
+        Raises:
+            OSError: The file cannot be read.
+            ValueError: It holds no such model.
         """
         names, model = _core.load_clusters(os.fsencode(path))
         space = "feature" if model.in_feature_space() else "input"
@@ -284,13 +355,34 @@ class KernelFuzzyCMeans(
         return loaded
 
     def predict(self, X: Any) -> Any:
-        """Return each row's nearest cluster."""
+        """Return each row's nearest cluster.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+
+        Returns:
+            A cluster's number for each row.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         return in_kind_of(X, self._labels(X))
 
     def predict_proba(self, X: Any, diagonal: Any = None, *, top: int | None = None) -> Any:
-        """Return the memberships; with `top`, here or in the estimator, the pair of the largest.
+        """Return each row's memberships.
 
-        A precomputed kernel whose K(x, x) varies needs the rows' own.
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            diagonal: For a precomputed kernel whose K(x, x) varies, that of each row.
+            top: Keep only so many of the largest; by default as in the estimator.
+
+        Returns:
+            A row for each sample that sums to 1; or with `top`, the pair (memberships, clusters).
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
         """
         rows, top = self._rows(X), self.top if top is None else top
         out = Results.of(rows, self._width(self.n_clusters_, top), top is not None)
@@ -298,7 +390,19 @@ class KernelFuzzyCMeans(
         return out.shares(X)
 
     def transform(self, X: Any, diagonal: Any = None) -> Any:
-        """Return each row's distance to each centre: Euclidean, or that of the feature space."""
+        """Return each row's distance to each centre: Euclidean, or that of the feature space.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            diagonal: For a precomputed kernel whose K(x, x) varies, that of each row.
+
+        Returns:
+            A row for each sample, and a column for each cluster.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         rows = self._rows(X)
         self._assign(rows, out := Results.of(rows, distances=self.n_clusters_), diagonal=diagonal)
         return in_kind_of(X, out.distances)
@@ -306,7 +410,21 @@ class KernelFuzzyCMeans(
     def score(
         self, X: Any, y: Any = None, sample_weight: Any = None, diagonal: Any = None
     ) -> float:
-        """Return minus the objective of these rows."""
+        """Return minus the objective of these rows.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Ignored.
+            sample_weight: One for each row.
+            diagonal: For a precomputed kernel whose K(x, x) varies, that of each row.
+
+        Returns:
+            A number that is higher for a better fit.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         rows = self._rows(X)
         objective = self._assign(rows, Results.of(rows), sample_weight, diagonal)
         if np.isnan(objective):
@@ -317,9 +435,30 @@ class KernelFuzzyCMeans(
 class NearestPrototype(ClassifierMixin, Prototypes):  # type: ignore[misc]
     """Fits `n_prototypes` fuzzy centres to each class, and labels a row by the nearest of all.
 
-    `kernel` is "gaussian" or "linear". `init` maps a class to the centres that it starts from. The
-    other settings are those of `KernelFuzzyCMeans`. Fitted: `classes_`, `prototypes_`,
-    `prototype_labels_`, `fuzziness_`, `gamma_`, `objective_` and `n_iter_`.
+    Args:
+        n_prototypes: For each class; fewer if it has fewer distinct rows.
+        fuzziness: Above 1; by default 1.2.
+        kernel: "gaussian" or "linear".
+        gamma: Of the Gaussian; by default 0.5 over the total variance.
+        standardize: Whether to divide each feature by its population standard deviation.
+        init: It maps a class to the centres that it starts from.
+        n_init: The number of restarts. "auto" makes more where they are cheap.
+        max_iter: The most iterations of one start.
+        tol: It bounds the last step. By default it is 1e-5, and a large fit also ends when its
+            objective levels off.
+        random_state: The seed of the starts.
+        method: "auto", or "reference" for the plain version.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Attributes:
+        classes_: The labels that were seen.
+        prototypes_: A row for each, whose class is in `prototype_labels_`.
+        fuzziness_: What was used; `gamma_`, `objective_` and `n_iter_` are as in
+            `KernelFuzzyCMeans`.
+
+    Raises:
+        ValueError: From `fit`, if a setting is not valid.
     """
 
     def __init__(
@@ -363,6 +502,20 @@ class NearestPrototype(ClassifierMixin, Prototypes):  # type: ignore[misc]
         options.start(np.concatenate(centres), owners.astype(np.int32))
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit prototypes to each class.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Each row's class.
+            sample_weight: One for each row.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: An entry is NaN or infinite, there are too few rows, or a setting is not
+                valid.
+        """
         if y is None:
             raise ValueError("NearestPrototype requires y to be passed, but the target y is None")
         rows = rows_for(self, X, fitting=True)
@@ -384,7 +537,15 @@ class NearestPrototype(ClassifierMixin, Prototypes):  # type: ignore[misc]
         return self
 
     def save(self, path: Path) -> None:
-        """Write the model as `warpcomb classify --save` does."""
+        """Write the model as `warpcomb classify --save` does.
+
+        Args:
+            path: Of the JSON file.
+
+        Raises:
+            OSError: The file cannot be written.
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+        """
         names, labels = feature_names(self), list(map(str, self.classes_.tolist()))
         kind = self.classes_.dtype.kind
         label_type = _BOOLEAN if kind == "b" else _NUMBER if kind in "iuf" else _TEXT
@@ -392,14 +553,36 @@ class NearestPrototype(ClassifierMixin, Prototypes):  # type: ignore[misc]
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Return the estimator that `save` or `warpcomb classify --save` wrote."""
+        """Return the estimator that `save` or `warpcomb classify --save` wrote.
+
+        Args:
+            path: Of the JSON file.
+
+        Returns:
+            The estimator.
+
+        Raises:
+            OSError: The file cannot be read.
+            ValueError: It holds no such model.
+        """
         names, model, labels, label_type = _core.load_classifier(os.fsencode(path))
         loaded = cls(int(np.bincount(model.owners).max()))
         loaded._restore(model, names)
         return loaded._name_classes(np.array([_label_value(x, label_type) for x in labels]))
 
     def predict(self, X: Any) -> Any:
-        """Return each row's class: in the kind of `X` if classes are numbers, else in NumPy's."""
+        """Label each row by its nearest prototype.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+
+        Returns:
+            The classes: in the kind of `X` if they are numbers, and otherwise NumPy's.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         labels = self._labels(X)
         if self.classes_.dtype.kind not in "biuf":
             return self.classes_[to_numpy(labels)]
@@ -407,13 +590,38 @@ class NearestPrototype(ClassifierMixin, Prototypes):  # type: ignore[misc]
             return in_kind_of(X, in_kind_of(labels, self.classes_)[labels])
 
     def predict_proba(self, X: Any) -> Any:
-        """Return the membership of each class, which follows from its nearest prototype."""
+        """Return the membership of each class, which follows from its nearest prototype.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+
+        Returns:
+            A row for each sample, and a column for each of `classes_`. It is no calibrated
+                probability.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         rows = self._rows(X)
         out = Results.of(rows, self._model.groups())
         self._assign(rows, out)
         return out.shares(X)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Return the share of the rows that get their own label."""
+        """Return the share of the rows that get their own label.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Each row's class.
+            sample_weight: One for each row.
+
+        Returns:
+            The accuracy, from 0 to 1.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         guesses, weights = to_numpy(self.predict(X)), on_host(sample_weight)
         return float(accuracy_score(on_host(y), guesses, sample_weight=weights))

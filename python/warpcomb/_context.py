@@ -23,7 +23,11 @@ class DeviceInfo(NamedTuple):
 
 
 def devices() -> list[DeviceInfo]:
-    """List the CPU and the GPUs."""
+    """List the CPU and the GPUs.
+
+    Returns:
+        The CPU, each CUDA GPU and each Vulkan device. Where a kind has none, one entry says why.
+    """
     return [DeviceInfo(*row) for row in _core.list_devices()]
 
 

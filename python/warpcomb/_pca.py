@@ -34,14 +34,29 @@ class _Wanted(NamedTuple):
 class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Exact principal component analysis, centred and computed in float64.
 
-    `n_components` is a count, a fraction of the variance to explain, or "mle" for Minka's estimate;
-    None keeps all. `whiten` gives the scores unit variance. `standardize` divides each feature by
-    its population standard deviation, `scale_`. Samples may be sparse, or a memory map; those on a
-    GPU stay there, and so do their scores. The fitted attributes are those of
-    `sklearn.decomposition.PCA`, as NumPy arrays of float64; `components_` has the samples' type.
+    Samples may be sparse, or a memory map; those on a GPU stay there, and so do their scores. The
+    fitted attributes are those of `sklearn.decomposition.PCA`, as NumPy arrays of float64;
+    `components_` has the samples' type. scikit-learn's other arguments tune its solvers, and are
+    taken so that its code runs.
 
-    The other arguments of scikit-learn's estimator tune its solvers. They are taken so that its
-    code runs, and change no value.
+    Args:
+        n_components: A count, a fraction of the variance to explain, or "mle" for Minka's estimate.
+            None keeps all.
+        whiten: Whether the scores have unit variance.
+        standardize: Whether to divide each feature by its population standard deviation, `scale_`.
+        method: "auto", "jacobi", "block" or "reference".
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        copy: Ignored.
+        svd_solver: Ignored, but that "arpack" without `n_components` keeps one fewer than all.
+        tol: Ignored.
+        iterated_power: Ignored.
+        n_oversamples: Ignored.
+        power_iteration_normalizer: Ignored.
+        random_state: Ignored.
+
+    Raises:
+        ValueError: From `fit`, if a setting is not valid.
     """
 
     # For a pickle that lacks them.
@@ -144,6 +159,19 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         )
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the components of these rows.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Ignored.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: An entry is NaN or infinite, there are too few rows, or a setting is not
+                valid.
+        """
         self._wanted()
         rows = rows_for(self, X, fitting=True, fewest=2)
         context = shared_context(self.device, self.threads)
@@ -163,6 +191,16 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
         The estimator is fitted once there are two rows, and as many as `n_components`. It goes on
         from `fit` or `load` only if all the components were kept.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Ignored.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: The columns differ from the earlier ones, or are fewer than the components.
         """
         components = self._wanted().components
         earlier = getattr(self, "_accumulator", None)
@@ -211,7 +249,15 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return _core.Pca(self.n_samples_, bool(self.whiten), float(total), *arrays)
 
     def save(self, path: Path) -> None:
-        """Write the model as `warpcomb pca --save` does."""
+        """Write the model as `warpcomb pca --save` does.
+
+        Args:
+            path: Of the JSON file.
+
+        Raises:
+            OSError: The file cannot be written.
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+        """
         names = feature_names(self)
         if self.n_components_ == 0:
             raise ValueError("a saved model needs at least 1 component")
@@ -219,7 +265,18 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        """Return the fitted estimator that `save` or `warpcomb pca --save` wrote."""
+        """Return the fitted estimator that `save` or `warpcomb pca --save` wrote.
+
+        Args:
+            path: Of the JSON file.
+
+        Returns:
+            The estimator.
+
+        Raises:
+            OSError: The file cannot be read.
+            ValueError: It holds no such model.
+        """
         names, model = _core.load_pca(os.fsencode(path))
         loaded = cls(whiten=model.whiten)
         loaded._keep(model)
@@ -242,12 +299,34 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return out if is_sparse(like) else in_kind_of(like, out)
 
     def transform(self, X: Any) -> Any:
-        """Return the scores of the rows of `X`."""
+        """Return the scores of the rows of `X`.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+
+        Returns:
+            A row for each sample, and a column for each component.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         check_is_fitted(self)
         return self._map(X, rows_for(self, X, fitting=False), inverse=False)
 
     def inverse_transform(self, X: Any) -> Any:
-        """Return the samples that have these scores."""
+        """Return the samples that have these scores.
+
+        Args:
+            X: A row of scores for each sample.
+
+        Returns:
+            Rows in the features' own units.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         check_is_fitted(self)
         return self._map(X, real_matrix(X, ensure_min_features=0), inverse=True)
 
@@ -256,20 +335,39 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return np.maximum(self.explained_variance_, self.noise_variance_, dtype=float)
 
     def get_covariance(self) -> _likelihood.Values:
-        """Return the features' covariance, with `noise_variance_` where there is no component."""
+        """Return the features' covariance, with `noise_variance_` where there is no component.
+
+        Returns:
+            A square NumPy array, in the features' own units.
+        """
         variances = self._variances()
         matrix = _likelihood.with_spectrum(self._components(), variances, self.noise_variance_)
         return matrix * np.outer(self.scale_, self.scale_)
 
     def get_precision(self) -> _likelihood.Values:
-        """Return the inverse of `get_covariance`, with 0 along any direction without variance."""
+        """Return the inverse of `get_covariance`, with 0 along any direction without variance.
+
+        Returns:
+            A square NumPy array, in the features' own units.
+        """
         variances = np.append(self._variances(), self.noise_variance_)
         inverses = np.divide(1, variances, out=np.zeros_like(variances), where=variances > 0)
         matrix = _likelihood.with_spectrum(self._components(), inverses[:-1], inverses[-1])
         return matrix / np.outer(self.scale_, self.scale_)
 
     def score_samples(self, X: Any) -> Any:
-        """Return each row's log-density, in the Gaussian with `mean_` and `get_covariance`."""
+        """Return each row's log-density, in the Gaussian with `mean_` and `get_covariance`.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+
+        Returns:
+            A value for each row.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         variances, components = self._variances(), self._components()
         rows = rows_for(self, X, fitting=False)
         features, densities = rows.shape[1], np.empty(rows.shape[0])
@@ -286,5 +384,17 @@ class PCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         return in_kind_of(rows.data if is_sparse(X) else X, densities - np.log(self.scale_).sum())
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Return the mean of `score_samples`."""
+        """Return the mean of `score_samples`.
+
+        Args:
+            X: A row for each sample: an array of any library, a data frame, or a sparse matrix.
+            y: Ignored.
+
+        Returns:
+            The mean log-density.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         return float(to_numpy(self.score_samples(X)).mean())

@@ -67,8 +67,31 @@ def reads(
 ) -> list[ReadCounts]:
     """Trim and sort the reads of one file, or of two files of mates, as `warpcomb reads` does.
 
-    `adapter`, `front`, `adapter2` and `front2` are its -a, -g, -A and -G. `barcodes` is a path, or
-    a dict of sequences by name. Returns the summary.
+    Args:
+        inputs: One file of FASTQ or FASTA, or two of mates.
+        outputs: One for each input. `{name}` in them gives a file for each barcode.
+        adapter: One or more 3' adapters, written as for cutadapt's -a.
+        front: Likewise 5' adapters, as for -g.
+        adapter2: As `adapter`, for the second mate.
+        front2: As `front`, for the second mate.
+        barcodes: A path, a list of sequences, or a dict of them by name.
+        within: For long reads: seek barcodes in so many bases at either end, on both strands.
+            Otherwise they are at the start.
+        error_rate: The edits allowed for each aligned base; from 1 on, their number in a whole
+            adapter or barcode.
+        min_overlap: The fewest bases of an adapter that count, where it hangs over a read's end.
+        min_length: A read that is left shorter is dropped, with its mate.
+        keep: "matched" or "unmatched" keeps only the reads in which all, or nothing, was found.
+        method: "auto", or "reference" for the plain version.
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        The summary: a row for each barcode and "unknown", or else one for all.
+
+    Raises:
+        OSError: A file cannot be read or written.
+        ValueError: A file is malformed, mates are out of step, or an option is not valid. No output
+            is then replaced.
     """
     sources, targets = _encode_each(inputs), _encode_each(outputs)
     if len(sources) != len(targets):
@@ -111,8 +134,23 @@ def assign(
 ) -> Assignments:
     """Find the best barcode of each read, by the rules of `reads`.
 
-    The reads are a list or a column of strings; or a uint8 array of any library, which `offsets`
-    cuts into reads; or a `ResidentText`. The answers are NumPy's.
+    Args:
+        barcodes: A path, a list of sequences, or a dict of them by name.
+        reads: A list or a column of strings, a uint8 array of any library, or a `ResidentText`.
+        offsets: They cut an array into reads.
+        error_rate: The edits allowed for each aligned base; from 1 on, their number in a whole
+            adapter or barcode.
+        within: For long reads: seek barcodes in so many bases at either end, on both strands.
+            Otherwise they are at the start.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        NumPy arrays, with an entry for each read.
+
+    Raises:
+        TypeError: The reads are of another type.
+        ValueError: A barcode is not valid, or two are equal.
     """
     context = shared_context(device, threads)
     sequences = [barcode for _, barcode in named_oligos(barcodes)]

@@ -11,7 +11,16 @@ from ._texts import encode_ascii, lay_out
 
 
 class ResidentText:
-    """A copy of a text in a GPU's memory, to be searched many times."""
+    """A copy of a text in a GPU's memory, to be searched many times.
+
+    Args:
+        text: Bytes, a str that is ASCII, a uint8 array, or a list of records.
+        offsets: They cut a single text into records: record i is `text[offsets[i]:offsets[i + 1]]`.
+        device: "auto", "cuda" or "cuda:N".
+
+    Raises:
+        RuntimeError: There is no GPU that can be used, or it has no room.
+    """
 
     def __init__(self, text: Any, offsets: Any = None, *, device: str = "auto") -> None:
         context = shared_context(device, 0)

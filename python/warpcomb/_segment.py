@@ -104,9 +104,25 @@ def segment(
 ) -> Segmentation:
     """Part a 2-D or 3-D image into classes, by kernel fuzzy c-means with a neighbourhood term.
 
-    `spatial` is the strength of that term: 0 looks at no neighbour, and 1 suits noise of half the
-    gap between two classes. By default it follows the image's own noise. Only voxels where `mask`
-    is true take part. `bias_field` also estimates, and allows for, a slow drift of intensity.
+    Args:
+        image: An array of any library.
+        n_clusters: The number of classes.
+        spatial: The strength of that term: 0 looks at no neighbour, and 1 suits noise of half the
+            gap between two classes. By default it follows the image's own noise.
+        channel_axis: The axis of the colours or contrasts, if there is one.
+        mask: Only voxels where it is true take part.
+        bias_field: Whether also to estimate, and allow for, a slow drift of intensity.
+        random_state: The seed of the start.
+        method: "auto", or "reference" for the plain version.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        The labels, memberships and centres.
+
+    Raises:
+        ValueError: A shape or a setting is not valid, or a voxel that takes part is NaN or
+            infinite.
     """
     options = _core.SegmentOptions(
         n_clusters=n_clusters,

@@ -76,8 +76,29 @@ def crispr(  # type: ignore[misc]
 ) -> list[Site] | list[SiteCounts]:
     """Find each guide's sites beside an exact PAM, as `warpcomb crispr` does.
 
-    `guides` and `genome` are each a path, a sequence, a list of either, or a dict of named
-    sequences. `genome` may be a `ResidentText` too. `pandas.DataFrame` takes the result as it is.
+    Args:
+        guides: From 5' to 3': a path, a sequence, a list of either, or a dict of sequences by name.
+        genome: A path, a sequence, a list of either, a dict of sequences by name, or a
+            `ResidentText`.
+        pam: In IUPAC codes. Of several, the first that fits counts.
+        pam_side: 3 by default, and 5 for Cas12.
+        mismatches: The most in a site.
+        dna_bulges: The most bases that only the genome has.
+        rna_bulges: The most bases that only the guide has.
+        guides_have_pam: Whether each guide's PAM is to be cut off first.
+        summary: Whether only to count each guide's sites.
+        method: "auto", or "reference" for the plain version.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        A `Site` for each guide, strand and position of the PAM; or with `summary`, `SiteCounts` for
+            each guide. `pandas.DataFrame` takes either as it is.
+
+    Raises:
+        OSError: The file cannot be read.
+        ValueError: A sequence has a letter that is no IUPAC code, a file is malformed, or an option
+            is not valid.
     """
     if guides_have_pam not in _ANSWERS:
         raise ValueError(f"guides_have_pam must be True, False or None, not {guides_have_pam!r}")
@@ -134,8 +155,27 @@ def pcr(
 ) -> list[Amplicon]:
     """Find every amplicon, as `warpcomb pcr` does.
 
-    `pairs` is a path, (forward, reverse), a list of those, or a dict of them by name. `genome` is
-    as for `crispr`.
+    Args:
+        pairs: A path, (forward, reverse), a list of those, or a dict of them by name.
+        genome: A path, a sequence, a list of either, a dict of sequences by name, or a
+            `ResidentText`.
+        k: The most mismatches in each primer.
+        indels: Whether `k` counts insertions and deletions too.
+        exact_3prime: So many of a primer's last bases must match.
+        max_length: Of an amplicon, primers included.
+        circular: Whether an amplicon may cross a record's origin.
+        keep_text: Whether to fill in each amplicon's `text`.
+        method: "auto", or "reference" for the plain version.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        The amplicons, ordered by record, start, end, pair and strand.
+
+    Raises:
+        OSError: The file cannot be read.
+        ValueError: A sequence has a letter that is no IUPAC code, a file is malformed, or an option
+            is not valid.
     """
     named = _named_pairs(pairs)
     options = _core.PcrOptions(

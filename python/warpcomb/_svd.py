@@ -80,14 +80,26 @@ def svd(
 ) -> Any:
     """Return `U, S, Vh` with `a = U @ diag(S) @ Vh`, or only `S`, as `numpy.linalg.svd` does.
 
-    The last two axes are a matrix. Results are in the library and on the device of `a`, and
-    differentiable in PyTorch. The largest entry of each row of `Vh` is positive.
+    Args:
+        a: A matrix, or a stack of them in the last two axes, in any array library.
+        full_matrices: Whether U and Vh are square, and not thin.
+        compute_uv: Whether to find the vectors too.
+        hermitian: Whether to read only the lower triangle, and the diagonal's real part.
+        rank: Keep only so many of the largest values, with thin vectors.
+        cutoff: Keep only the values above this share of the largest, with thin vectors. A stack
+            keeps as many as any of its matrices does, with zeros for the others' values.
+        errors: With "nan", a matrix that holds NaN or infinity has NaN for its results, and raises
+            no error.
+        method: "auto", "jacobi", "block" or "reference".
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
 
-    `rank` keeps only so many of the largest values, and `cutoff` only those above this share of
-    the largest; both give thin vectors. A stack keeps as many as any of its matrices does, with
-    zeros for the others' values. With `errors="nan"`, a matrix that holds NaN or infinity has NaN
-    for its results, and raises no error. `hermitian` reads only the lower triangle, and the
-    diagonal's real part. `method` is "auto", "jacobi", "block" or "reference".
+    Returns:
+        Arrays in the library and on the device of `a`, differentiable in PyTorch. The values
+            descend, and the largest entry of each row of `Vh` is positive.
+
+    Raises:
+        ValueError: An entry is NaN or infinite, or a shape or an option is not valid.
     """
     context = shared_context(device, threads)
     is_whole = rank is None and cutoff is None

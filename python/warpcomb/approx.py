@@ -96,7 +96,16 @@ def _lay_out_column(column: Column, encode: Callable[[str], bytes]) -> tuple[Lai
 
 
 class Searcher:
-    """Patterns prepared once, for many texts and threads. `k` is the most edits allowed."""
+    """Patterns prepared once, for many texts and threads.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
+        **options: See `Options`.
+
+    Raises:
+        ValueError: A pattern is empty or too long, or an option is not valid.
+    """
 
     def __init__(
         self, patterns: Patterns, k: int | None = None, **options: Unpack[Options]
@@ -123,9 +132,20 @@ class Searcher:
     ) -> Hits:
         """Search a text.
 
-        `text` is a str (counted in characters), bytes, a uint8 array of any library, a list of
-        records, a column of strings, or a `ResidentText`. `offsets` cuts a single text into
-        records: record i is `text[offsets[i]:offsets[i + 1]]`.
+        Args:
+            text: A str, counted in characters; bytes; a uint8 array of any library; a list or a
+                column of either kind of string; or a `ResidentText`.
+            offsets: They cut a single text into records: record i is `text[offsets[i]:offsets[i +
+                1]]`.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            The hits, ordered by record, end, pattern and strand.
+
+        Raises:
+            TypeError: The text is of another type.
+            ValueError: The offsets do not rise within the text.
         """
         context = shared_context(device, threads)
         if offsets is None and self._may_be_short:
@@ -159,6 +179,14 @@ class Stream:
     """Searches bytes that arrive in pieces, in bounded memory.
 
     The hits of all the calls to `take` and `finish` together are those of one whole search.
+
+    Args:
+        searcher: The patterns and their options.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Raises:
+        ValueError: There is no such device.
     """
 
     def __init__(self, searcher: Searcher, *, device: str = "auto", threads: int = 0) -> None:
@@ -168,23 +196,46 @@ class Stream:
         self._lock = threading.Lock()
 
     def begin_record(self, name: str = "") -> None:
+        """End any record so far, and begin another.
+
+        Args:
+            name: For `Hits.record_name`.
+
+        Raises:
+            ValueError: The stream has finished.
+        """
         with self._lock:
             self._core.begin_record(host_bytes(name.encode(errors="surrogateescape")))
 
     def append(self, letters: Any) -> None:
-        """Add letters to the record begun last."""
+        """Add letters to the record begun last.
+
+        Args:
+            letters: Bytes, or a str that is ASCII.
+
+        Raises:
+            ValueError: The str is not ASCII, or the stream has finished.
+        """
         with self._lock:
             self._core.append(
                 host_bytes(encode_ascii(letters) if isinstance(letters, str) else letters)
             )
 
     def take(self) -> Hits:
-        """Return the hits that have become certain since the last call."""
+        """Return the hits that have become certain since the last call.
+
+        Returns:
+            Those hits, in order.
+        """
         with self._lock:
             return make_hits(self._core.take(), self._context.engine(), keep_text=self._keeps_text)
 
     def finish(self) -> Hits:
-        """End the text, and return the hits not yet taken."""
+        """End the text, and return the hits not yet taken.
+
+        Returns:
+            Those hits, in order.
+        """
         with self._lock:
             self._core.finish()
         return self.take()
@@ -207,7 +258,22 @@ def search(
 ) -> Hits:
     """Find `patterns` within `k` edits, or without `k`, each one's most similar substring.
 
-    `Searcher.search` lists the kinds of text.
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        text: A str, counted in characters; bytes; a uint8 array of any library; a list or a column
+            of either kind of string; or a `ResidentText`.
+        k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
+        offsets: They cut a single text into records: record i is `text[offsets[i]:offsets[i + 1]]`.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
+
+    Returns:
+        The hits, ordered by record, end, pattern and strand.
+
+    Raises:
+        TypeError: The text or a pattern is of another type.
+        ValueError: A pattern, an offset or an option is not valid.
     """
     is_brief = isinstance(patterns, (str, bytes)) and len(patterns) <= _LONGEST_CACHED
     is_brief = is_brief and (k is None or type(k) is int)
@@ -228,7 +294,29 @@ def search_file(
     threads: int = 0,
     **options: Unpack[Options],
 ) -> Hits:
-    """Search a file as the command does. The records of an archive's members follow one another."""
+    """Search a file as the command does.
+
+    The records of an archive's members follow one another.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        path: A file, which may be compressed or an archive.
+        k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
+        input_format: "fasta", "fastq", "genbank", "embl" or "bytes"; by default the content
+            decides.
+        encoding: Of a text without a byte-order mark, as iconv names it; by default UTF-8.
+        raw: Whether to search the bytes as they are, with nothing decoded or unpacked.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
+
+    Returns:
+        The hits, with their records' names.
+
+    Raises:
+        OSError: The file cannot be read.
+        ValueError: The file is malformed, or a pattern or an option is not valid.
+    """
     context = shared_context(device, threads)
     found = _core.approx_search_file(
         context,

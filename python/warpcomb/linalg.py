@@ -71,8 +71,21 @@ def polar(
 ) -> PolarResult:
     """Return `u, p` with `a = u @ p`, or for the "left" side `p @ u`, as `scipy.linalg.polar` does.
 
-    `u` is the nearest matrix to `a` with orthonormal columns or rows, and `p` is Hermitian and
-    positive semidefinite. In PyTorch both are differentiable, at repeated singular values too.
+    Args:
+        a: A matrix, or a stack of them in the last two axes, in any array library.
+        side: "right" or "left": where `p` stands.
+        errors: With "nan", a matrix that holds NaN or infinity has NaN for its results, and raises
+            no error.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        `u` is the nearest matrix to `a` with orthonormal columns or rows, and `p` is Hermitian and
+            positive semidefinite. In PyTorch both are differentiable, at repeated singular values
+            too.
+
+    Raises:
+        ValueError: An entry is NaN or infinite, or a shape or an option is not valid.
     """
     if side not in ("right", "left"):
         raise ValueError(f'side must be "right" or "left", not {side!r}')
@@ -101,8 +114,22 @@ def pinv(
 ) -> Any:
     """Return the Moore-Penrose inverse, as `numpy.linalg.pinv` does.
 
-    Singular values up to `rcond`, or `rtol`, times the largest count as zero. The default is the
-    type's epsilon times the longer side, so that rounding errors are never inverted.
+    Args:
+        a: A matrix, or a stack of them in the last two axes, in any array library.
+        rcond: Singular values up to this times the largest count as zero. The default is the type's
+            epsilon times the longer side, so that rounding errors are never inverted.
+        hermitian: Whether to read only the lower triangle, and the diagonal's real part.
+        rtol: Another name for `rcond`.
+        errors: With "nan", a matrix that holds NaN or infinity has NaN for its results, and raises
+            no error.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        An array in the library and on the device of `a`, with its last two axes exchanged.
+
+    Raises:
+        ValueError: An entry is NaN or infinite, or both `rcond` and `rtol` are given.
     """
     if rcond is not None and rtol is not _UNSET:
         raise ValueError("give rcond or rtol, not both")
@@ -134,9 +161,23 @@ def lstsq(
 ) -> LstsqResult:
     """Return `x, residuals, rank, s` for the least squares of `b - a @ x`, as NumPy's `lstsq` does.
 
-    `x` has the least norm among the solutions. `b` is one vector for each matrix if it has one
-    axis, or the shape of `a` without its last. `rcond` is as for `pinv`; a negative one is epsilon.
-    For one matrix `residuals` is empty unless `a` is tall and of full rank. A stack has them all.
+    Args:
+        a: A matrix, or a stack of them in the last two axes, in any array library.
+        b: One vector for each matrix if it has one axis, or the shape of `a` without its last;
+            otherwise columns.
+        rcond: As for `pinv`; a negative one is epsilon.
+        errors: With "nan", a matrix that holds NaN or infinity has NaN for its results, and raises
+            no error.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        `x` has the least norm among the solutions. For one matrix `residuals` is empty unless `a`
+            is tall and of full rank. A stack has them all.
+
+    Raises:
+        numpy.linalg.LinAlgError: `a` and `b` differ in their rows.
+        ValueError: An entry is NaN or infinite.
     """
     matrices, sides = in_common(as_matrices(a), as_floats(b))
     is_vector = sides.ndim == 1 or sides.shape == matrices.shape[:-1]
@@ -176,9 +217,22 @@ def kabsch(
 ) -> KabschResult:
     """Return the `rotation`, `translation` and `rmsd` that best take the points `a` to `b`.
 
-    Then `b` is about `a @ rotation.T + translation`. A point is a row, in any dimension, and has
-    one of the `weights`. The rotation is never a reflection. In PyTorch all are differentiable, for
-    symmetric sets too.
+    Args:
+        a: A point in each row, in any dimension; or a stack of such sets.
+        b: The same points elsewhere.
+        weights: One for each point.
+        errors: With "nan", a matrix that holds NaN or infinity has NaN for its results, and raises
+            no error.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        Arrays such that `b` is about `a @ rotation.T + translation`. The rotation is never a
+            reflection. In PyTorch all are differentiable, for symmetric sets too.
+
+    Raises:
+        TypeError: The points are complex.
+        ValueError: The shapes differ, or an entry is NaN or infinite.
     """
     if any(map(wants_gradient, (a, b, weights))):
         settings: dict[str, Any] = {"errors": errors, "device": device, "threads": threads}

@@ -149,7 +149,16 @@ _ONE_TEXT = (str, bytes)
 
 
 class Dictionary:
-    """Patterns prepared once, for many texts and threads."""
+    """Patterns prepared once, for many texts and threads.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        **options: See `Options`.
+
+    Raises:
+        TypeError: The patterns are not all str or all bytes.
+        ValueError: A pattern is empty, or an option is not valid.
+    """
 
     def __init__(self, patterns: Patterns, **options: Unpack[Options]) -> None:
         self._patterns = list_patterns(patterns)
@@ -165,10 +174,23 @@ class Dictionary:
     def search(
         self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0
     ) -> Matches:
-        """Search any of the kinds of text that `warpcomb.approx.Searcher.search` lists.
+        """Find the matches in a text.
 
-        The matches in a column of strings are columns of its library. `record` is the row's
-        position, and in pandas the index has its label.
+        Args:
+            text: A str, counted in characters; bytes; a uint8 array of any library; a list or a
+                column of either kind of string; or a `ResidentText`.
+            offsets: They cut a single text into records: record i is `text[offsets[i]:offsets[i +
+                1]]`.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            The matches. For a column of strings they are columns of its library: `record` is the
+                row's position, and in pandas the index has its label.
+
+        Raises:
+            TypeError: The text or a pattern is of another type.
+            ValueError: A pattern, an offset or an option is not valid.
         """
         if type(text) in _ONE_TEXT and offsets is None and device == "auto" and threads == 0:
             found = _core.search_short(self._core, text)
@@ -193,7 +215,23 @@ class Dictionary:
     def count(
         self, text: Any, offsets: Any = None, *, device: str = "auto", threads: int = 0
     ) -> Any:
-        """Return the number of matches of each pattern, without keeping the matches."""
+        """Return the number of matches of each pattern, without keeping the matches.
+
+        Args:
+            text: A str, counted in characters; bytes; a uint8 array of any library; a list or a
+                column of either kind of string; or a `ResidentText`.
+            offsets: They cut a single text into records: record i is `text[offsets[i]:offsets[i +
+                1]]`.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            An int64 array, with a count for each pattern.
+
+        Raises:
+            TypeError: The text or a pattern is of another type.
+            ValueError: A pattern, an offset or an option is not valid.
+        """
         context = shared_context(device, threads)
         if column := strings_in(text, offsets):
             patterns = (
@@ -208,10 +246,19 @@ class Dictionary:
     ) -> Any:
         """Return whether each row has a match.
 
-        `column` is of pandas, Polars, PyArrow or NumPy, or a list; or a Polars expression; or one
-        str or bytes, which is never the name of a column. The
-        answer is of the same kind, with its index and its nulls. Or it is a uint8 array on a GPU,
-        which `offsets` cuts into rows; the answer then stays there.
+        Args:
+            column: Of pandas, Polars, PyArrow or NumPy, or a list; a Polars expression; one str or
+                bytes, which is never the name of a column; or a uint8 array on a GPU.
+            offsets: They cut an array on a GPU into rows.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            A column of the same kind, with its index and its nulls. One for a GPU's array stays
+                there.
+
+        Raises:
+            TypeError: The column does not hold strings.
         """
         if offsets is not None:
             return DeviceColumn(column, offsets, shared_context(device, threads)).contains(
@@ -231,9 +278,21 @@ class Dictionary:
     def extract(
         self, column: Any, *, offsets: Any = None, device: str = "auto", threads: int = 0
     ) -> Any:
-        """Return the list of each row's matches, as the row spells them. See `contains`.
+        """Return the list of each row's matches, as the row spells them.
 
-        On a GPU they are (bytes, offsets, firsts): row i has the strings `firsts[i]:firsts[i + 1]`.
+        Args:
+            column: Of pandas, Polars, PyArrow or NumPy, or a list; a Polars expression; one str or
+                bytes, which is never the name of a column; or a uint8 array on a GPU.
+            offsets: They cut an array on a GPU into rows.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            A column of the same kind. On a GPU it is (bytes, offsets, firsts): row i has the
+                strings `firsts[i]:firsts[i + 1]`.
+
+        Raises:
+            TypeError: The column does not hold strings.
         """
         if offsets is not None:
             return DeviceColumn(column, offsets, shared_context(device, threads)).extract(
@@ -255,11 +314,24 @@ class Dictionary:
         device: str = "auto",
         threads: int = 0,
     ) -> Any:
-        """Return each row with its matches replaced. See `contains`.
+        """Return each row with its matches replaced.
 
-        `replacement` is one string, a list with one for each pattern, or a dict by pattern.
         Matches that overlap are replaced as one, and the longest at their start chooses.
-        On a GPU the answer is (bytes, offsets).
+
+        Args:
+            column: Of pandas, Polars, PyArrow or NumPy, or a list; a Polars expression; one str or
+                bytes, which is never the name of a column; or a uint8 array on a GPU.
+            replacement: One string, a list with one for each pattern, or a dict by pattern.
+            offsets: They cut an array on a GPU into rows.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            A column of the same kind. On a GPU it is (bytes, offsets).
+
+        Raises:
+            TypeError: The column does not hold strings.
+            ValueError: A pattern has no replacement.
         """
         given: Any = replacement
         # A pandas Series that is labelled by strings is a dict too.
@@ -323,6 +395,14 @@ class Stream:
     """Searches a text that arrives in pieces, all str or all bytes, in bounded memory.
 
     The matches of all the calls together are those of one whole search, however it is cut.
+
+    Args:
+        dictionary: The patterns and their options.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+
+    Raises:
+        ValueError: There is no such device.
     """
 
     def __init__(self, dictionary: Dictionary, *, device: str = "auto", threads: int = 0) -> None:
@@ -336,7 +416,17 @@ class Stream:
         self._dropped = 0
 
     def feed(self, piece: Any) -> Matches:
-        """Add to the text, and return the matches that have become certain."""
+        """Add to the text, and return the matches that have become certain.
+
+        Args:
+            piece: A str, or bytes.
+
+        Returns:
+            Those matches, with positions in the whole text.
+
+        Raises:
+            TypeError: The pieces are not all str or all bytes.
+        """
         with self._lock:
             if self._takes_str not in (None, isinstance(piece, str)):
                 raise TypeError("a stream's pieces must be all str or all bytes")
@@ -350,7 +440,11 @@ class Stream:
             return self._restore(self._core.feed(data))
 
     def finish(self) -> Matches:
-        """End the text, and return the remaining matches."""
+        """End the text, and return the remaining matches.
+
+        Returns:
+            Those matches, with positions in the whole text.
+        """
         with self._lock:
             return self._restore(self._core.finish())
 
@@ -381,10 +475,27 @@ def search_file(
     threads: int = 0,
     **options: Unpack[Options],
 ) -> FileMatches:
-    """Search a file as the command does. Positions count bytes, or a sequence's letters.
+    """Search a file as the command does.
 
-    FASTA, FASTQ, GenBank and EMBL are searched by record, on both strands and in either case, as by
-    `--sequences`; `sequences=False` searches their bytes. Any other file is one record.
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        path: A file, which may be compressed or an archive.
+        sequences: Whether to search by record and in either case, as `--sequences` does. By default
+            that is so for FASTA, FASTQ, GenBank and EMBL. Any other file is one record.
+        strand: For DNA, "both" or "forward".
+        alphabet: For sequences, "dna", "protein", or "literal" to match IUPAC codes themselves.
+        encoding: Of a text without a byte-order mark, as iconv names it; by default UTF-8.
+        raw: Whether to search the bytes as they are, with nothing decoded or unpacked.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
+
+    Returns:
+        The matches. Positions count bytes, or a sequence's letters.
+
+    Raises:
+        OSError: The file cannot be read.
+        ValueError: The file is malformed, or a pattern or an option is not valid.
     """
     context = shared_context(device, threads)
     sequences = False if raw and sequences is None else sequences

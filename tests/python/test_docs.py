@@ -32,6 +32,7 @@ def test_shell_examples(block, tmp_path):
             required = os.environ.get("WARPCOMB_REQUIRE_DATA") == "1"
             (pytest.fail if required else pytest.skip)(f"build/data has no {path}")
         (tmp_path / name).symlink_to(ROOT / "build/data" / path)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     lines = block.splitlines(keepends=True)
     script = "".join(line[2:] for line in lines if line.startswith("$ "))
     out = subprocess.check_output(["bash", "-e", "-c", script], cwd=tmp_path, text=True)
@@ -61,7 +62,15 @@ def test_cpp_excerpts_are_from_programs_that_run(block):
 
 @pytest.mark.parametrize(
     ("name", "output"),
-    [("approx", "2 9 7=\n12 19 3=1X3=\n"), ("cluster", "0101\n"), ("dag", "7\n"), ("io", "1.00\n")],
+    [
+        ("approx", "2 9 7=\n12 19 3=1X3=\n"),
+        ("cluster", "0101\n"),
+        ("dag", "7\n"),
+        ("io", "1.00\n"),
+        ("match", "1 she\n2 he\n2 hers\n"),
+        ("svd", "4 3\n"),
+        ("turbo_block", "corrected\n"),
+    ],
 )
 def test_cpp_example(name, output, tmp_path):
     assert subprocess.check_output([f"example_{name}"], text=True, cwd=tmp_path) == output
@@ -75,6 +84,16 @@ def test_image_example(tmp_path):
     script = [sys.executable, ROOT / "examples/segment_image.py", tmp_path / "out.png"]
     subprocess.run([*script, "--image", tmp_path / "in.png", "--regions", "2"], check=True)
     assert image.open(tmp_path / "out.png").tobytes() == halves.tobytes()
+
+
+def test_genome_example(tmp_path):
+    pytest.importorskip("matplotlib")
+    genome = ROOT / "build/data" / REAL_FILES["ecoli.fa.gz"]
+    if not genome.exists():
+        pytest.skip("build/data has no genome")
+    script = [sys.executable, ROOT / "examples/genome_maps.py", genome, tmp_path]
+    assert subprocess.check_output(script, text=True).split() == ["14", "1008"]
+    assert len(list(tmp_path.glob("*.svg"))) == 2
 
 
 def test_brain_example(tmp_path):

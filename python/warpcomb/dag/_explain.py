@@ -32,9 +32,23 @@ def explain(
 ) -> Explanation:
     """Return the total work, the critical path, and what shortening each of its tasks can save.
 
-    With `workers`, also schedule the tasks on so many, by upward rank. If only the edges have
-    weights, they are the tasks, and the path has pairs (u, v). A build's path leaves out what
-    takes no time.
+    If only the edges have weights, they are the tasks, and the path has pairs (u, v). A build's
+    path leaves out what takes no time.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        workers: Also schedule the tasks on so many, by upward rank.
+        node_weights: An array; a dict or pandas, matched by name; or the name of an attribute. They
+            replace the graph's own.
+        edge_weights: Likewise, matched by (u, v); or the name of a column.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        Those figures.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: A duration is negative or not finite.
     """
     settings: Any = {"node_weights": node_weights, "edge_weights": edge_weights, **where}
     q = Question(graph.graph if isinstance(graph, Plan) else graph, True, settings)

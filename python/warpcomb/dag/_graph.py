@@ -53,9 +53,20 @@ def _numbers_in(values: Any) -> list[int] | None:
 class Graph:
     """Edges between nodes that are numbered from 0, in arrays of any library.
 
-    Arrays of 32-bit nodes and 64-bit weights are borrowed. `nodes` is their count, by default the
-    number of names or of node weights, or else the highest number plus one: then a number that is
-    in no edge is on no path. Weights in a dict or in pandas are matched by name, or by (u, v).
+    Arrays of 32-bit nodes and 64-bit weights are borrowed.
+
+    Args:
+        sources: Each edge's first node.
+        targets: Each edge's second node.
+        nodes: Their count: by default the number of names or of node weights, or else the highest
+            number plus one. Then a number that is in no edge is on no path.
+        node_weights: An array, or a dict or pandas that is matched by name.
+        edge_weights: Likewise, matched by (u, v).
+        names: One for each node. Questions and answers then go by them.
+
+    Raises:
+        TypeError: Nodes are not whole numbers.
+        ValueError: A size is wrong, or a weight is missing.
     """
 
     # What `read` finds. Older pickles lack some of these.
@@ -200,7 +211,20 @@ class Graph:
 
     @classmethod
     def from_csr(cls, offsets: Any, targets: Any, **settings: Any) -> Self:
-        """Node u's edges are those from offsets[u] up to offsets[u + 1]."""
+        """Make one from compressed sparse rows.
+
+        Args:
+            offsets: Node u's edges are those from offsets[u] up to offsets[u + 1].
+            targets: Each edge's second node.
+            **settings: `node_weights`, `edge_weights` and `names`.
+
+        Returns:
+            The graph.
+
+        Raises:
+            TypeError: Nodes are not whole numbers.
+            ValueError: A size is wrong, or a weight is missing.
+        """
         by_node, by_edge = settings.pop("node_weights", None), settings.pop("edge_weights", None)
         graph = cls([], targets, nodes=len(known(offsets)) - 1, **settings)
         graph.offsets = _numbers("offsets", offsets)
@@ -232,7 +256,17 @@ class Graph:
         return self.aliases.get(node, self._number_of_label.get(node)) if found is None else found
 
     def number(self, node: Any) -> int:
-        """Return the number of a node, which is given by name if the graph has names."""
+        """Look up a node.
+
+        Args:
+            node: Its name, alias or label if the graph has names, and otherwise its number.
+
+        Returns:
+            Its number, which is its place in arrays of results.
+
+        Raises:
+            ValueError: There is no such node.
+        """
         if (number := self.find(node)) is not None:
             return number
         # Unless it could be a node, these raise the TypeError.
@@ -253,4 +287,15 @@ class Graph:
         return [self.number(x) for x in (nodes.tolist() if hasattr(nodes, "tolist") else nodes)]
 
     def named(self, numbers: list[int]) -> list[Any]:
+        """Name some nodes.
+
+        Args:
+            numbers: Theirs.
+
+        Returns:
+            Their names; or the numbers, if the graph has none.
+
+        Raises:
+            IndexError: There is no such node.
+        """
         return numbers if self.names is None else [self.names[i] for i in numbers]

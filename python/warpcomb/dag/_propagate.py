@@ -129,14 +129,27 @@ def propagate(
     """Let values flow along the edges, or against them, and return each node's result.
 
     That combines its own value with, for each edge that enters it, the source's result taken along
-    that edge. `combine` is "sum", "max", "min" or "or". `along` is "plus" or "times" the edge's
-    weight: by default plus for max and min, and otherwise times. Without weights a value passes
-    unchanged; but if "plus" is asked of a graph that has none at all, each edge weighs 1. In a
-    network from a Newick file, "times" takes the probabilities of inheritance.
+    that edge. Without weights a value passes unchanged; but if "plus" is asked of a graph that has
+    none at all, each edge weighs 1.
 
-    `values` has a row for each node, of any number of columns. Integers are exact, and float32
-    stays so. A dict or pandas is matched by name, gives a result of its kind, and may leave out
-    the nodes that have nothing. `in_plan_order` is for the weights alone.
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        values: A row for each node, of any number of columns. A dict or pandas is matched by name,
+            and may leave out the nodes that have nothing.
+        combine: "sum", "max", "min" or "or".
+        along: "plus" or "times" the edge's weight: by default plus for max and min, and otherwise
+            times. In a network from a Newick file, "times" takes the probabilities of inheritance.
+        reverse: Whether values flow from targets to sources.
+        edge_weights: As for `to_graph`.
+        in_plan_order: Whether those are in the order of `Plan.edge_order`.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        The results, in the shape and kind of `values`. Integers are exact, and float32 stays so.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: A node is unknown, a value is NaN, or a result overflows.
     """
     way = along or ("plus" if combine in ("max", "min") else "times")
     plan = graph if isinstance(graph, Plan) else None

@@ -203,6 +203,17 @@ class Plan:
 
     With `in_plan_order=True`, the functions take weights as `weights[plan.node_order]` and
     `weights[plan.edge_order]`, which is several times as fast. Threads may share a plan.
+
+    Args:
+        graph: A `Graph`, or anything that `to_graph` takes.
+        node_weights: An array; a dict or pandas, matched by name; or the name of an attribute. They
+            replace the graph's own.
+        edge_weights: Likewise, matched by (u, v); or the name of a column.
+        device: "auto", "cpu", "cuda[:N]", or "vulkan[:N]" for rays.
+        threads: Of the CPU; 0 takes them all.
+
+    Raises:
+        CycleError: The graph has a cycle.
     """
 
     def __init__(

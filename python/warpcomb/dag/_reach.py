@@ -24,24 +24,78 @@ def _kin(graph: Any, nodes: Any, kin: int, where: Where) -> list[Any]:
 
 
 def ancestors(graph: Any, node: Any, **where: Unpack[Where]) -> list[Any]:
-    """List the nodes with a path to `node`, or to any of a collection of nodes."""
+    """List the nodes with a path to any of some nodes.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        node: A node, or a collection of them.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        The nodes, in the graph's order.
+
+    Raises:
+        CycleError: There is a cycle among them.
+        ValueError: A node is unknown.
+    """
     return _kin(graph, node, _ANCESTORS, where)
 
 
 def descendants(graph: Any, node: Any, **where: Unpack[Where]) -> list[Any]:
-    """List the nodes with a path from `node`, or from any of a collection of nodes."""
+    """List the nodes with a path from any of some nodes.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        node: A node, or a collection of them.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        The nodes, in the graph's order.
+
+    Raises:
+        CycleError: There is a cycle among them.
+        ValueError: A node is unknown.
+    """
     return _kin(graph, node, _DESCENDANTS, where)
 
 
 def common_ancestors(graph: Any, nodes: Any, *more: Any, **where: Unpack[Where]) -> list[Any]:
-    """List the nodes with a path to each of those, which are a collection or several arguments."""
+    """List the nodes with a path to each of some nodes.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        nodes: A collection of nodes, or the first of several.
+        *more: The others.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        The nodes, in the graph's order.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: A node is unknown.
+    """
     return _kin(graph, [nodes, *more] if more else nodes, _COMMON, where)
 
 
 def lowest_common_ancestors(
     graph: Any, nodes: Any, *more: Any, **where: Unpack[Where]
 ) -> list[Any]:
-    """List the common ancestors that reach no other. Here a node is its own ancestor too."""
+    """List the common ancestors that reach no other. Here a node is its own ancestor too.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        nodes: A collection of nodes, or the first of several.
+        *more: The others.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        The nodes, in the graph's order.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: A node is unknown.
+    """
     return _kin(graph, [nodes, *more] if more else nodes, _LOWEST, where)
 
 
@@ -52,12 +106,34 @@ def _closure(graph: Any, of_ancestors: bool, where: Where) -> dict[Any, list[Any
 
 
 def ancestors_of_each(graph: Any, **where: Unpack[Where]) -> dict[Any, list[Any]]:
-    """Map every node to its ancestors."""
+    """Map every node to its ancestors.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        A dict of lists.
+
+    Raises:
+        CycleError: The graph has a cycle.
+    """
     return _closure(graph, True, where)
 
 
 def descendants_of_each(graph: Any, **where: Unpack[Where]) -> dict[Any, list[Any]]:
-    """Map every node to its descendants."""
+    """Map every node to its descendants.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        A dict of lists.
+
+    Raises:
+        CycleError: The graph has a cycle.
+    """
     return _closure(graph, False, where)
 
 
@@ -71,8 +147,18 @@ def _many_numbers(graph: Graph, nodes: Any) -> NDArray[np.uint32]:
 def reachable(graph: Any, sources: Any, targets: Any = None, **where: Unpack[Where]) -> Any:
     """Tell for each source whether a path leads to its target. A node reaches itself.
 
-    Either may be one node for all, and with one of each the answer is a bool. Without `targets`,
-    `sources` has the pairs.
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        sources: Nodes, or one for all the targets; or without `targets`, the pairs.
+        targets: Likewise.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        An array of bools; or with one node of each, a bool.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: A node is unknown.
     """
     q = Question(graph, False, where)
     if targets is None:
@@ -95,8 +181,17 @@ def reachable(graph: Any, sources: Any, targets: Any = None, **where: Unpack[Whe
 def transitive_reduction(graph: Any, **where: Unpack[Where]) -> tuple[Any, Any]:
     """Return the sources and targets of the edges whose ends no other path joins.
 
-    They are in the graph's order of edges, and are names if it has those. Of parallel edges the
-    first remains.
+    Of parallel edges the first remains.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        Two arrays in the graph's order of edges. They hold names, if it has those.
+
+    Raises:
+        CycleError: The graph has a cycle.
     """
     q = Question(graph, False, where)
     marks = np.empty(len(q.graph.targets), np.uint8)
@@ -123,11 +218,26 @@ def d_separated(
     confounded: Iterable[tuple[Any, Any]] | None = None,
     **where: Unpack[Where],
 ) -> Any:
-    """Tell whether `given` blocks every path between `x` and `y`, each a node or a collection.
+    """Tell whether some nodes block every path between two sets of others.
 
-    For an array of many answers, pass a list of (x, y, given) as `x`; or three lists, in which
-    each of `given` is a collection. Each pair in `confounded` has a hidden common cause: by
-    default, those that a file joins by <->.
+    For many answers, pass a list of (x, y, given) as `x`; or three lists, in which each of `given`
+    is a collection.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        x: A node, or a collection.
+        y: Likewise.
+        given: Likewise: those that are observed.
+        confounded: Pairs that have a hidden common cause; by default those that a file joins by
+            <->.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        A bool, or for many questions an array.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: A node is unknown, or is in two of the sets.
     """
     q = Question(graph, False, where)
     is_single = y is not None and not _is_batch(q.graph, given)

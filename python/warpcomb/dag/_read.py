@@ -66,8 +66,19 @@ def read(
 ) -> Graph:
     """Read a file, or a build's folder, as the command does.
 
-    Its notes on what was left out are warnings here. With `estimates`, read what `risk` needs;
-    that may name the three columns.
+    Its notes on what was left out are warnings here.
+
+    Args:
+        path: The file or folder.
+        estimates: Whether to read what `risk` needs; or the names of those three columns.
+        **settings: The command's options, with underscores for dashes.
+
+    Returns:
+        The graph, with its names and weights.
+
+    Raises:
+        OSError: The file cannot be read.
+        ValueError: It is malformed, or could be read in two ways.
     """
     options = _as_options(dict(settings))
     if isinstance(estimates, list | tuple):

@@ -36,7 +36,14 @@ class Schedule(_Times):
     names: Sequence[Hashable] | None = None
 
     def to_frame(self) -> Any:
-        """Return a pandas DataFrame with a row for each node, indexed by its name."""
+        """Return a pandas DataFrame with a row for each node, indexed by its name.
+
+        Returns:
+            The frame, with a column for each kind of time.
+
+        Raises:
+            ImportError: pandas is not installed.
+        """
         pandas = importlib.import_module("pandas")
         names = range(len(self.total_slack)) if self.names is None else list(self.names)
         columns = dict(zip(self._fields[1:], map(to_numpy, self[1:]), strict=True))
@@ -63,7 +70,17 @@ class Risk(_Scenarios):
         return self.find_sensitivity()
 
     def chance_by(self, deadline: float) -> float:
-        """Return the share of the scenarios that finish by then."""
+        """Return the share of the scenarios that finish by then.
+
+        Args:
+            deadline: A length of the project.
+
+        Returns:
+            A share, from 0 to 1.
+
+        Raises:
+            TypeError: It is no number.
+        """
         return float(np.mean(to_numpy(self.lengths) <= deadline + 1e-12 * abs(deadline)))
 
 

@@ -109,12 +109,28 @@ def risk(
 ) -> Risk:
     """Draw each node's duration from its three estimates. Edges' weights are fixed lags.
 
-    In place of the optimistic and pessimistic estimates, `spread` has the two factors that make
-    them from the likely ones, which are by default the node weights. `distribution` is
-    "triangular", "pert", "lognormal" or "uniform", for the nodes whose file names none; or one of
-    those for each node. Any two durations have the `correlation`. A node with a `probability` below
-    1 is a risk event, and takes no time unless it occurs. A run that begins with scenario `first`
-    goes on from one that had so many samples.
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        optimistic: For each node, the least that it takes.
+        likely: The likeliest; by default the file's estimates, or with `spread` the nodes' weights.
+        pessimistic: The most.
+        spread: Two factors that make the optimistic and pessimistic estimates from the likely ones.
+        distribution: "triangular", "pert", "lognormal" or "uniform", for the nodes whose file names
+            none; or one of those for each node.
+        correlation: That of any two durations, from 0 to 1.
+        probability: For each node, that it occurs at all. Otherwise it takes no time.
+        samples: The number of scenarios.
+        seed: It gives the same scenarios on every device.
+        first: A run that begins with this scenario goes on from one that had so many samples.
+        **where: `device`, `threads` and `method`.
+
+    Returns:
+        Each scenario's length and each node's criticality, with their `sensitivity` and what was
+            `assumed`.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: Estimates are missing or do not rise, or a setting is not valid.
     """
     q = Question(graph, False, where)
     points, origin = (optimistic, likely, pessimistic), (count("seed", seed), count("first", first))

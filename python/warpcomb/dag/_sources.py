@@ -157,7 +157,22 @@ def as_graph(value: Any, node_weights: Any, edge_weights: Any) -> tuple[Graph, A
 
 
 def to_graph(value: Any, *, node_weights: Any = None, edge_weights: Any = None) -> Graph:
-    """Convert once what the other functions take. Arrays of results follow its `names`."""
+    """Convert once what the other functions take.
+
+    Args:
+        value: A digraph of networkx, rustworkx or igraph; a sparse matrix; a data frame or a list
+            of edges; a dict of successors; or a tuple (sources, targets).
+        node_weights: An array; a dict or pandas, matched by name; or the name of an attribute. They
+            replace the graph's own.
+        edge_weights: Likewise, matched by (u, v); or the name of a column.
+
+    Returns:
+        The graph. Arrays of results follow its `names`.
+
+    Raises:
+        TypeError: It is none of those.
+        ValueError: It has no directions or two readings, or a weight is missing.
+    """
     given, node_weights, edge_weights = as_graph(value, node_weights, edge_weights)
     graph = copy.copy(given)
     graph.has_gaps &= node_weights is given.node_weights

@@ -128,8 +128,29 @@ def approx(
 ) -> Any:
     """Return what `warpcomb.approx.search_file` does, for a file or for each in a list.
 
-    Workers read about `partition_size` bytes each. "best-overall" compares all the files.
-    Folders, globs and `errors` are as for `match`.
+    "best-overall" compares all the files.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        paths: A file, a list of them, a folder or a glob.
+        k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
+        input_format: "fasta", "fastq", "genbank", "embl" or "bytes"; by default the content
+            decides.
+        encoding: Of a text without a byte-order mark, as iconv names it; by default UTF-8.
+        raw: Whether to search the bytes as they are, with nothing decoded or unpacked.
+        partition_size: About how many bytes a task reads.
+        device: "auto", "cpu" or "cuda", on each worker.
+        threads: For each task.
+        errors: A file that cannot be read has None for its result. Its error is raised once the
+            others are done, with the attributes `results` and `faults`; "warn" only warns.
+        **options: See `warpcomb.approx.Options`, but for `whole`.
+
+    Returns:
+        The `Hits` of a path, a list of them for a list, and for a folder or a glob a dict by name.
+
+    Raises:
+        OSError: A file cannot be read.
+        ValueError: A file is malformed, or a pattern or an option is not valid.
     """
     if options.get("whole") or options.get("top") is not None:
         raise ValueError("whole records are compared by warpcomb.approx.search_file, not by Dask")

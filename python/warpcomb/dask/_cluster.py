@@ -52,6 +52,20 @@ class KernelFuzzyCMeans(_Base):
     """
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Find the clusters of these rows.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+            y: Ignored.
+            sample_weight: One for each row.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: An entry is NaN or infinite, there are too few rows, or a setting is not
+                valid.
+        """
         rows, where = real_rows(X), place(self.device, self.threads)
         if self.top is not None:
             raise ValueError("Dask's memberships are lazy, and take no top: use their topk method")
@@ -74,7 +88,11 @@ class KernelFuzzyCMeans(_Base):
         return self
 
     def to_local(self) -> _Base:
-        """Return this as a `warpcomb.KernelFuzzyCMeans`, without the fitted rows' results."""
+        """Return this as a `warpcomb.KernelFuzzyCMeans`, without the fitted rows' results.
+
+        Returns:
+            An estimator with the same settings and centres.
+        """
         return cast(_Base, local_copy(self, _Base))
 
     def __getstate__(self) -> Any:
@@ -82,17 +100,67 @@ class KernelFuzzyCMeans(_Base):
         return self.to_local().__getstate__()
 
     def predict(self, X: Any) -> Any:
+        """Find each row's nearest cluster.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+
+        Returns:
+            A lazy array of their numbers.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         return map_rows(self, "predict", X, None, np.int32)
 
     def transform(self, X: Any) -> Any:  # type: ignore[override]
+        """Find each row's distance to each centre.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+
+        Returns:
+            A lazy array, with a column for each cluster.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         self._adopt_centres()
         return map_rows(self, "transform", X, self.n_clusters_)
 
     def predict_proba(self, X: Any) -> Any:  # type: ignore[override]
+        """Find each row's memberships.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+
+        Returns:
+            A lazy array, with a column for each cluster.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         self._adopt_centres()
         return map_rows(self, "predict_proba", X, self.n_clusters_)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:  # type: ignore[override]
+        """Measure the fit of these rows.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+            y: Ignored.
+            sample_weight: One for each row.
+
+        Returns:
+            Minus their objective.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         check_is_fitted(self)
         if not dask.is_dask_collection(X):
             return self.to_local().score(X, sample_weight=sample_weight)

@@ -110,14 +110,24 @@ def _run(
 def match(patterns: Patterns, paths: Any, *, errors: Errors = "raise", **settings: Any) -> Any:
     """Return the matches in files, which are decoded as by the command; or in a Dask Series.
 
-    A path gives its `Matches`, and a list a list of those. With a folder or a glob the result is a
-    dict by the files' names. Each member of an archive is a record. A Series gives a lazy data
-    frame of `start`, `end` and `pattern`, with its rows' index.
+    Each member of an archive is a record.
 
-    `settings` are the options of `warpcomb.match.Dictionary`; and for files `encoding`, `raw`,
-    `device`, `threads`, and `partition_size`, which is about how many bytes a task reads. A file
-    that cannot be read has None for its result. Its error is raised once the others are done, with
-    the attributes `results` and `faults`; `errors="warn"` only warns.
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        paths: A file, a list of them, a folder, a glob, or a Dask Series.
+        errors: A file that cannot be read has None for its result. Its error is raised once the
+            others are done, with the attributes `results` and `faults`; "warn" only warns.
+        **settings: The options of `warpcomb.match.Dictionary`; and for files `encoding`, `raw`,
+            `device`, `threads`, and `partition_size`, which is about how many bytes a task reads.
+
+    Returns:
+        The `Matches` of a path, a list of them for a list, and for a folder or a glob a dict by
+            name. A Series gives a lazy data frame of `start`, `end` and `pattern`, with its rows'
+            index.
+
+    Raises:
+        OSError: A file cannot be read.
+        ValueError: A file is malformed, or a pattern or an option is not valid.
     """
     check_errors(errors)
     if is_series(paths):
@@ -129,7 +139,23 @@ def match(patterns: Patterns, paths: Any, *, errors: Errors = "raise", **setting
 def match_counts(
     patterns: Patterns, paths: Any, *, errors: Errors = "raise", **settings: Any
 ) -> NDArray[np.int64]:
-    """Return the number of matches of each pattern in the files, or in a Series. See `match`."""
+    """Count the matches in files, or in a Dask Series.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        paths: A file, a list of them, a folder, a glob, or a Dask Series.
+        errors: A file that cannot be read has None for its result. Its error is raised once the
+            others are done, with the attributes `results` and `faults`; "warn" only warns.
+        **settings: The options of `warpcomb.match.Dictionary`; and for files `encoding`, `raw`,
+            `device`, `threads`, and `partition_size`, which is about how many bytes a task reads.
+
+    Returns:
+        A count for each pattern.
+
+    Raises:
+        OSError: A file cannot be read.
+        ValueError: A file is malformed, or a pattern or an option is not valid.
+    """
     check_errors(errors)
     if is_series(paths):
         return count_series(patterns, paths, **settings)

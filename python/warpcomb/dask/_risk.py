@@ -41,7 +41,31 @@ def risk(
     device: str = "auto",
     threads: int = 1,
 ) -> dag.Risk:
-    """Return the very scenarios that `warpcomb.dag.risk` does, as NumPy arrays."""
+    """Return the very scenarios that `warpcomb.dag.risk` does, as NumPy arrays.
+
+    Args:
+        graph: A `Graph`, a `Plan`, or anything that `to_graph` takes.
+        optimistic: For each node, the least that it takes.
+        likely: The likeliest; by default the file's estimates, or with `spread` the nodes' weights.
+        pessimistic: The most.
+        spread: Two factors that make the optimistic and pessimistic estimates from the likely ones.
+        distribution: "triangular", "pert", "lognormal" or "uniform", for the nodes whose file names
+            none; or one of those for each node.
+        correlation: That of any two durations, from 0 to 1.
+        probability: For each node, that it occurs at all. Otherwise it takes no time.
+        samples: The number of scenarios.
+        seed: It gives the same scenarios on every device.
+        device: "auto", "cpu" or "cuda", on each worker.
+        threads: For each task.
+
+    Returns:
+        Each scenario's length and each node's criticality, with their `sensitivity` and what was
+            `assumed`.
+
+    Raises:
+        CycleError: The graph has a cycle.
+        ValueError: Estimates are missing or do not rise, or a setting is not valid.
+    """
     if not 1 <= count("samples", samples) < 2**31:
         raise ValueError(f"the number of samples must be from 1 to {2**31 - 1}, not {samples}")
     where = place(device, threads)

@@ -52,17 +52,57 @@ def _counts(part: Any, dictionary: Dictionary) -> Any:
 
 
 def contains(patterns: Patterns, series: Any, **options: Unpack[Options]) -> Any:
-    """As `Dictionary.contains`, lazily. The options are a `Dictionary`'s."""
+    """Tell whether each row has a match, as `Dictionary.contains` does.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        series: A Dask Series of strings.
+        **options: See `warpcomb.match.Options`.
+
+    Returns:
+        A lazy Series of bools.
+
+    Raises:
+        TypeError: The text or a pattern is of another type.
+        ValueError: A pattern, an offset or an option is not valid.
+    """
     return _map(_contains, patterns, series, options)
 
 
 def extract(patterns: Patterns, series: Any, **options: Unpack[Options]) -> Any:
-    """As `Dictionary.extract`, lazily."""
+    """List each row's matches, as `Dictionary.extract` does.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        series: A Dask Series of strings.
+        **options: See `warpcomb.match.Options`.
+
+    Returns:
+        A lazy Series of lists.
+
+    Raises:
+        TypeError: The text or a pattern is of another type.
+        ValueError: A pattern, an offset or an option is not valid.
+    """
     return _map(_extract, patterns, series, options)
 
 
 def replace(patterns: Patterns, series: Any, replacement: Any, **options: Unpack[Options]) -> Any:
-    """As `Dictionary.replace`, lazily."""
+    """Replace each row's matches, as `Dictionary.replace` does.
+
+    Args:
+        patterns: One, or a list: all str or all bytes.
+        series: A Dask Series of strings.
+        replacement: One string, a list with one for each pattern, or a dict by pattern.
+        **options: See `warpcomb.match.Options`.
+
+    Returns:
+        A lazy Series of strings.
+
+    Raises:
+        TypeError: The text or a pattern is of another type.
+        ValueError: A pattern, an offset or an option is not valid.
+    """
     return _map(partial(_replace, replacement), patterns, series, options)
 
 

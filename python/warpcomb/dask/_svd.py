@@ -39,7 +39,25 @@ def svd(
     device: str = "auto",
     threads: int = 1,
 ) -> Any:
-    """Return what `warpcomb.svd` does, as Dask arrays. Each matrix goes whole to one worker."""
+    """Return what `warpcomb.svd` does, as Dask arrays. Each matrix goes whole to one worker.
+
+    Args:
+        a: A Dask array: a stack of matrices in the last two axes.
+        full_matrices: Whether U and Vh are square, and not thin.
+        compute_uv: Whether to find the vectors too.
+        rank: Keep only so many of the largest values, with thin vectors.
+        errors: With "nan", a matrix that holds NaN or infinity has NaN for its results, and raises
+            no error.
+        method: "auto", "jacobi", "block" or "reference".
+        device: "auto", "cpu" or "cuda", on each worker.
+        threads: For each task.
+
+    Returns:
+        `U, S, Vh`, or only `S`.
+
+    Raises:
+        ValueError: An entry is NaN or infinite, or a shape or an option is not valid.
+    """
     stack = with_whole_axes(a, 2)
     settings: dict[str, Any] = {
         "full_matrices": full_matrices,
@@ -76,6 +94,19 @@ class PCA(_pca.PCA):
     """`warpcomb.PCA` of a Dask array. Scores are Dask arrays."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
+        """Find the components of these rows.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+            y: Ignored.
+
+        Returns:
+            This estimator.
+
+        Raises:
+            ValueError: An entry is NaN or infinite, there are too few rows, or a setting is not
+                valid.
+        """
         rows = real_rows(X)
         if (wanted := self._wanted().components) > min(rows.shape):
             raise ValueError(f"the shape {rows.shape} has fewer components than {wanted}")
@@ -89,13 +120,41 @@ class PCA(_pca.PCA):
         return self
 
     def to_local(self) -> _pca.PCA:
-        """Return this as a `warpcomb.PCA`, which needs no Dask."""
+        """Return this as a `warpcomb.PCA`, which needs no Dask.
+
+        Returns:
+            An estimator with the same settings and fit.
+        """
         return cast(_pca.PCA, local_copy(self, _pca.PCA))
 
     def transform(self, X: Any) -> Any:
+        """Find the scores of these rows.
+
+        Args:
+            X: A Dask array, with a row for each sample.
+
+        Returns:
+            A lazy array, with a column for each component.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         check_is_fitted(self)
         return map_rows(self, "transform", X, self.n_components_)
 
     def inverse_transform(self, X: Any) -> Any:
+        """Find the samples that have these scores.
+
+        Args:
+            X: A Dask array of scores.
+
+        Returns:
+            A lazy array, in the features' own units.
+
+        Raises:
+            sklearn.exceptions.NotFittedError: It has not been fitted.
+            ValueError: An entry is NaN or infinite, or the columns are not those of the fit.
+        """
         check_is_fitted(self)
         return map_rows(self, "inverse_transform", X, self.n_features_in_)

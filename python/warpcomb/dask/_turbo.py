@@ -30,9 +30,20 @@ def _decode(block: Any, where: Placement, settings: dict[str, Any]) -> tuple[Any
 def turbo_decode(
     frames: Any, k: int, *, device: str = "auto", threads: int = 1, **settings: Any
 ) -> turbo.Decoded:
-    """Return what `warpcomb.turbo.decode` does with these settings, as Dask arrays.
+    """Decode as `warpcomb.turbo.decode` does.
 
-    The last axis of `frames` is one frame, of 3 k + 12 soft bits.
+    Args:
+        frames: A Dask array whose last axis is one frame, of 3 k + 12 soft bits.
+        k: The bits in a block: one of `BLOCK_SIZES`.
+        device: "auto", "cpu" or "cuda", on each worker.
+        threads: For each task.
+        **settings: The other keywords of that function.
+
+    Returns:
+        Its result, as Dask arrays.
+
+    Raises:
+        ValueError: A size or a setting is not valid.
     """
     array = with_whole_axes(frames, 1)
     if array.shape[-1] != 3 * k + 12:
@@ -113,7 +124,29 @@ def turbo_simulate(
     threads: int = 1,
     **options: Unpack[turbo.Options],
 ) -> list[turbo.ErrorRates]:
-    """Return the very counts that `warpcomb.turbo.simulate` does."""
+    """Return the very counts that `warpcomb.turbo.simulate` does.
+
+    Args:
+        k: The bits in a block: one of `BLOCK_SIZES`.
+        ebn0: One or more, in dB.
+        frames: A point ends after so many, by default 100,000.
+        errors: A point ends after so many frame errors: by default 100, or never if `frames` is
+            given.
+        coded_bits: Rate-match each block to so many; 0 sends them all.
+        rv: The redundancy version, from 0 to 3.
+        channel: "awgn", or "rayleigh", in which each bit fades independently.
+        seed: It gives the same counts on every device.
+        progress: It is called with each point's counts so far.
+        device: "auto", "cpu" or "cuda", on each worker.
+        threads: For each task.
+        **options: See `warpcomb.turbo.Options`.
+
+    Returns:
+        A point for each Eb/N0.
+
+    Raises:
+        ValueError: A size or a setting is not valid.
+    """
     settings = {"k": k, "frames": frames, "errors": errors, "seed": seed, **checked(options)}
     settings |= {"coded_bits": coded_bits, "rv": rv, "channel": channel}
     where = place(device, threads)

@@ -29,7 +29,18 @@ def _frame_size(k: int) -> int:
 
 
 def crc(bits: Any, kind: str = "24a") -> int:
-    """Return the CRC, "24a" or "24b", to append to one row of bits, its highest bit first."""
+    """Return the CRC to append to one row of bits.
+
+    Args:
+        bits: Zeros and ones.
+        kind: "24a" or "24b".
+
+    Returns:
+        Its 24 bits, of which the highest goes first.
+
+    Raises:
+        ValueError: A size is not valid, or a value is neither 0 nor 1.
+    """
     array, context = as_bits(bits), shared_context("auto", 0)
     if array.ndim != 1:
         raise ValueError(f"a CRC is of one row of bits, not of the shape {tuple(array.shape)}")
@@ -37,9 +48,19 @@ def crc(bits: Any, kind: str = "24a") -> int:
 
 
 def encode(bits: Any, k: int | None = None, *, triplets: bool = False, threads: int = 0) -> Any:
-    """Turn each `k` bits, by default each row, into a frame of 3 k + 12.
+    """Turn blocks of bits into frames.
 
-    With `triplets` a frame is d0[0], d1[0], d2[0], d0[1], and so on.
+    Args:
+        bits: Zeros and ones in an array of any library, a row for each block.
+        k: The bits in a block; by default each row is one.
+        triplets: Whether a frame is d0[0], d1[0], d2[0], d0[1], and so on.
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        A frame of 3 k + 12 bits for each block, as uint8.
+
+    Raises:
+        ValueError: A size is not valid, or a value is neither 0 nor 1.
     """
     array, context = as_bits(bits), shared_context("auto", threads)
     k = array.shape[-1] if k is None else k
@@ -99,13 +120,29 @@ def decode(
 ) -> Decoded:
     """Decode frames of soft bits, of any scale, into all `k` bits of each block.
 
-    A frame is 3 k + 12 values along the last axis, or the last two axes as (3, k + 4). A list for
-    `k` gives the size of each frame in a flat array. `crc`, "24a" or "24b", names what the blocks
-    end in. `soft_output` adds each bit's a-posteriori value. `out` takes the bits.
+    Args:
+        frames: 3 k + 12 values along the last axis, or the last two axes as (3, k + 4).
+        k: The bits in a block; or a list with the size of each frame in a flat array.
+        crc: "24a" or "24b", if the blocks end in one.
+        soft_output: Whether to add each bit's a-posteriori value.
+        positive_is_one: Whether a positive soft bit means 1, and not 0.
+        hard: Whether the values are hard decisions: 0 and 1.
+        surely_soft: Whether to take values as soft bits although they look like bits or
+            probabilities.
+        triplets: Whether a frame is d0[0], d1[0], d2[0], d0[1], and so on.
+        out: An array that takes the bits.
+        previous: The result for earlier transmissions of the same blocks. Those that passed then
+            are not decoded again.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
 
-    Values that look like bits or probabilities are refused, unless they are `surely_soft`; `hard`
-    reads bits. `previous` is the result for earlier transmissions of the same blocks: those that
-    passed then are not decoded again.
+    Returns:
+        The bits, and each block's status.
+
+    Raises:
+        ValueError: A size or a setting is not valid, a value is NaN, or the values look like no
+            soft bits.
     """
     array, reading = as_received(frames, positive_is_one, hard, surely_soft)
     context = shared_context(device, threads)
@@ -134,7 +171,22 @@ def decode(
 def rate_match(
     frames: Any, k: int, coded_bits: int, rv: int = 0, *, soft_buffer: int = 0, threads: int = 0
 ) -> Any:
-    """Select `coded_bits` from each frame. `soft_buffer` is Ncb, and 0 is unlimited."""
+    """Select the bits to send from each frame.
+
+    Args:
+        frames: As from `encode`.
+        k: The bits in a block: one of `BLOCK_SIZES`.
+        coded_bits: E, for each block.
+        rv: The redundancy version, from 0 to 3.
+        soft_buffer: Ncb; 0 is unlimited.
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        A row of `coded_bits` for each block.
+
+    Raises:
+        ValueError: A size is not valid, or a value is neither 0 nor 1.
+    """
     array, context = as_bits(frames), shared_context("auto", threads)
     matching = _core.TurboMatching(k=k, coded_bits=coded_bits, rv=rv, soft_buffer=soft_buffer)
     coded = new_array(array, reshaped(array.shape, _frame_size(k), coded_bits, "a frame"), "uint8")
@@ -155,11 +207,29 @@ def combine(
     surely_soft: bool = False,
     threads: int = 0,
 ) -> Any:
-    """Undo rate matching: add soft bits to the frames in `buffer`, and return that.
+    """Undo rate matching: add soft bits to frames.
 
-    A block is `coded_bits` long, by default a row.
-    Without a buffer, the frames start as zeros. In them, positive always means 0.
-    A JAX buffer cannot change, so a new one is returned.
+    Args:
+        received: Soft bits, a row for each block.
+        k: The bits in a block: one of `BLOCK_SIZES`.
+        rv: The redundancy version, from 0 to 3.
+        buffer: The frames of earlier transmissions, which change in place. Without it they start as
+            zeros.
+        coded_bits: The length of a block; by default a row.
+        soft_buffer: Ncb; 0 is unlimited.
+        positive_is_one: Whether a positive soft bit means 1, and not 0.
+        hard: Whether the values are hard decisions: 0 and 1.
+        surely_soft: Whether to take values as soft bits although they look like bits or
+            probabilities.
+        threads: Of the CPU; 0 takes them all.
+
+    Returns:
+        That buffer, in which positive always means 0. A JAX buffer cannot change, so it is a new
+            one.
+
+    Raises:
+        ValueError: A size or a setting is not valid, a value is NaN, or the values look like no
+            soft bits.
     """
     array, reading = as_received(received, positive_is_one, hard, surely_soft)
     context = shared_context("auto", threads)

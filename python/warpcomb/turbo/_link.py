@@ -109,9 +109,21 @@ def simulate_link(
 ) -> list[LinkRates]:
     """Send transport blocks through coding, scrambling, QAM, a channel, demapping and HARQ.
 
-    The result has each Es/N0 of `snr`, in dB, for each MCS in turn. A curve ends once its error
-    rate is at most `until`. A seed gives the same counts on every device. `progress` sees each
-    point's counts so far.
+    A seed gives the same counts on every device.
+
+    Args:
+        snr: One or more Es/N0, in dB.
+        until: A curve ends once its error rate is at most this.
+        progress: It is called with each point's counts so far.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **link: See `Link`.
+
+    Returns:
+        A point for each SNR, for each MCS in turn.
+
+    Raises:
+        ValueError: A size or a setting is not valid.
     """
     context = new_context(device, threads)  # Its own, since `progress` may call the library.
     decibels = np.asarray(snr, float).ravel().tolist()
@@ -140,6 +152,19 @@ def find_snr(
 
     The search sends `frames` blocks, by default enough for `errors` errors, by default 400. If no
     SNR is enough, `snr` is infinite.
+
+    Args:
+        target: A block error rate, between 0 and 1.
+        progress: It is called with each point's counts so far.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **link: See `Link`.
+
+    Returns:
+        The point that was found, for each MCS.
+
+    Raises:
+        ValueError: A size or a setting is not valid.
     """
     context = new_context(device, threads)
     if link.get("frames") is None:

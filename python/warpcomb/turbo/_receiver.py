@@ -56,7 +56,23 @@ class HarqProcess:
         threads: int = 0,
         **keywords: Any,
     ) -> Received:
-        """Add one transmission, and decode. The keywords are those of Reception, and Options."""
+        """Add one transmission, and decode.
+
+        Args:
+            block: How the payload was sent.
+            received: G soft bits, or G / Qm equalised complex symbols.
+            rv: The redundancy version, from 0 to 3.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+            **keywords: Those of `Reception`, and of `Options`.
+
+        Returns:
+            The payload, if it has passed, and each code block's status.
+
+        Raises:
+            ValueError: A size or a setting is not valid, or a value is NaN. No process then
+                changes.
+        """
         options: Any = {key: keywords.pop(key) for key in keywords.keys() & Options.__annotations__}
         reception = Reception(self, block, received, rv, **keywords)
         return receive([reception], device=device, threads=threads, **options)[0]
@@ -64,11 +80,25 @@ class HarqProcess:
 
 @dataclass(frozen=True)
 class Reception:
-    """One transmission of one transport block: G soft bits, or G / Qm equalised complex symbols.
+    """One transmission of one transport block.
 
-    `new_data` says that the new-data indicator has toggled. If `c_init` is given, what was received
-    is still scrambled. `noise_variance` is as for `demodulate`, and the rest as for `decode`.
     Transmissions are added as they are, so they need one common scale.
+
+    Args:
+        process: It holds the earlier ones.
+        block: How the payload was sent.
+        received: G soft bits, or G / Qm equalised complex symbols.
+        rv: The redundancy version, from 0 to 3.
+        new_data: Whether the new-data indicator has toggled.
+        c_init: If it is given, what was received is still scrambled with this seed.
+        noise_variance: Of symbols, as for `demodulate`.
+        positive_is_one: Whether a positive soft bit means 1, and not 0.
+        hard: Whether the values are hard decisions: 0 and 1.
+        surely_soft: Whether to take values as soft bits although they look like bits or
+            probabilities.
+
+    Raises:
+        ValueError: From `receive`, if one is not valid.
     """
 
     process: HarqProcess
@@ -137,16 +167,35 @@ def receive(
     threads: int = 0,
     **options: Unpack[Options],
 ) -> list[Received]:
-    """Decode a subframe: transport blocks of any sizes, each with a process of its own.
+    """Decode a subframe: transport blocks of any sizes.
 
-    If one is refused, no process changes.
+    Args:
+        receptions: Each has a process of its own.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
+
+    Returns:
+        A result for each reception.
+
+    Raises:
+        ValueError: A size or a setting is not valid, or a value is NaN. No process then changes.
     """
     settings = _core.TurboOptions(**checked(options))
     return _prepare(receptions, shared_context(device, threads), settings)()
 
 
 class Receiver:
-    """Decodes subframes in order, on a thread of its own."""
+    """Decodes subframes in order, on a thread of its own.
+
+    Args:
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
+
+    Raises:
+        ValueError: There is no such device.
+    """
 
     def __init__(self, device: str = "auto", threads: int = 0, **options: Unpack[Options]) -> None:
         self._context = new_context(device, threads)
@@ -155,7 +204,17 @@ class Receiver:
         self._thread = ThreadPoolExecutor(1, "warpcomb-receiver")
 
     def submit(self, receptions: Iterable[Reception]) -> Future[list[Received]]:
-        """Start `receive`. Its arrays must not change until the future is done."""
+        """Start `receive`. Its arrays must not change until the future is done.
+
+        Args:
+            receptions: Each has a process of its own.
+
+        Returns:
+            A future of what `receive` returns, or of its error.
+
+        Raises:
+            RuntimeError: The receiver has been closed.
+        """
         return self._thread.submit(_prepare(receptions, self._context, self._options))
 
     def close(self) -> None:

@@ -41,11 +41,28 @@ def simulate(
     threads: int = 0,
     **options: Unpack[Options],
 ) -> list[ErrorRates]:
-    """Measure random blocks sent as BPSK over "awgn" or "rayleigh", at each Eb/N0 in dB.
+    """Measure the error rates of random blocks that are sent as BPSK.
 
-    A point ends after `frames` (by default 100,000) or `errors` frame errors (by default 100, or
-    never if `frames` is given). `coded_bits` rate-matches each block. A seed gives the same counts
-    on every device. `progress` sees each point's counts so far.
+    Args:
+        k: The bits in a block: one of `BLOCK_SIZES`.
+        ebn0: One or more, in dB.
+        frames: A point ends after so many, by default 100,000.
+        errors: A point ends after so many frame errors: by default 100, or never if `frames` is
+            given.
+        coded_bits: Rate-match each block to so many; 0 sends them all.
+        rv: The redundancy version, from 0 to 3.
+        channel: "awgn", or "rayleigh", in which each bit fades independently.
+        seed: It gives the same counts on every device.
+        progress: It is called with each point's counts so far.
+        device: "auto", "cpu", "cuda" or "cuda:N".
+        threads: Of the CPU; 0 takes them all.
+        **options: See `Options`.
+
+    Returns:
+        A point for each Eb/N0.
+
+    Raises:
+        ValueError: A size or a setting is not valid.
     """
 
     def report(so_far: tuple[Any, ...]) -> None:

@@ -21,10 +21,18 @@ from ._values import add_to_buffer, as_bits, as_received, as_soft
 
 @dataclass(frozen=True)
 class TransportBlock:
-    """How a payload of A bits is sent. In every array, each row is one transport block.
+    """How a payload is sent. In every array, each row is one transport block.
 
-    `qm` is the bits in a symbol, `layers` is 2 for transmit diversity, and `soft_buffer` is NIR,
-    0 being unlimited. A retransmission may use another `qm` and `layers` with the same buffer.
+    A retransmission may use another `qm` and `layers` with the same buffer.
+
+    Args:
+        payload_bits: A, without the CRC.
+        qm: The bits in a symbol: 1, 2, 4, 6, 8 or 10.
+        layers: 2 for transmit diversity.
+        soft_buffer: NIR; 0 is unlimited.
+
+    Raises:
+        ValueError: A size or a setting is not valid.
     """
 
     payload_bits: int
@@ -56,7 +64,20 @@ class TransportBlock:
         return self._segment()[2]
 
     def encode(self, payload: Any, coded_bits: int, rv: int = 0, *, threads: int = 0) -> Any:
-        """Return the G = `coded_bits` bits to send."""
+        """Code payloads for one transmission.
+
+        Args:
+            payload: Zeros and ones, in rows of `payload_bits`.
+            coded_bits: G, a multiple of `qm` times `layers`.
+            rv: The redundancy version, from 0 to 3.
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            The G bits to send, for each row.
+
+        Raises:
+            ValueError: A size is not valid, or a value is neither 0 nor 1.
+        """
         array, context = as_bits(payload), shared_context("auto", threads)
         if array.shape[-1] != self.payload_bits:
             raise ValueError(f"a payload has {self.payload_bits} bits, not {array.shape[-1]}")
@@ -76,10 +97,26 @@ class TransportBlock:
         surely_soft: bool = False,
         threads: int = 0,
     ) -> Any:
-        """Add a transmission to a HARQ buffer, by default a new one, and return that buffer.
+        """Add a transmission to a HARQ buffer.
 
-        Transmissions are added as they are, so they need one common scale. The keywords are those
-        of `turbo.decode`. A JAX buffer cannot change, so a new one is returned.
+        Transmissions are added as they are, so they need one common scale.
+
+        Args:
+            received: Soft bits, a row for each block.
+            rv: The redundancy version, from 0 to 3.
+            buffer: From an earlier call; it changes in place. By default it is a new one.
+            positive_is_one: Whether a positive soft bit means 1, and not 0.
+            hard: Whether the values are hard decisions: 0 and 1.
+            surely_soft: Whether to take values as soft bits although they look like bits or
+                probabilities.
+            threads: Of the CPU; 0 takes them all.
+
+        Returns:
+            That buffer. A JAX buffer cannot change, so it is a new one.
+
+        Raises:
+            ValueError: A size or a setting is not valid, a value is NaN, or the values look like no
+                soft bits.
         """
         array, reading = as_received(received, positive_is_one, hard, surely_soft)
         context = shared_context("auto", threads)
@@ -94,10 +131,22 @@ class TransportBlock:
     def decode(
         self, buffer: Any, *, device: str = "auto", threads: int = 0, **options: Unpack[Options]
     ) -> Decoded:
-        """Decode what combine() returned. Bits that have not `passed` are only a guess.
+        """Decode a HARQ buffer.
 
         The code blocks that pass are recorded at the end of the buffer, whose soft bits stay as
         they are. They stay passed, and are not decoded again.
+
+        Args:
+            buffer: From `combine`.
+            device: "auto", "cpu", "cuda" or "cuda:N".
+            threads: Of the CPU; 0 takes them all.
+            **options: See `Options`.
+
+        Returns:
+            The payloads, and each one's status. Bits that have not `passed` are only a guess.
+
+        Raises:
+            ValueError: A size or a setting is not valid.
         """
         given, context = as_soft(buffer), shared_context(device, threads)
         array = as_type(given, "float32")
