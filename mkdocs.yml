@@ -35,8 +35,10 @@ plugins:
             # Apart from private names, these are the methods of Graph that only warpcomb calls.
             filters:
               - "!^(_|by_(node|edge)$|find$|host_edges$|is_several$|keep_linked_weights$|lags_under$|numbers$|refuse_unused_columns$|relink$)"
+            members_order: source
             merge_init_into_class: true
             separate_signature: true
+            show_labels: false
             show_root_heading: true
             show_root_full_path: false
             show_source: false

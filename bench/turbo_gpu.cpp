@@ -127,6 +127,7 @@ void bench_receiver(bool quick, double margin) {
   received = repeat(blocks.soft, repeats, resident[0]);
   decoded = repeat(unwritten, repeats, resident[1]);
   std::vector<Reception> receptions;
+  receptions.reserve(processes.size());
   for (HarqProcess& process : processes)
     receptions.push_back(blocks.reception(process, received, decoded, receptions.size()));
   const double seconds = median_seconds(quick ? 1 : 9, [&] { receive(gpu, receptions); });

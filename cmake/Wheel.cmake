@@ -20,15 +20,29 @@ foreach(packages lib/${python}/site-packages lib64/${python}/site-packages
   endforeach()
 endforeach()
 
-# auditwheel bundles only what is linked, and these two are loaded on first use. So an empty library
-# links each, and is loaded in its place.
-if(WARPCOMB_BUNDLE_LIBRARIES)
-  warpcomb_require_library(openblas openblas_config.h libopenblas-dev)
-  warpcomb_require_library(archive archive.h libarchive-dev)
-  file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-  foreach(library openblas archive)
-    add_library(warpcomb_${library} MODULE ${PROJECT_BINARY_DIR}/empty.cpp)
-    target_link_libraries(warpcomb_${library} PRIVATE -Wl,--no-as-needed warpcomb::${library})
-    install(TARGETS warpcomb_${library} DESTINATION warpcomb.libs)
-  endforeach()
+if(NOT WARPCOMB_BUNDLE_LIBRARIES)
+  return()
 endif()
+foreach(target _core warpcomb_cli)
+  target_sources(${target} PRIVATE ${CMAKE_CURRENT_LIST_DIR}/older_symbols.cpp)
+  target_link_options(${target} PRIVATE
+    LINKER:--wrap=hypot,--wrap=_ZNSt18condition_variable4waitERSt11unique_lockISt5mutexE)
+endforeach()
+
+# auditwheel bundles only what is linked, and two libraries are loaded on first use. So a library of
+# ours links each, and is loaded in its place.
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foreach(library openblas archive)
+  add_library(warpcomb_${library} MODULE ${PROJECT_BINARY_DIR}/empty.cpp)
+  install(TARGETS warpcomb_${library} DESTINATION warpcomb.libs)
+endforeach()
+warpcomb_require_library(openblas openblas_config.h libopenblas-dev)
+target_link_libraries(warpcomb_openblas PRIVATE -Wl,--no-as-needed warpcomb::openblas)
+
+# It has only the parts of libarchive that we call. The others need libxml2, ICU and a newer glibc.
+file(STRINGS src/io/stream/members.cpp functions REGEX "^  WARPCOMB_ARCHIVE")
+list(JOIN functions " " functions)
+string(REGEX MATCHALL "[a-z][a-z_]+" functions "${functions}")
+list(TRANSFORM functions PREPEND LINKER:-u,archive_)
+target_link_options(warpcomb_archive PRIVATE ${functions} LINKER:--no-undefined,--as-needed,--gc-sections,-Bsymbolic)
+target_link_libraries(warpcomb_archive PRIVATE :libarchive.a nettle acl lzma zstd bz2 z)

@@ -1,4 +1,5 @@
-find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module
+             OPTIONAL_COMPONENTS ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
   message(FATAL_ERROR "Python 3.11 or later, with its headers, is missing: install python3-dev")
 endif()
@@ -7,7 +8,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 warpcomb_require(nanobind "nanobind, with pip")
 
 file(GLOB bindings CONFIGURE_DEPENDS bindings/*.cpp)
-nanobind_add_module(_core NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS ${bindings})
+# From Python 3.12 on, a wheel has the stable ABI, and so serves every later version.
+nanobind_add_module(_core STABLE_ABI NB_STATIC NOSTRIP NB_SUPPRESS_WARNINGS ${bindings})
 target_link_libraries(_core PRIVATE warpcomb_io)
 # The static CUDA runtime must not meet PyTorch's.
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)

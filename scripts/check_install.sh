@@ -12,6 +12,14 @@ unset PYTHONPATH CUDAFLAGS
 venv/bin/pip install -q --disable-pip-version-check "$root"/dist/warpcomb-*.whl
 venv/bin/python "$root/tests/install/six_modules.py" --bundled
 
+wheel=$(echo "$root"/dist/warpcomb-*.whl)
+if grep -q '^VERSION_CODENAME=bookworm' /etc/os-release; then
+  [[ $wheel == *manylinux_2_34_* ]]
+  for licence in GPL-3 libcgraph6 libopenblas0-pthread nanobind; do
+    [[ -s $(echo venv/lib/*/site-packages/warpcomb-*.dist-info)/licenses/$licence.txt ]]
+  done
+fi
+
 # pip's other schemes, and a link such as pipx makes. --user needs a venv that sees the system.
 venv/bin/pip install -q --disable-pip-version-check --no-deps --target target "$root"/dist/warpcomb-*.whl
 "$root/.venv/bin/python" -m venv --system-site-packages open

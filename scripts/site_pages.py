@@ -1,6 +1,7 @@
 """A hook for MkDocs. It adds the pages that are made from the sources, and the links to them."""
 
 import ast
+import itertools
 import posixpath
 import re
 import subprocess
@@ -78,7 +79,17 @@ def python_reference(module: str) -> str:
         if isinstance(x, ast.Assign) and ast.unparse(x.targets[0]) == "__all__"
     )
     submodules = MODULES if module == "warpcomb" else []
-    members = (f"::: {module}.{x}\n" for x in names if x not in submodules and x[0] != "_")
+    # A record's fields are listed although they have no docstrings.
+    code = "".join(path.read_text() for path in ROOT.glob("python/warpcomb/**/*.py"))
+    records = re.findall(
+        r"^class (\w+)\((?:NamedTuple|TypedDict|Columns|Options|_Times|_Scen)", code, re.M
+    )
+    fields = "    options: {show_if_no_docstring: true, inherited_members: true}\n"
+    members = (
+        f"::: {module}.{x}\n{fields * (x in [*records, 'Segmentation'])}"
+        for x in names
+        if x not in submodules and x[0] != "_"
+    )
     return "\n".join([f"# {module}\n", f"{ast.get_docstring(tree)}\n", CONVENTIONS, *members])
 
 
@@ -99,7 +110,7 @@ def cpp_reference(config: MkDocsConfig) -> list[File]:
             and f"<title>warpcomb: {name} File Reference" in (folder / x).read_text()
         )
         summary = re.split(
-            r"(?<=\.) ", " ".join(re.findall(r"^// ?(.*)", header.read_text(), re.M))
+            r"(?<=\.) ", " ".join(re.findall(r"^/[/*] ?(.*)", header.read_text(), re.M))
         )[0]
         rows.append(f"| [{name}](../{page}) | {summary} |")
     text = "# C++ and C\n\n[The reference](../cpp/index.html) has a search of its own.\n\n"
@@ -132,10 +143,18 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
     return files
 
 
+def align(table: re.Match[str]) -> str:
+    """Markdown would turn a command's tabs into four spaces."""
+    rows = [line.split("\t") for line in table[0].splitlines()]
+    widths = [max(map(len, column)) for column in itertools.zip_longest(*rows, fillvalue="")]
+    return "".join("  ".join(map(str.ljust, row, widths)).rstrip() + "\n" for row in rows)
+
+
 def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     own = page.file.src_uri
     if own.startswith(("source/", "reference/")):
         return markdown
+    markdown = re.sub(r"(?:^.*\t.*\n)+", align, markdown, flags=re.M)
     targets = targets_in(markdown, own)
     return LINK.sub(
         lambda x: posixpath.relpath(page_for(targets[x[0]]), posixpath.dirname(own) or "."),

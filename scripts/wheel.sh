@@ -30,13 +30,6 @@ mv warpcomb-*/warpcomb.scripts/warpcomb "$program"
 rmdir warpcomb-*/warpcomb.scripts
 patchelf --force-rpath --set-rpath "$(patchelf --print-rpath "../plain/$program")" "$program"
 
-# The licences of the libraries that are bundled, or compiled in, travel with them.
-licences=$(echo warpcomb-*/warpcomb-*.dist-info)/licenses
-for package in libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libisal-dev libcsv-dev \
-  libgraphviz-dev libopenblas-dev libgfortran5 libvulkan-dev libutf8proc-dev libzstd-dev liblzma-dev \
-  libbz2-dev liblz4-dev libarchive-dev libacl1 libnettle8 libxml2 libicu72 libpng-dev zlib1g; do
-  cp "/usr/share/doc/$package/copyright" "$licences/$package.txt" ||
-    echo "dev: the wheel lacks the licence of $package; add it before you publish" >&2
-done
+python ../../../scripts/licences.py warpcomb-*/
 mkdir -p ../../../dist
 wheel pack -d ../../../dist warpcomb-*/

@@ -64,20 +64,23 @@ int write_relatives(Arguments& a) {
 }
 
 /// Two nodes, and then any that are given, in cells of their own or as lists.
-std::vector<std::array<Nodes, 3>> read_questions(const GraphRun& run) {
+std::vector<std::array<Nodes, 3>> read_questions(const GraphRun& run, bool only_pairs = false) {
   io::NodeTable table(run.arguments.table, run.file, run.arguments.options.layout);
   std::vector<std::array<Nodes, 3>> questions;
-  for (const io::Row& row : table.rows) {
-    if (&row == &table.rows.front() &&
-        !std::ranges::all_of(row.cells,
-                             [&](const auto& name) { return table.find(name).has_value(); }) &&
-        (io::is_edge_header(row) || (io::simplify(row[0]) == "x" && io::simplify(row[1]) == "y" &&
-                                     !io::contains_any(row[2], ",;")))) {
-      if (io::is_edge_header(row) &&
-          (io::find_ends(row).source != 0 || io::find_ends(row).target != 1))
-        table.numbers.fail_at(row.line, "the first two columns must be the source and the target");
-      continue;
+  const auto is_node = [&](const std::string& name) { return table.find(name).has_value(); };
+  if (!table.rows.empty() && !std::ranges::all_of(table.rows[0].cells, is_node)) {
+    const io::Row header = table.rows[0];
+    const bool has_ends = io::is_edge_header(header);
+    if (has_ends || (io::simplify(header[0]) == "x" && io::simplify(header[1]) == "y" &&
+                     !io::contains_any(header[2], ",;")))
+      table.rows.pop_front();
+    if (has_ends && only_pairs) {
+      const io::EdgeLayout ends = io::find_ends(header);
+      for (io::Row& row : table.rows)
+        row.cells = {std::string(row[ends.source]), std::string(row[ends.target])};
     }
+  }
+  for (const io::Row& row : table.rows) {
     std::array<Nodes, 3>& question = questions.emplace_back();
     for (std::size_t j = 0; j < std::max<std::size_t>(row.cells.size(), 2); ++j) {
       if (j >= 2 && row[j].empty()) continue;
@@ -105,7 +108,7 @@ int write_reachable(const Arguments& a) {
     for (const auto& [from, to, more] :
          a.table.empty()
              ? std::vector{std::array{run.find_all(a.nodes), run.find_all(a.others), Nodes()}}
-             : read_questions(run)) {
+             : read_questions(run, true)) {
       if (!more.empty()) throw Error("each row of --pairs has just a source and a target");
       for (const dag::Node source : from) {
         sources.insert(sources.end(), to.size(), source);

@@ -154,13 +154,14 @@ void Workload::write_trace(io::Output& output, const dag::Explanation& found,
     if (!is_named[worker])
       text += ",\n", name_thread(worker + 1, fmt::format("worker {}", worker + 1));
     is_named[worker] = true;
+    const std::optional<double> saving = savings[v];
     // Both ends are rounded, so that a worker's tasks do not overlap.
     const double start = std::round(1e6 * assignment.starts[v]);
     text += fmt::format(
         R"(,{}{{"name": {}, "cat": "{}", "ph": "X", "pid": 1, "tid": {}, "ts": {:.0f}, "dur": {:.0f}, "args": {{{}}}}})",
-        '\n', io::json_string(name(v)), savings[v] ? "critical" : "task", worker + 1, start,
+        '\n', io::json_string(name(v)), saving ? "critical" : "task", worker + 1, start,
         std::round(1e6 * (assignment.starts[v] + durations[v])) - start,
-        savings[v] ? fmt::format(R"("can_save": {:.6g})", *savings[v]) : "");
+        saving ? fmt::format(R"("can_save": {:.6g})", *saving) : "");
     output.flush_if_full();
   }
   text += "]}\n";

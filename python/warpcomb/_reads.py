@@ -150,7 +150,7 @@ def assign(
 
     Raises:
         TypeError: The reads are of another type.
-        ValueError: A barcode is not valid, or two are equal.
+        ValueError: A barcode or an option is not valid.
     """
     context = shared_context(device, threads)
     sequences = [barcode for _, barcode in named_oligos(barcodes)]

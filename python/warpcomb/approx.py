@@ -99,7 +99,7 @@ class Searcher:
     """Patterns prepared once, for many texts and threads.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
         **options: See `Options`.
 
@@ -259,7 +259,7 @@ def search(
     """Find `patterns` within `k` edits, or without `k`, each one's most similar substring.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         text: A str, counted in characters; bytes; a uint8 array of any library; a list or a column
             of either kind of string; or a `ResidentText`.
         k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
@@ -299,7 +299,7 @@ def search_file(
     The records of an archive's members follow one another.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         path: A file, which may be compressed or an archive.
         k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
         input_format: "fasta", "fastq", "genbank", "embl" or "bytes"; by default the content

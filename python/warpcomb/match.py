@@ -152,12 +152,11 @@ class Dictionary:
     """Patterns prepared once, for many texts and threads.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         **options: See `Options`.
 
     Raises:
-        TypeError: The patterns are not all str or all bytes.
-        ValueError: A pattern is empty, or an option is not valid.
+        ValueError: There are no patterns, one is empty, or an option is not valid.
     """
 
     def __init__(self, patterns: Patterns, **options: Unpack[Options]) -> None:
@@ -478,7 +477,7 @@ def search_file(
     """Search a file as the command does.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         path: A file, which may be compressed or an archive.
         sequences: Whether to search by record and in either case, as `--sequences` does. By default
             that is so for FASTA, FASTQ, GenBank and EMBL. Any other file is one record.

@@ -89,7 +89,7 @@ def test_relatives_pairs_and_the_reduction(cli):
     assert rows(cli, "common-ancestors", graph, "b", "d", "--lowest") == "b"
     assert rows(cli, "reduce", graph) == "a b; a c; b d; c d; e d"
     assert rows(cli, "reachable", graph, "--from", "a", "--to", "d,e") == "a d yes; a e no"
-    pairs = cli.file("p.csv", "source,target\nd,a\nb,b\n")
+    pairs = cli.file("p.csv", "To check\n\nnote,target,source\nx,a,d\ny,b,b\n")
     assert rows(cli, "reachable", graph, "--pairs", pairs) == "d a no; b b yes"
     assert "line 1: there is no node 'z'" in cli.error(
         "dag", "reachable", graph, "--pairs", cli.file("p", "a z\n")

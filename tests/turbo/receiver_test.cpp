@@ -67,6 +67,7 @@ class TurboReceiver : public TurboTest {
 TEST_P(TurboReceiver, TakesMixedSubframesAsThePlainDecoderDoes) {
   constexpr std::size_t kBlocks = 24;
   std::vector<Bits> payloads;
+  payloads.reserve(kBlocks);
   for (std::size_t i = 0; i < kBlocks; ++i)
     payloads.push_back(
         random_bits(random_, i < 5 ? 808 : 1 + random_.below(i % 4 == 0 ? 14000 : 1500)));

@@ -131,7 +131,7 @@ def approx(
     "best-overall" compares all the files.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         paths: A file, a list of them, a folder or a glob.
         k: The most edits allowed. Without it, each pattern's best hits are found, at any distance.
         input_format: "fasta", "fastq", "genbank", "embl" or "bytes"; by default the content

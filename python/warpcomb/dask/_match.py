@@ -113,7 +113,7 @@ def match(patterns: Patterns, paths: Any, *, errors: Errors = "raise", **setting
     Each member of an archive is a record.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         paths: A file, a list of them, a folder, a glob, or a Dask Series.
         errors: A file that cannot be read has None for its result. Its error is raised once the
             others are done, with the attributes `results` and `faults`; "warn" only warns.
@@ -142,7 +142,7 @@ def match_counts(
     """Count the matches in files, or in a Dask Series.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         paths: A file, a list of them, a folder, a glob, or a Dask Series.
         errors: A file that cannot be read has None for its result. Its error is raised once the
             others are done, with the attributes `results` and `faults`; "warn" only warns.

@@ -55,7 +55,7 @@ def contains(patterns: Patterns, series: Any, **options: Unpack[Options]) -> Any
     """Tell whether each row has a match, as `Dictionary.contains` does.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         series: A Dask Series of strings.
         **options: See `warpcomb.match.Options`.
 
@@ -73,7 +73,7 @@ def extract(patterns: Patterns, series: Any, **options: Unpack[Options]) -> Any:
     """List each row's matches, as `Dictionary.extract` does.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         series: A Dask Series of strings.
         **options: See `warpcomb.match.Options`.
 
@@ -91,7 +91,7 @@ def replace(patterns: Patterns, series: Any, replacement: Any, **options: Unpack
     """Replace each row's matches, as `Dictionary.replace` does.
 
     Args:
-        patterns: One, or a list: all str or all bytes.
+        patterns: A str or bytes, or a list of them.
         series: A Dask Series of strings.
         replacement: One string, a list with one for each pattern, or a dict by pattern.
         **options: See `warpcomb.match.Options`.

@@ -14,8 +14,8 @@ WARPCOMB_HOST_DEVICE std::uint32_t oddity_of(T value) {
   if constexpr (std::is_integral_v<T>) {
     return 0;
   } else {
-    if (value - value == 0) return 0;
-    return value != value ? kNotANumber : kInfinite;
+    if (value * 0 == 0) return 0;
+    return value < 0 || value > 0 ? kInfinite : kNotANumber;
   }
 }
 

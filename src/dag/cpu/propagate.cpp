@@ -21,7 +21,7 @@ namespace warpcomb::dag::HWY_NAMESPACE {
 template <class T>
 HWY_INLINE std::uint64_t note(T value) {
   if constexpr (std::is_integral_v<T>) return static_cast<std::uint64_t>(value ^ value >> 63);
-  return value - value == 0 ? 0 : 1;
+  return value * 0 == 0 ? 0 : 1;
 }
 
 template <class T, Combine kCombine, Along kAlong>

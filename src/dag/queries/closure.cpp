@@ -28,7 +28,8 @@ bool search_back(const Levelled& plan, Searcher& searcher, std::uint32_t floor,
   for (std::uint64_t steps = 0; !searcher.stack.empty();) {
     const std::span<const Node> sources = edges_of(plan.in, searcher.stack.back());
     searcher.stack.pop_back();
-    if ((steps += sources.size() + 1) > allowed) return false;
+    steps += sources.size() + 1;
+    if (steps > allowed) return false;
     for (const std::uint32_t at : sources) {
       if (at < floor || !searcher.mark(at)) continue;
       if (at == goal) return true;

@@ -37,7 +37,8 @@ class Parser {
         scope_(scope),
         depth_(depth) {
     constexpr std::size_t kCostOfFile = 1 << 13;
-    if ((progress.bytes_read += text_.size() + kCostOfFile) > 2 * kLargestDocument)
+    progress.bytes_read += text_.size() + kCostOfFile;
+    if (progress.bytes_read > 2 * kLargestDocument)
       input.fail("the build's files are larger than the limit of {} MiB",
                  2 * kLargestDocument >> 20);
     std::erase(text_, '\r');
@@ -150,8 +151,8 @@ class Parser {
     for (; scope != nullptr; scope = scope->parent) {
       const auto found = scope->variables.find(name);
       if (found == scope->variables.end()) continue;
-      if ((progress_.bytes_expanded += found->second.size()) >
-          kLongestLine + kMaxGrowth * progress_.bytes_read)
+      progress_.bytes_expanded += found->second.size();
+      if (progress_.bytes_expanded > kLongestLine + kMaxGrowth * progress_.bytes_read)
         fail(fmt::format("variables make the text over {} times as long, which is the limit",
                          kMaxGrowth));
       return found->second;

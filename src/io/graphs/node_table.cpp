@@ -32,6 +32,10 @@ NodeTable::NodeTable(const std::string& path, const GraphFile& graph, const Layo
     row.drop_padding();
     rows.push_back(row);
   }
+  // Titles have one cell.
+  while (rows.size() > 1 && rows[0].cells.size() == 1 && !find(rows[0][0]) &&
+         rows.back().cells.size() > 1)
+    rows.pop_front();
 }
 
 void NodeTable::find_key() {

@@ -368,7 +368,8 @@ void PlanColumns::find_risks() {
     const bool is_share = contains(header.cells[j], '%') || has_word(j, "pct percent");
     const bool is_distribution = has_word(j, "dist distribution");
     const bool is_probability =
-        options_.probability.empty() && all_filled(j, has_digit) &&
+        options_.probability.empty() &&
+        std::ranges::any_of(rows_, [j](const Row& row) { return has_digit(row[j]); }) &&
         (has_word(j, "probability prob chance likelihood occurrence occur") ||
          (is_share && has_word(j, "risk")));
     if (is_distribution ? all_filled(j, has_digit) : !is_probability) continue;

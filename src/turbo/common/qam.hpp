@@ -16,7 +16,8 @@ namespace warpcomb::turbo {
 
 /// The mean energy of a symbol whose parts are levels.
 constexpr float energy_in_levels(std::uint32_t qm) {
-  return static_cast<float>(2 * ((1 << (qm + 1) / 2 * 2) - 1) / 3);
+  const int energy = 2 * ((1 << (qm + 1) / 2 * 2) - 1) / 3;  // Three divides it.
+  return static_cast<float>(energy);
 }
 
 template <std::uint32_t kQm>
