@@ -1,23 +1,20 @@
 # What a wheel holds beside the Python sources.
 install(TARGETS _core DESTINATION warpcomb)
-install(TARGETS warpcomb_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
+
+# The command lies within the package, beside its libraries. bin/ has a launcher that finds it.
+set(command warpcomb/bin/warpcomb-${PROJECT_VERSION})
+set_target_properties(warpcomb_cli PROPERTIES OUTPUT_NAME warpcomb-${PROJECT_VERSION})
+install(TARGETS warpcomb_cli DESTINATION warpcomb/bin)
+add_executable(warpcomb_launcher ${CMAKE_CURRENT_LIST_DIR}/launcher.cpp)
+set_target_properties(warpcomb_launcher PROPERTIES OUTPUT_NAME warpcomb)
+target_compile_definitions(warpcomb_launcher PRIVATE WARPCOMB_COMMAND="${command}")
+target_link_options(warpcomb_launcher PRIVATE LINKER:--as-needed)
+install(TARGETS warpcomb_launcher DESTINATION ${SKBUILD_SCRIPTS_DIR})
 
 # cuBLAS and cuSOLVER are too large to bundle. pip puts NVIDIA's own wheels of them here.
-set(nvidia nvidia/cu13/lib nvidia/cublas/lib nvidia/cusolver/lib)
-list(TRANSFORM nvidia PREPEND $ORIGIN/../ OUTPUT_VARIABLE beside_package)
-set_target_properties(_core PROPERTIES INSTALL_RPATH "${beside_package}")
-
-# The command is the program itself, with no Python to start, and the loader finds its libraries.
-# These are the ways from bin/ to the packages: for a virtual environment, --user or --prefix, as
-# Python, Fedora and Debian lay them out; and for --target.
-execute_process(OUTPUT_VARIABLE python OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY
-  COMMAND ${Python_EXECUTABLE} -c
-    "import pathlib, sysconfig; print(pathlib.Path(sysconfig.get_path('stdlib')).name)")
-foreach(packages lib/${python}/site-packages lib64/${python}/site-packages
-                 lib/${python}/dist-packages lib/python3/dist-packages .)
-  foreach(folder warpcomb.libs ${nvidia})
-    set_property(TARGET warpcomb_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/../${packages}/${folder})
-  endforeach()
+foreach(folder nvidia/cu13/lib nvidia/cublas/lib nvidia/cusolver/lib)
+  set_property(TARGET _core APPEND PROPERTY INSTALL_RPATH $ORIGIN/../${folder})
+  set_property(TARGET warpcomb_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/../../${folder})
 endforeach()
 
 if(NOT WARPCOMB_BUNDLE_LIBRARIES)
@@ -45,4 +42,4 @@ list(JOIN functions " " functions)
 string(REGEX MATCHALL "[a-z][a-z_]+" functions "${functions}")
 list(TRANSFORM functions PREPEND LINKER:-u,archive_)
 target_link_options(warpcomb_archive PRIVATE ${functions} LINKER:--no-undefined,--as-needed,--gc-sections,-Bsymbolic)
-target_link_libraries(warpcomb_archive PRIVATE :libarchive.a nettle acl lzma zstd bz2 z)
+target_link_libraries(warpcomb_archive PRIVATE :libarchive.a nettle lzma zstd bz2 z)

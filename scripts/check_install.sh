@@ -30,13 +30,15 @@ done
 ln -s "$scratch/venv/bin/warpcomb" linked
 tar -cf matrix.tar matrix.npy
 wanted=$(env -i venv/bin/warpcomb svd matrix.npy) # The environment may choose OpenBLAS's kernels.
-for program in {user,target,other}/bin/warpcomb ./linked; do
+mv other/lib/python3.* other/lib/python3.99 # The stable ABI serves later versions too.
+mv target 'tar[g]et'
+for program in {user,'tar[g]et',other}/bin/warpcomb ./linked; do
   # The cap leaves room for one buffer of the bundled OpenBLAS, which must start no threads.
   [[ $(ulimit -v 300000 -t 20 && env -i "$program" svd matrix.npy) == "$wanted" ]]
   loaded=$(LD_DEBUG=libs "$program" svd matrix.npy 2>&1)
   grep -q 'calling init: .*/warpcomb.libs/libopenblas' <<<"$loaded"
   loaded=$(LD_DEBUG=libs "$program" match -c NUMPY matrix.tar 2>&1)
-  grep -q 'calling init: .*/warpcomb.libs/libarchive' <<<"$loaded"
+  grep -q 'calling init: .*/warpcomb.libs/libwarpcomb_archive' <<<"$loaded"
 done
 echo "the command ran from each of pip's schemes"
 

@@ -4,7 +4,7 @@
 LIBRARIES=(libhwy-dev libtbb-dev libfmt-dev libcli11-dev nlohmann-json3-dev libisal-dev
   libopenblas-dev libcsv-dev libgraphviz-dev libzstd-dev liblzma-dev libbz2-dev liblz4-dev
   libarchive-dev libutf8proc-dev libpng-dev)
-BUILD_PACKAGES=(g++ cmake ninja-build ccache libvulkan-dev glslc "${LIBRARIES[@]}")
+BUILD_PACKAGES=(g++ cmake ninja-build ccache libvulkan-dev glslc nettle-dev "${LIBRARIES[@]}")
 # shellcheck disable=SC2034
 TEST_PACKAGES=(libgtest-dev libhyperscan-dev libboost-graph-dev samtools bedtools seqkit tre-agrep
   zstd lz4 xz-utils bzip2 pkgconf)

@@ -22,14 +22,6 @@ auditwheel repair -w build/wheel/unpacked build/wheel/plain/*.whl 2>build/wheel/
 cd build/wheel/unpacked
 wheel unpack ./*.whl >/dev/null
 
-# auditwheel hides the command behind a Python script, which finds it only in the default scheme.
-# It goes back to its place, with the search path that cmake/Wheel.cmake gave it.
-wheel unpack -d ../plain ../plain/*.whl >/dev/null
-program=$(echo warpcomb-*/warpcomb-*.data/scripts/warpcomb)
-mv warpcomb-*/warpcomb.scripts/warpcomb "$program"
-rmdir warpcomb-*/warpcomb.scripts
-patchelf --force-rpath --set-rpath "$(patchelf --print-rpath "../plain/$program")" "$program"
-
 python ../../../scripts/licences.py warpcomb-*/
 mkdir -p ../../../dist
 wheel pack -d ../../../dist warpcomb-*/
