@@ -63,6 +63,8 @@ def main(build: Path, sources: list[str]) -> int:
             jobs[path] = flags[ROOT / "src/core/context.cpp"]
         elif path.name == "fuzzer.cpp":
             jobs[path] = flags[path.with_name("readers.cpp")]
+        elif path.parent.name == "cmake":
+            jobs[path] = ["-std=c++20", "-Wall", "-Wextra", '-DWARPCOMB_COMMAND="warpcomb"']
         elif path in flags:
             jobs[path] = flags[path]
         else:
