@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs the wheel in dist/, the build in build/, and two shared builds outside the checkout, and
 # uses each.
-set -euo pipefail
+set -Eeuo pipefail
+trap 'echo "${0##*/}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 root=$(cd "$(dirname "$0")/.." && pwd)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -42,9 +42,16 @@ def from_nanobind() -> Iterator[tuple[str, str]]:
     yield "robin-map", files["robin_map.h"].read_text().partition("*/")[0]
 
 
-def from_cuda(nvcc: Path) -> Iterator[tuple[str, str]]:
+def cuda_toolkit() -> Path:
+    """nvcc is asked, since the one on the path may be a script that starts it."""
+    steps = subprocess.check_output(
+        ["nvcc", "--dryrun", "-E", "-x", "cu", "/dev/null"], stderr=subprocess.STDOUT, text=True
+    )
+    return Path(re.findall(r"^#\$ _HERE_=(.*)", steps, re.MULTILINE)[0]).resolve().parent
+
+
+def from_cuda(toolkit: Path) -> Iterator[tuple[str, str]]:
     """The runtime is linked statically. Where its terms are depends on the installer."""
-    toolkit = nvcc.resolve().parents[1]
     found = [
         *toolkit.glob("EULA.txt"),
         *toolkit.glob("dist-info/nvidia_cuda_runtime-*/licenses/*"),
@@ -60,8 +67,8 @@ def from_cuda(nvcc: Path) -> Iterator[tuple[str, str]]:
 def main(wheel: Path) -> None:
     bundled = [x for x in wheel.glob("warpcomb.libs/*") if not x.name.startswith("libwarpcomb")]
     texts = dict(from_debian({*COMPILED_IN, *map(package_of, bundled)})) | dict(from_nanobind())
-    if nvcc := shutil.which("nvcc"):
-        texts.update(from_cuda(Path(nvcc)))
+    if shutil.which("nvcc"):
+        texts.update(from_cuda(cuda_toolkit()))
     for name, text in texts.items():
         (next(wheel.glob("*.dist-info")) / "licenses" / f"{name}.txt").write_text(text)
 

@@ -10,12 +10,10 @@ if nvcc --list-gpu-arch 2>/dev/null | grep compute_120 >/dev/null; then
 fi
 
 rm -rf build/wheel/{plain,unpacked} dist/warpcomb-*.whl
+defines=(CMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-$architectures}" CMAKE_CUDA_FLAGS="${CUDAFLAGS:-}"
+  CMAKE_{CXX,CUDA}_COMPILER_LAUNCHER=ccache WARPCOMB_BUNDLE_LIBRARIES=ON)
 python -m pip wheel -q --disable-pip-version-check --no-deps --no-build-isolation -w build/wheel/plain . \
-  -C build-dir=build/wheel/cmake \
-  -C cmake.define.CMAKE_CUDA_ARCHITECTURES="${CUDAARCHS:-$architectures}" \
-  -C cmake.define.CMAKE_CUDA_FLAGS="${CUDAFLAGS:-}" \
-  -C cmake.define.CMAKE_CXX_COMPILER_LAUNCHER=ccache -C cmake.define.CMAKE_CUDA_COMPILER_LAUNCHER=ccache \
-  -C cmake.define.WARPCOMB_BUNDLE_LIBRARIES=ON
+  --config-settings=build-dir=build/wheel/cmake "${defines[@]/#/--config-settings=cmake.define.}"
 auditwheel repair -w build/wheel/unpacked build/wheel/plain/*.whl 2>build/wheel/auditwheel.log ||
   { cat build/wheel/auditwheel.log >&2; exit 1; }
 
