@@ -17,6 +17,7 @@
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb::approx {
 
+/// In bytes.
 inline constexpr std::size_t kMaxPatternLength = 10'000'000;
 
 /// Which letters match. A text byte that is no letter of the alphabet matches nothing.
@@ -42,12 +43,14 @@ enum class Report {
   sites,
 };
 
+/// Which implementation runs.
 enum class Method {
   automatic,  ///< Lossless filters, chosen for each pattern.
   reference,  ///< The plain table, on the CPU.
   wscan,      ///< The whole table swept by warps, on a GPU.
 };
 
+/// The settings of a Searcher.
 struct Options {
   std::optional<std::uint32_t> max_distance{};  ///< Absent: any distance.
   Report report = Report::automatic;
@@ -71,23 +74,42 @@ struct Options {
   bool operator==(const Options&) const = default;
 };
 
-/// options.report, or what Report::automatic stands for.
+/// Finds the report that a search will use.
+/// @param options The search's settings.
+/// @return `options.report`, or what Report::automatic stands for.
 [[nodiscard]] Report resolve_report(const Options& options);
 
-/// Read the names that the command and the Python package use.
+/// Reads an alphabet's name, as the command and the Python package write it.
+/// @param name "dna", "iupac", "protein", "text" or "bytes".
+/// @return The alphabet.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Alphabet parse_alphabet(std::string_view name);
+
+/// Reads a report's name, as the command and the Python package write it.
+/// @param name "auto", "sites", "minima", "all", "best" or "best-overall".
+/// @return The report.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Report parse_report(std::string_view name);
+
+/// Reads a method's name, as the command and the Python package write it.
+/// @param name "auto", "reference" or "wscan".
+/// @return The method.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Method parse_method(std::string_view name);
 
-/// Throws unless `pattern` can be searched in `alphabet`.
+/// Checks that a pattern can be searched.
+/// @param pattern Its letters.
+/// @param alphabet Alphabet::bytes and Alphabet::text take any letter.
+/// @throws Error If it is empty, is longer than kMaxPatternLength, or has a letter that the
+///   alphabet lacks.
 void check_pattern(std::string_view pattern, Alphabet alphabet);
 
-/// Hits come ordered by record, end, pattern, and forward before reverse.
+/// An approximate match. Hits come ordered by record, end, pattern, and forward before reverse.
 struct Hit {
   std::uint64_t record = 0;
-  std::uint64_t start = 0;  ///< The smallest that has this distance, unless the hit is gapless.
-  std::uint64_t end = 0;    ///< One past the last letter; both count from the record's start.
-  std::uint32_t pattern = 0;
+  std::uint64_t start = 0;    ///< The smallest that has this distance, unless the hit is gapless.
+  std::uint64_t end = 0;      ///< One past the last letter; both count from the record's start.
+  std::uint32_t pattern = 0;  ///< Its place in the list, from 0.
   std::uint32_t distance = 0;
   bool reverse = false;  ///< The pattern's reverse complement matched the forward text.
   /// Along the forward text: = match, X mismatch, I only in the pattern, D only in the text.
@@ -97,8 +119,11 @@ struct Hit {
   bool operator==(const Hit&) const = default;
 };
 
-/// Given the hits from all the parts of a text, each searched apart with Report::best or
-/// best_overall, leaves those of one search of the whole. Other reports need no such step.
+/// Reduces the hits from the parts of a text to those of one search of the whole.
+/// @param[in,out] hits Those of all the parts, each searched apart, with the records numbered
+///   through the whole. Those that remain keep their order.
+/// @param report The parts' report, Report::best or best_overall. Others need no such step, and
+///   leave the hits as they are.
 void keep_best(std::vector<Hit>& hits, Report report);
 
 /// Receives each hit, in order, with the label of its record.
@@ -107,12 +132,42 @@ using HitSink = std::function<void(const Hit& hit, std::string_view label)>;
 /// Patterns prepared for searching. Threads may share one, each with its own Context.
 class Searcher {
  public:
+  /// Prepares patterns.
+  /// @param patterns They are copied. Hit::pattern numbers them from 0.
+  /// @param options The alphabet, the bound on the edits, and which hits to report.
+  /// @throws Error If there are no patterns, check_pattern() refuses one, or the error rate is not
+  ///   at least 0 and below 1; if `top` is 0 or lacks `whole`; or if `whole` comes with a report or
+  ///   with Method::wscan.
   Searcher(std::span<const std::string> patterns, const Options& options);
 
+  /// Finds the hits in a text.
+  /// @param context The threads and the device to compute with.
+  /// @param text Its letters may be in host memory or in a GPU's.
+  /// @return The hits, in order.
+  /// @throws Error If the offsets do not ascend from 0 to the text's length; or under
+  ///   Options::whole, if a record is too long to compare, or more than 10,000,000 are among the
+  ///   nearest.
   [[nodiscard]] std::vector<Hit> search(Context& context, const Text& text) const;
+
+  /// Finds the hits in a text that stays on a GPU.
+  /// @param context The threads and the device to compute with.
+  /// @param text It keeps what the search derives from it, for the next one.
+  /// @return The hits, in order.
+  /// @throws Error Under Options::whole, as the search of a Text does.
   [[nodiscard]] std::vector<Hit> search(Context& context, const ResidentText& text) const;
-  /// In bounded memory, however many hits there are.
+
+  /// Delivers the hits in a text in bounded memory, however many there are.
+  /// @param context The threads and the device to compute with.
+  /// @param text Its letters may be in host memory or in a GPU's.
+  /// @param sink Receives each hit, with an empty label.
+  /// @throws Error As the search that returns the hits does.
   void search(Context& context, const Text& text, const HitSink& sink) const;
+
+  /// Delivers the hits in a text that stays on a GPU, in bounded memory.
+  /// @param context The threads and the device to compute with.
+  /// @param text It keeps what the search derives from it, for the next one.
+  /// @param sink Receives each hit, with an empty label.
+  /// @throws Error As the search that returns the hits does.
   void search(Context& context, const ResidentText& text, const HitSink& sink) const;
 
   struct State;
@@ -126,18 +181,37 @@ class Searcher {
 /// of the whole, however it is cut.
 class Stream {
  public:
-  /// Letters are gathered and searched `buffer_size` at a time; 0 suits the size to the device.
+  /// Opens a stream.
+  /// @param context The threads and the device to compute with. It must outlive the stream.
+  /// @param searcher The stream shares its patterns, and may outlive it.
+  /// @param sink Receives the hits, during any of the stream's calls.
+  /// @param buffer_size How many letters are gathered and searched at a time; 0 suits it to the
+  ///   device.
   Stream(Context& context, const Searcher& searcher, HitSink sink, std::size_t buffer_size = 0);
+
   ~Stream();
 
+  /// Ends any record, and begins the next.
+  /// @param label It is copied, and the sink gets it with the record's hits.
+  /// @throws Error If the stream has finished or failed.
   void begin_record(std::string_view label);
+
   /// Adds letters to the record begun last.
+  /// @param letters They are copied.
+  /// @throws Error If no record has begun, or the stream has finished or failed.
   void append(std::string_view letters);
-  /// The same for each piece. The context's threads copy them.
+
+  /// Adds several pieces to the record begun last.
+  /// @param pieces In order. The context's threads copy them.
+  /// @throws Error As append() does.
   void append_all(std::span<const std::string_view> pieces);
+
   /// Searches what has arrived, and delivers the hits that no later letter can change.
+  /// @throws Error If the stream has finished or failed.
   void flush();
+
   /// Delivers the remaining hits. After this, or any error, the stream takes no more calls.
+  /// @throws Error If the stream has finished or failed.
   void finish();
 
  private:

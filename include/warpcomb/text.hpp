@@ -24,12 +24,17 @@ struct Text {
 /// search adds half a byte for each letter, and serves one caller at a time.
 class ResidentText {
  public:
+  /// Copies a text to the GPU that holds its letters, or else to the context's.
+  /// @param context The threads and the device to compute with.
+  /// @param text It need not outlive the call.
+  /// @throws Error If there is no GPU, or the offsets do not ascend from 0 to the text's length.
   ResidentText(Context& context, const Text& text);
-  /// The copy; its letters are in the GPU's memory.
+
+  /// @return The copy; its letters are in the GPU's memory.
   [[nodiscard]] Text text() const;
-  /// The offsets, in the GPU's memory; none if the text was given none.
+  /// @return The offsets, in the GPU's memory; none if the text was given none.
   [[nodiscard]] Span<const std::int64_t> device_offsets() const;
-  /// The letters, copied back to the host.
+  /// @return The letters, copied back to the host.
   [[nodiscard]] std::string download() const;
 
   /// For warpcomb's own modules: what they derive from the text and keep with it.
@@ -40,9 +45,15 @@ class ResidentText {
   std::shared_ptr<State> state_;
 };
 
-/// Whether `sequence` is all IUPAC codes.
+/// Tells whether reverse_complement() takes a sequence.
+/// @param sequence Any bytes.
+/// @return Whether it is all IUPAC codes.
 [[nodiscard]] bool has_reverse_strand(std::string_view sequence);
-/// The other strand of a sequence of IUPAC codes, keeping its case.
+
+/// Gives the other strand of a sequence.
+/// @param sequence IUPAC codes.
+/// @return Its reverse complement, keeping its case.
+/// @throws Error If a letter is no IUPAC code.
 [[nodiscard]] std::string reverse_complement(std::string_view sequence);
 
 }  // namespace warpcomb

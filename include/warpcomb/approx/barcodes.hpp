@@ -8,6 +8,7 @@ namespace warpcomb::approx {
 
 inline constexpr std::size_t kMaxBarcodeLength = 64;
 
+/// The settings of a Demultiplexer.
 struct BarcodeOptions {
   /// The edits allowed for each letter other than N. From 1 on, those in a whole barcode.
   double error_rate = 0.1;
@@ -17,8 +18,8 @@ struct BarcodeOptions {
   Method method = Method::automatic;
 };
 
-/// Of the barcodes within their bounds, the best has the greatest length less distance, and then
-/// the least distance.
+/// A read's barcode. Of the barcodes within their bounds, the best has the greatest length less
+/// distance, and then the least distance.
 struct Assignment {
   static constexpr std::uint32_t kNone = UINT32_MAX;
 
@@ -33,15 +34,30 @@ struct Assignment {
   bool operator==(const Assignment&) const = default;
 };
 
-/// Threads may share one.
+/// Barcodes prepared for sorting reads. Threads may share one.
 class Demultiplexer {
  public:
-  /// IUPAC codes, which match as in Alphabet::dna.
+  /// Prepares barcodes.
+  /// @param barcodes IUPAC codes, which match as in Alphabet::dna. Assignment::barcode numbers them
+  ///   from 0.
+  /// @param options The error rate, and where in a read to look.
+  /// @throws Error If there are none; if one has a letter that is no IUPAC code or no base but N,
+  ///   or is longer than kMaxBarcodeLength or `within`; if the error rate is negative or would
+  ///   match any read; or for Method::wscan.
   Demultiplexer(std::span<const std::string> barcodes, const BarcodeOptions& options);
 
-  /// On the calling thread. A read must be shorter than 2^31.
+  /// Finds each read's barcode, on the calling thread.
+  /// @param reads Each must be shorter than 2^31.
+  /// @return An element for each read.
+  /// @throws Error If a read is too long.
   [[nodiscard]] std::vector<Assignment> assign(std::span<const std::string_view> reads) const;
-  /// On the context's threads or GPU. Each record is a read, and `to` has one element for each.
+
+  /// Finds each read's barcode, on the context's threads or GPU.
+  /// @param context The threads and the device to compute with.
+  /// @param reads Each record is a read. The letters may be in host memory or in a GPU's.
+  /// @param[out] to An element for each read, in host memory.
+  /// @throws Error If the offsets do not ascend from 0 to the text's length, a read has 2^31
+  ///   letters or more, or `to` has another size.
   void assign(Context& context, const Text& reads, std::span<Assignment> to) const;
 
  private:

@@ -8,12 +8,13 @@ namespace warpcomb::approx {
 
 inline constexpr std::uint32_t kMaxAmpliconLength = 10'000'000;
 
-/// Each from 5' to 3', in IUPAC codes.
+/// Two primers, each from 5' to 3', in IUPAC codes.
 struct PrimerPair {
   std::string forward;
   std::string reverse;
 };
 
+/// The settings of a search for amplicons.
 struct PcrOptions {
   std::uint32_t max_distance = 2;   ///< For each primer.
   bool indels = false;              ///< Otherwise only mismatches count.
@@ -24,8 +25,9 @@ struct PcrOptions {
   Method method = Method::automatic;
 };
 
-/// Amplicons come ordered by record, start, end, pair, and forward before reverse. On a circle,
-/// with indels, those that start within a few bases of the origin come last.
+/// The product of a pair of primers. Amplicons come ordered by record, start, end, pair, and
+/// forward before reverse. On a circle, with indels, those that start within a few bases of the
+/// origin come last.
 struct Amplicon {
   std::uint64_t record = 0;
   std::uint64_t start = 0;  ///< On the forward text, primers included.
@@ -39,9 +41,20 @@ struct Amplicon {
   bool operator==(const Amplicon&) const = default;
 };
 
+/// Receives each amplicon, in order, with the label of its record.
 using AmpliconSink = std::function<void(const Amplicon& amplicon, std::string_view label)>;
 
-/// Letters are searched `buffer_size` at a time; 0 suits the size to the device.
+/// Opens a search for amplicons.
+/// @param context The threads and the device to compute with. It must outlive the stream.
+/// @param pairs They are copied. Amplicon::pair numbers them from 0.
+/// @param options The edits that a primer may have, and the longest amplicon.
+/// @param sink Receives the amplicons.
+/// @param buffer_size How many letters are gathered and searched at a time; 0 suits it to the
+///   device.
+/// @return The stream to add the records to.
+/// @throws Error If there are no pairs; if a primer is not in IUPAC codes, is no longer than
+///   `max_distance`, or is longer than kMaxSitePatternLength; if `max_length` is not from 1 to
+///   kMaxAmpliconLength; or with indels, if `max_distance` is above kMaxSiteGaps.
 [[nodiscard]] std::unique_ptr<RecordStream> stream_amplicons(Context& context,
                                                              std::span<const PrimerPair> pairs,
                                                              const PcrOptions& options,
