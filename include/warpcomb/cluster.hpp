@@ -44,6 +44,7 @@ struct Points {
   const std::int32_t* indices = nullptr;
 };
 
+/// The measure of likeness between two rows.
 enum class Kernel {
   gaussian,    ///< exp(-gamma |x - y|^2)
   polynomial,  ///< (gamma x.y + constant)^degree
@@ -63,22 +64,42 @@ enum class Space {
   feature,
 };
 
+/// Which implementation runs.
 enum class Method {
   automatic,
   reference,  ///< The textbook's equations, in long double on the CPU.
 };
 
-/// These read the names of the values, and "auto".
+/// Reads a kernel's name.
+/// @param name "auto", "gaussian", "neighbours", "polynomial", "linear" or "precomputed".
+/// @return The kernel.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Kernel parse_kernel(std::string_view name);
+
+/// Reads a space's name.
+/// @param name "auto", "input" or "feature".
+/// @return The space.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Space parse_space(std::string_view name);
+
+/// Reads a method's name.
+/// @param name "auto" or "reference".
+/// @return The method.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Method parse_method(std::string_view name);
+
+/// Names a kernel.
+/// @param kernel Any of them.
+/// @return The name that parse_kernel() reads.
 [[nodiscard]] std::string_view name_of(Kernel kernel);
 
+/// The settings of a fit.
 struct Options {
-  /// Throws unless they suit each other. A fit calls it.
+  /// Checks the options. A fit calls it.
+  /// @throws Error If one is out of range, or they do not suit each other.
   void check() const;
 
-  std::uint32_t clusters = 2;
+  std::uint32_t clusters = 2;  ///< Up to 65,536, or 1,000 in feature space.
   /// If not 0, each count from `clusters` to this is fitted, and the best silhouette wins,
   /// first among the separated fits, then among those that did not collapse.
   std::uint32_t most_clusters = 0;
@@ -88,8 +109,8 @@ struct Options {
   Space space = Space::automatic;
   std::optional<double>
       gamma{};  ///< By default 0.5, or 2 in feature space, over the variance; far rows can move it.
-  std::uint32_t degree = 3;
-  double constant = 1;
+  std::uint32_t degree = 3;  ///< Of the polynomial kernel, from 1 to 64.
+  double constant = 1;       ///< Of the polynomial kernel; 0 or more.
   /// Divide by the population standard deviation, unless a column is constant but for rounding.
   bool standardize = false;
   /// The most Nystrom landmarks in feature space; 0 is exact. By default the fit is exact up to
@@ -111,14 +132,20 @@ struct Options {
   Method method = Method::automatic;
 };
 
-/// In host memory. Rows are in the data's own units and in C order.
+/// Fitted prototypes and their kernel, in host memory. Rows are in the data's own units and in C
+/// order.
 struct Model {
-  /// Throws unless the parts agree.
+  /// Checks the model.
+  /// @throws Error If the parts disagree in size, or a number is out of range or not finite.
   void check() const;
+
+  /// @return Whether the prototypes lie in feature space.
   [[nodiscard]] bool in_feature_space() const { return !spreads.empty(); }
+  /// @return The number of columns that a point must have.
   [[nodiscard]] std::size_t columns() const;
+  /// @return The number of prototypes.
   [[nodiscard]] std::size_t prototypes() const;
-  /// The clusters, or the classes.
+  /// @return The number of clusters, or of classes.
   [[nodiscard]] std::size_t groups() const { return classes != 0 ? classes : prototypes(); }
 
   Kernel kernel = Kernel::gaussian;
@@ -137,12 +164,12 @@ struct Model {
   std::vector<double> anchors;
   std::vector<double> coefficients;
   std::vector<double> spreads;  ///< Half the weighted sum of the distances between the anchors.
-  std::uint32_t classes = 0;
+  std::uint32_t classes = 0;    ///< 0 unless it is a classifier.
   std::vector<std::int32_t> owners;  ///< The class of each prototype, in a classifier.
 };
 
-/// With the neighbours' kernel and more rows than landmarks, the objective and the indices are
-/// estimated from the landmarks.
+/// How well a fit went. With the neighbours' kernel and more rows than landmarks, the objective and
+/// the indices are estimated from the landmarks.
 struct Quality {
   std::uint32_t clusters = 0;
   double fuzziness = 0;
@@ -161,6 +188,7 @@ struct Quality {
   std::optional<double> silhouette;  ///< In a range: the fuzzy one, from -1 to 1; higher is better.
 };
 
+/// The result of a fit.
 struct Fit {
   Model model;
   Quality quality;
@@ -169,7 +197,8 @@ struct Fit {
   std::vector<double> masses{};
 };
 
-/// In the memory of the points. Each may be empty.
+/// Where the results for each point go. They are in the memory of the points, and each may be
+/// empty.
 template <class T>
 struct Assignment {
   Span<std::int32_t> labels{};  ///< The group of the nearest prototype; of equal ones, the first.
@@ -182,17 +211,34 @@ struct Assignment {
   Span<T> distances{};
 };
 
-/// Unless a start is given, or the kernel precomputed, the clusters are in the order of their
-/// centres. `out` gets what `assign` would give it, which saves a pass; in a range, only labels.
+/// Clusters points by kernel fuzzy c-means. Unless a start is given, or the kernel precomputed, the
+/// clusters are in the order of their centres.
+/// @param context The threads and the device to compute with.
+/// @param points At least 1 row and 1 column. A precomputed kernel is square.
+/// @param options The number of clusters, the kernel, and any start.
+/// @param[out] out Gets what assign() would give it, which saves a pass; in a range, only labels.
+/// @return The model and its quality.
+/// @throws Error As Options::check() does; if the points, the start or `out` have a wrong size; if
+///   a value or a weight is not finite, a weight is negative or all are 0; if sparse rows are
+///   malformed; if a precomputed matrix is no kernel; or if there are fewer distinct rows than
+///   clusters.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit fit(Context& context, const Points<T>& points,
                                       const Options& options = {}, const Assignment<T>& out = {});
 
 /// Carries a fit in input space on to a further batch of rows, which moves the centres by its share
 /// of their mass. A new group takes the place of the centre that is least missed. A default gamma
-/// and fuzziness follow the rows, and the quality is that of the batch. An empty `former` begins a
-/// fit, even with fewer distinct rows than clusters; a model without masses counts as much as the
-/// batch.
+/// and fuzziness follow the rows.
+/// @param context The threads and the device to compute with.
+/// @param former The fit so far. An empty one begins a fit, even with fewer distinct rows than
+///   clusters; a model without masses counts as much as the batch.
+/// @param batch At least 1 row, with the columns of the earlier ones.
+/// @param options After the first batch, only the seed and the method count, and whether a
+///   fuzziness or a gamma is given: the model then keeps its own.
+/// @param[out] out Gets what assign() would give it, for the batch.
+/// @return The new fit. Its quality is that of the batch.
+/// @throws Error For feature space, a range of counts or a classifier; if `former` is unsound or
+///   has other columns; or for the points and outputs that fit() refuses.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit partial_fit(Context& context, const Fit& former,
                                               const Points<T>& batch, const Options& options = {},
@@ -210,27 +256,55 @@ struct Shards {
   std::function<std::vector<Message>(const std::vector<Message>&)> ask;
 };
 
-/// The fit of all the shards' rows together, in input space. After a sample, only sums travel.
+/// Fits all the shards' rows together, in input space. After a sample, only sums travel.
+/// @param context The threads and the device to compute with.
+/// @param shards Their sizes, and the way to ask them. Each replies through answer(), with the same
+///   T.
+/// @param options As for a fit of points.
+/// @return The model and its quality.
+/// @throws Error If a shard has no rows; for feature space, starting labels or Method::reference;
+///   or as a fit of points does.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit fit(Context& context, const Shards& shards,
                                       const Options& options = {});
 
-/// A shard's reply. That to an empty request is empty.
+/// Does one shard's part of a step in a fit of Shards.
+/// @param context The threads and the device to compute with.
+/// @param points The shard's rows, the same at every request.
+/// @param request What Shards::ask was given for this shard.
+/// @return The shard's reply. That to an empty request is empty.
+/// @throws Error If sparse rows are malformed, or the request is for rows that the shard lacks.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Message answer(Context& context, const Points<T>& points,
                                              const Message& request);
 
-/// Fits `options.clusters` prototypes to each class, or one to each of its distinct rows if those
-/// are fewer. `labels` is in host memory, and counts classes from 0. A class starts from those
-/// `start_centres`, if any, that `start_labels` gives to it. `Fit::quality` has the sum of the
-/// classes' objectives, and the worst of their fuzziness, iterations, convergence and collapse.
+/// Fits a classifier, with prototypes for each class.
+/// @param context The threads and the device to compute with.
+/// @param points The rows to learn from.
+/// @param labels The class of each row, counted from 0, in host memory.
+/// @param options Each class gets `clusters` prototypes, or one for each of its distinct rows if
+///   those are fewer. It starts from those `start_centres`, if any, that `start_labels` gives to
+///   it.
+/// @return The classifier. Fit::quality has the sum of the classes' objectives, and the worst of
+///   their fuzziness, iterations, convergence and collapse.
+/// @throws Error For feature space or a range of counts; if the labels or the start have a wrong
+///   size, or a label is out of range; or for the options and values that fit() refuses.
 template <class T>
 [[nodiscard]] WARPCOMB_EXPORT Fit fit_classes(Context& context, const Points<T>& points,
                                               std::span<const std::int32_t> labels,
                                               const Options& options);
 
-/// Returns the objective, or NaN if that lacks `Points::diagonal`. A class's membership follows
-/// from the distance of its nearest prototype.
+/// Assigns points to a model's clusters or classes. A class's membership follows from the distance
+/// of its nearest prototype.
+/// @param context The threads and the device to compute with.
+/// @param model Of clusters, or a classifier.
+/// @param points With Model::columns() columns. There may be no rows.
+/// @param[out] out The labels, the memberships and the distances that are wanted.
+/// @param method Which implementation runs.
+/// @return The objective, or NaN if that lacks Points::diagonal.
+/// @throws Error As Model::check() does; if the points or `out` have a wrong size; for the values
+///   and weights that fit() refuses; or if memberships or distances need Points::diagonal, and it
+///   is null.
 template <class T>
 WARPCOMB_EXPORT double assign(Context& context, const Model& model, const Points<T>& points,
                               const Assignment<T>& out, Method method = Method::automatic);

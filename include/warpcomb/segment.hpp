@@ -28,8 +28,10 @@ struct Image {
   const std::uint8_t* mask = nullptr;
 };
 
+/// The settings of segment().
 struct SegmentOptions {
-  /// Throws if one is out of range.
+  /// Checks the options. segment() calls it.
+  /// @throws Error Unless `clusters` is from 1 to 255, and any `spatial` from 0 to 100.
   void check() const;
 
   std::uint32_t clusters = 2;  ///< Up to 255.
@@ -42,13 +44,15 @@ struct SegmentOptions {
   Method method = Method::automatic;
 };
 
-/// In the memory of the image, and in C order. Each may be empty.
+/// Where the results for each voxel go. They are in the memory of the image and in C order, and
+/// each may be empty.
 struct Segments {
   Span<std::int32_t> labels{};  ///< Outside the mask, -1.
   Span<float> memberships{};    ///< One for each cluster at each voxel. Outside the mask, 0.
   Span<float> bias{};           ///< The field, whose geometric mean is 1.
 };
 
+/// What segment() found about the image as a whole.
 struct Segmentation {
   std::vector<double> centres{};  ///< A row of channels for each cluster, in rising order.
   double spatial = 0;             ///< The strength that was used.
@@ -57,6 +61,15 @@ struct Segmentation {
   std::uint32_t iterations = 0;
 };
 
+/// Divides the voxels of an image or a volume into classes.
+/// @param context The threads and the device to compute with.
+/// @param image The voxels, and any mask.
+/// @param options The number of classes, and the strength of the neighbourhood.
+/// @param[out] out For each voxel a label, `clusters` memberships, and a value of the bias field.
+/// @return The classes' centres, and the noise that was measured.
+/// @throws Error As SegmentOptions::check() does; if what the mask leaves of the image is empty,
+///   has a value that is not finite, or has fewer distinct values than classes; if an array of
+///   `out` has another size; or if `out.bias` is given without `bias_field`.
 template <class T>
 WARPCOMB_EXPORT Segmentation segment(Context& context, const Image<T>& image,
                                      const SegmentOptions& options, const Segments& out);
