@@ -11,10 +11,14 @@
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb::turbo {
 
-/// Symbol i lies on subcarrier i modulo 12 * prb, and they are 15 kHz apart. The channel is drawn
-/// afresh for each transmission and antenna, and the receiver knows it.
+/// A link to simulate. Symbol i lies on subcarrier i modulo 12 * prb, and they are 15 kHz apart.
+/// The channel is drawn afresh for each transmission and antenna, and the receiver knows it.
 struct LinkSimulation {
-  /// Sets the block, G and Qm, for `symbols` in each of the `prb` resource blocks.
+  /// Sets the block's size, G and Qm from a grant. Set `prb` first.
+  /// @param mcs The index of the modulation and coding scheme.
+  /// @param table The table that it indexes.
+  /// @param symbols The data symbols in each of the `prb` resource blocks.
+  /// @throws Error If `mcs` is not in the table, or `prb` is not from 1 to 110.
   void use_mcs(std::uint32_t mcs, McsTable table = McsTable::qam64,
                std::uint32_t symbols = data_symbols());
 
@@ -32,36 +36,65 @@ struct LinkSimulation {
   DecoderOptions decoder{};
 };
 
+/// The counts and the rates at one point of a LinkSimulation.
 struct LinkRates {
   double snr = 0;  ///< Es/N0 at each antenna, in dB.
   std::uint64_t frames = 0;
   /// Blocks that were lost after the last transmission, or passed with wrong bits.
   std::uint64_t frame_errors = 0;
-  Rate fer;
+  Rate fer;                  ///< The block error rate.
   double transmissions = 0;  ///< The mean for a block.
   double throughput = 0;     ///< Mbit/s of right payloads, at one transmission a millisecond.
 };
 
+/// Sees the counts so far, after each batch of blocks.
 using LinkProgress = std::function<void(const LinkRates&)>;
 
-/// Throws as simulate() would, without running.
+/// Checks a link as simulate() would, without running.
+/// @param link The blocks, the channel, and when to stop.
+/// @param snr Es/N0 at each antenna, from -100 to 100 dB.
+/// @throws Error If `snr` or a field is out of range, a multipath channel lacks `prb`, or
+///   check_transmission() refuses a transmission.
 void check_simulation(const LinkSimulation& link, double snr);
 
-/// Measures one point. It runs wholly on a GPU if the context may use one, and a seed gives the
-/// same counts on every device. `progress` sees the counts so far.
+/// Measures the block error rate at one point. It runs wholly on a GPU if the context may use one,
+/// and a seed gives the same counts on every device.
+/// @param context The threads and the device to compute with.
+/// @param link The blocks, the channel, and when to stop.
+/// @param snr Es/N0 at each antenna, from -100 to 100 dB.
+/// @param progress Unless empty, sees the counts so far.
+/// @return The counts, the block error rate and the throughput.
+/// @throws Error As check_simulation() does.
 [[nodiscard]] LinkRates simulate(Context& context, const LinkSimulation& link, double snr,
                                  const LinkProgress& progress = {});
 
-/// Finds the least SNR, to 0.01 dB, at which the share `target` of all `link.frames` blocks is
-/// lost, and measures that point. `link.frame_errors` plays no part. If no SNR up to 100 dB is
-/// enough, `snr` is infinite, and the counts are those at 100 dB.
+/// Finds the least SNR, to 0.01 dB, at which a share of the blocks is lost, and measures that
+/// point.
+/// @param context The threads and the device to compute with.
+/// @param link All its `frames` blocks are sent. `link.frame_errors` plays no part.
+/// @param target The share, above 0 and below 1.
+/// @param progress Unless empty, sees the counts so far at each SNR that is tried.
+/// @return The rates at that SNR. If none up to 100 dB is enough, `snr` is infinite, and the counts
+///   are those at 100 dB.
+/// @throws Error As check_search() does.
 [[nodiscard]] LinkRates find_snr(Context& context, const LinkSimulation& link, double target,
                                  const LinkProgress& progress = {});
-/// Throws as that would at its start.
+
+/// Checks a search as find_snr() would at its start.
+/// @param link It needs from 1 / `target` to 2^28 frames.
+/// @param target The share of the blocks that may be lost.
+/// @throws Error Unless `target` is between 0 and 1 and the frames are so many, or as
+///   check_simulation() does.
 void check_search(const LinkSimulation& link, double target);
+
 /// So many errors give the error rate to a tenth of itself.
 inline constexpr std::uint32_t kSearchErrors = 400;
-/// The frames that give so many errors at that rate. Throws unless `target` is between 0 and 1.
+
+/// Chooses the number of frames for find_snr().
+/// @param target The error rate.
+/// @param errors How many errors are wanted; or at a rate above 0.5, how many successes.
+/// @return The frames that give so many at that rate, but at most 2^40.
+/// @throws Error Unless `target` is between 0 and 1.
 [[nodiscard]] std::uint64_t frames_for_target(double target, std::uint64_t errors = kSearchErrors);
 
 }  // namespace warpcomb::turbo

@@ -15,6 +15,9 @@
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb::turbo {
 
+/// Gives the room that packed bits need.
+/// @param bits Their number.
+/// @return The number of bytes.
 [[nodiscard]] constexpr std::size_t packed_size(std::size_t bits) { return (bits + 7) / 8; }
 
 // Transport blocks -------------------------------------------------------------------------------
@@ -24,6 +27,7 @@ namespace warpcomb::turbo {
 /// Once the block has passed, the next reception begins another.
 class HarqProcess {
  public:
+  /// Makes a process that has received nothing.
   HarqProcess();
   ~HarqProcess();
   HarqProcess(HarqProcess&&) noexcept;
@@ -32,13 +36,17 @@ class HarqProcess {
   /// Forgets the transport block.
   void reset();
 
-  /// After the latest reception. It passes if every CRC does, and has the iterations of the slowest
-  /// code block.
+  /// @return The outcome of the latest reception. It passes if every CRC does, and has the
+  ///   iterations of the slowest code block.
   [[nodiscard]] Status status() const;
+
+  /// @return The status of each code block, valid until the next reception or reset.
   [[nodiscard]] std::span<const Status> code_blocks() const;
-  /// Of this transport block so far.
+  /// @return The number of receptions of this transport block so far.
   [[nodiscard]] std::uint32_t transmissions() const;
-  /// The bytes that it has reserved. On the host, a code block's are touched only if it fails.
+
+  /// @return The bytes that it has reserved. On the host, a code block's are touched only if it
+  ///   fails.
   [[nodiscard]] std::size_t memory() const;
 
   struct State;
@@ -63,29 +71,47 @@ struct Reception {
   std::optional<std::uint32_t> c_init{};
 };
 
-/// Adds each reception to its process, and decodes the code blocks that have yet to pass. They may
-/// differ in everything but the memory that holds their arrays, and no two share a process. If one
-/// is refused, no process changes. A context that has seen a subframe allocates nothing for another
-/// like it. Second tries are spent only on a transport block that they can still save.
+/// Adds each reception to its process, and decodes the code blocks that have yet to pass.
+///
+/// A context that has seen a subframe allocates nothing for another like it. Second tries are spent
+/// only on a transport block that they can still save.
+/// @param context The threads and the device to compute with.
+/// @param receptions They may differ in everything but the memory that holds their arrays, and no
+///   two share a process. Each payload has packed_size(A) bytes. If one is refused, no process
+///   changes.
+/// @param options The decoder's settings.
+/// @throws Error If a reception lacks a process or shares one; if a transmission is not legal, or
+///   has another A than the block that it continues; if an array has another size; if the values
+///   are not as SoftBits or demodulate() requires; if `c_init` is 2^31 or more; or for
+///   Method::scalar or Method::reference with arrays on a GPU. A CRC that fails is no error.
 void receive(Context& context, std::span<const Reception> receptions,
              const DecoderOptions& options = {});
 
 /// Runs receive() on a thread of its own, so that the caller can go on meanwhile.
 class BackgroundReceiver {
  public:
-  /// The context must outlast this.
+  /// Starts the thread.
+  /// @param context The threads and the device to compute with. It must outlive this.
+  /// @param options The decoder's settings, for every subframe.
+  /// @throws Error If an option is out of range.
   explicit BackgroundReceiver(Context& context, const DecoderOptions& options = {});
-  /// Waits.
+
+  /// Waits for any subframe, and drops its error.
   ~BackgroundReceiver();
   BackgroundReceiver(const BackgroundReceiver&) = delete;
   BackgroundReceiver& operator=(const BackgroundReceiver&) = delete;
 
-  /// Returns at once, with a copy of the list. Its arrays and processes, and the context, are in
-  /// use until wait() has returned. Throws if the last subframe has not been waited for.
+  /// Begins to receive a subframe, and returns at once.
+  /// @param receptions As for receive(). The list is copied. Its arrays and processes, and the
+  ///   context, are in use until wait() has returned.
+  /// @throws Error If the last subframe has not been waited for.
   void submit(std::span<const Reception> receptions);
-  /// Whether wait() would return at once.
+
+  /// @return Whether wait() would return at once.
   [[nodiscard]] bool is_done() const;
-  /// Throws what receive() threw.
+
+  /// Waits for the submitted subframe. Without one it returns at once.
+  /// @throws Error What receive() threw.
   void wait();
 
  private:
@@ -104,11 +130,14 @@ enum class Format {
   rate_matched,  ///< The E values that were sent.
 };
 
-/// Kw.
+/// Gives the size of a block's circular buffer.
+/// @param k The block's bits. It is not checked.
+/// @return Kw, the number of values with the NULLs.
 [[nodiscard]] constexpr std::size_t circular_size(std::uint32_t k) {
   return 96 * ((std::size_t{k} + 35) / 32);
 }
 
+/// A code block, and the layout of its coded values.
 struct CodeBlock {
   std::uint32_t k = 0;
   Crc crc = Crc::none;
@@ -119,15 +148,22 @@ struct CodeBlock {
   std::uint32_t rv = 0;
   std::uint32_t soft_buffer = 0;
 
-  /// How many coded values it has.
+  /// @return How many coded values it has.
   [[nodiscard]] std::size_t coded_size() const;
 };
 
-/// Encodes the block's K bits, less the 24 of its CRC if it has one, which is then added. They
-/// include the filler, which is taken as zeros. A NULL is written as 0.
+/// Encodes one code block, and adds its CRC if it has one.
+/// @param context The threads and the device to compute with.
+/// @param block Its size and format.
+/// @param bytes Its K bits, packed, less the 24 of any CRC. They include the filler, which is taken
+///   as zeros.
+/// @param[out] coded packed_size(block.coded_size()) bytes. A NULL is written as 0.
+/// @throws Error If K is not legal, or the filler leaves no data; if rate_match() would refuse the
+///   three fields for it, or another format sets them; or if an array has another size.
 void encode(Context& context, const CodeBlock& block, std::span<const std::uint8_t> bytes,
             std::span<std::uint8_t> coded);
 
+/// What was received of one code block, and where its bits go.
 struct CodeBlockReception {
   CodeBlock block;
   SoftBits received;              ///< Those at NULLs and filler are ignored.
@@ -135,7 +171,14 @@ struct CodeBlockReception {
   std::span<float> soft{};        ///< Unless empty, gets their a-posteriori values.
 };
 
-/// Decodes blocks of any sizes and formats together, and gives a status for each.
+/// Decodes blocks of any sizes and formats together.
+/// @param context The threads and the device to compute with.
+/// @param receptions Each has CodeBlock::coded_size() soft bits, room for K / 8 bytes, and for K
+///   floats or none.
+/// @param[out] status One for each reception.
+/// @param options The decoder's settings.
+/// @throws Error If encode() would refuse a block, an array has another size, or the soft bits are
+///   on a GPU or not as SoftBits requires. A CRC that fails is no error.
 void decode(Context& context, std::span<const CodeBlockReception> receptions,
             std::span<Status> status, const DecoderOptions& options = {});
 

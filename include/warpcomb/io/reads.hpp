@@ -7,11 +7,17 @@
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb::io {
 
+/// Which reads are written.
 enum class Keep {
   all,
   matched,    ///< The barcode was found, and an adapter in each mate, as far as those were sought.
   unmatched,  ///< None was.
 };
+
+/// Reads the name of a choice of reads.
+/// @param name "all", "matched" or "unmatched".
+/// @return The choice.
+/// @throws Error If the name is none of these.
 [[nodiscard]] Keep parse_keep(std::string_view name);
 
 /// Single reads, or one side of pairs.
@@ -23,8 +29,9 @@ struct Mate {
   std::vector<approx::Adapter> adapters{};
 };
 
+/// What process_reads() does.
 struct ReadsJob {
-  std::vector<Mate> mates{};
+  std::vector<Mate> mates{};  ///< One, or two for pairs.
   /// They are sought in the first mate, and cut off before its adapters are.
   std::vector<Oligo> barcodes{};
   std::optional<std::uint32_t> within{};  ///< As in approx::BarcodeOptions.
@@ -36,10 +43,17 @@ struct ReadsJob {
   bool (*interrupted)() = nullptr;  ///< As in TextOptions.
 };
 
-/// As approx::parse_adapter, but "file:PATH", "^file:PATH" and "file$:PATH" add all of a file's.
+/// Adds adapters to one mate of a job.
+/// @param[in,out] job A file of adapters joins its `sources` too.
+/// @param mate An index of `job.mates`.
+/// @param notation As for approx::parse_adapter(), but "file:PATH", "^file:PATH" and "file$:PATH"
+///   add all of a file's.
+/// @param side As for approx::parse_adapter().
+/// @throws Error If there is no such mate, or as approx::parse_adapter() and read_oligos() do.
 void add_adapters(ReadsJob& job, std::size_t mate, std::string_view notation, approx::Side side);
 
-/// A pair counts as one read. reads = written + too_short + discarded.
+/// What became of the reads of one barcode. A pair counts as one read. reads = written + too_short
+/// + discarded.
 struct ReadCounts {
   std::string name;  ///< A barcode's, "unknown", or without barcodes "all".
   std::uint64_t reads = 0;
@@ -47,11 +61,12 @@ struct ReadCounts {
   std::uint64_t too_short = 0;
   std::uint64_t discarded = 0;  ///< By ReadsJob::keep.
   std::uint64_t with_adapter = 0;
-  std::uint64_t with_adapter2 = 0;
+  std::uint64_t with_adapter2 = 0;  ///< In the second mate.
   std::uint64_t bases = 0;
   std::uint64_t bases_written = 0;
 };
 
+/// The name of each count, and its member.
 inline constexpr std::pair<std::string_view, std::uint64_t ReadCounts::*> kReadCountFields[] = {
     {"reads", &ReadCounts::reads},
     {"written", &ReadCounts::written},
@@ -62,7 +77,15 @@ inline constexpr std::pair<std::string_view, std::uint64_t ReadCounts::*> kReadC
     {"bases", &ReadCounts::bases},
     {"bases_written", &ReadCounts::bases_written}};
 
-/// Reads keep their order. No output is replaced unless all the input has been read and written.
+/// Trims and sorts reads, and writes them. Reads keep their order. No output is replaced unless all
+/// the input has been read and written.
+/// @param context The threads and the device to compute with.
+/// @param job The files, the adapters and the barcodes.
+/// @return The counts for each barcode and for "unknown"; or without barcodes, for "all".
+/// @throws Error If a file cannot be read or written, or is malformed; if there are not one or two
+///   mates, or they are out of step; if interleaved pairs would be parted; if the outputs' names do
+///   not suit the job; if two barcodes are the same; or as approx::Trimmer and
+///   approx::Demultiplexer do.
 std::vector<ReadCounts> process_reads(Context& context, const ReadsJob& job);
 
 }  // namespace warpcomb::io

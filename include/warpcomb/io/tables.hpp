@@ -18,7 +18,7 @@
 WARPCOMB_BEGIN_EXPORTS
 namespace warpcomb::io {
 
-/// Lines count from 1, and both ends are included.
+/// Some lines of a file. They count from 1, and both ends are included.
 struct LineRange {
   std::uint64_t first = 0;
   std::uint64_t last = 0;
@@ -38,7 +38,9 @@ struct LayoutOptions {
   std::optional<bool> keeps_rows{};
 };
 
+/// How a table was read, and what was left out.
 struct TableLayout {
+  /// A column, and what became of it.
   struct Column {
     std::string name;
     std::string role;  ///< What it is used as, or why it is left out.
@@ -59,19 +61,26 @@ struct TableLayout {
     other_table
   };
 
+  /// A line that is not data.
   struct Line {
     std::uint64_t number = 0;
     std::string text;
   };
 
-  /// Only the first few are listed, so that memory does not grow with the file.
+  /// The lines left out for one reason. Only the first few are listed, so that memory does not grow
+  /// with the file.
   struct Lines {
     std::uint64_t count = 0;
     std::vector<Line> first;
   };
 
+  /// Counts a line that is not data, and lists it if it is among the first 20 for its reason.
+  /// @param reason Why it is left out.
+  /// @param line Its number, from 1.
+  /// @param text Its content, of which up to 200 bytes are kept.
   void leave_out(Reason reason, std::uint64_t line, std::string_view text);
-  /// What was left out, and then the remarks: a line each.
+
+  /// @return What was left out, and then the remarks: a line each.
   [[nodiscard]] std::vector<std::string> notes() const;
 
   char separator = ',';
@@ -84,8 +93,10 @@ struct TableLayout {
   std::vector<std::string> explanations;  ///< Of a reading that is not in doubt.
 };
 
+/// The settings of read_matrices().
 struct TableOptions {
-  /// Whether any of them is only for a table, with its header and its named columns.
+  /// @return Whether any option is set that is only for a table, with its header and its named
+  ///   columns.
   [[nodiscard]] bool names_columns() const {
     return !columns.empty() || !ignore.empty() || !label.empty() || !id.empty() ||
            !colour.empty() || layout.has_header;
@@ -110,10 +121,13 @@ struct TableOptions {
   bool keeps_sparse = false;   ///< Then Matrix Market's real coordinates are not made dense.
 };
 
+/// A table's numbers, and the text that was kept with them.
 struct DataTable {
+  /// @return The number of rows in `values`. There must be at least one name.
   [[nodiscard]] std::size_t rows() const { return values.size() / names.size(); }
 
-  /// Leaves out the rows that hold a NaN or an empty label, and remarks on that.
+  /// Leaves out the rows that hold a NaN or an empty label, and remarks on that. It fills
+  /// `is_complete`, which must be empty: a table from read_matrices() has been through it already.
   void drop_incomplete_rows();
 
   TableLayout layout;
@@ -135,6 +149,7 @@ struct SparseLines {
   bool by_columns = false;
 };
 
+/// The matrices in a file.
 struct MatrixFile {
   /// Any axes of the batch, then rows and columns.
   std::vector<std::uint64_t> shape;
@@ -148,8 +163,13 @@ struct MatrixFile {
   std::optional<SparseLines> sparse{};
 };
 
-/// The first bytes tell the format. Throws, naming the line and the cause, on anything that could
-/// be misread.
+/// Reads a table, a .npy file or a Matrix Market file. The first bytes tell the format.
+/// @param path The file, or "-" for standard input.
+/// @param options A table's layout, and which columns to use.
+/// @return The values and their shape.
+/// @throws Error If the file cannot be read; if a matrix is empty or has fewer than two axes, or
+///   the options name columns of one; and, naming the line and the cause, on anything that could be
+///   misread.
 [[nodiscard]] MatrixFile read_matrices(const std::string& path, const TableOptions& options = {});
 
 }  // namespace warpcomb::io
