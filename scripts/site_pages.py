@@ -4,10 +4,14 @@ import ast
 import itertools
 import posixpath
 import re
+import shutil
 import subprocess
+from collections.abc import Iterator
 from pathlib import Path
+from xml.etree import ElementTree
 
 from mkdocs.config.defaults import MkDocsConfig
+from mkdocs.exceptions import PluginError
 from mkdocs.structure.files import File, Files, InclusionLevel
 from mkdocs.structure.pages import Page
 
@@ -34,6 +38,8 @@ PREDEFINED = WARPCOMB_EXPORT= WARPCOMB_BEGIN_EXPORTS= WARPCOMB_END_EXPORTS=
 SORT_MEMBER_DOCS = NO
 GENERATE_TREEVIEW = YES
 GENERATE_LATEX = NO
+GENERATE_XML = YES
+XML_PROGRAMLISTING = NO
 HAVE_DOT = NO
 QUIET = YES
 WARN_AS_ERROR = FAIL_ON_WARNINGS
@@ -93,13 +99,59 @@ def python_reference(module: str) -> str:
     return "\n".join([f"# {module}\n", f"{ast.get_docstring(tree)}\n", CONVENTIONS, *members])
 
 
+def text_of(element: ElementTree.Element, path: str) -> str:
+    return " ".join("".join(x.itertext()) for x in element.iterfind(path)).strip()
+
+
+def gaps_in(function: ElementTree.Element) -> Iterator[str]:
+    """Name what a function's comment lacks. Without parameters, its result may describe it."""
+    name, summary = text_of(function, "name"), text_of(function, "briefdescription")
+    types = [text_of(x, "type") for x in function.iterfind("param")]
+    if (
+        name.startswith(("~", "operator="))
+        or types == [f"{name} &&"]
+        or text_of(function, "argsstring").endswith(("=default", "=delete"))
+        or summary.startswith("For warpcomb")
+    ):
+        return
+    parameters = [text_of(x, "declname") for x in function.iterfind("param[declname]")]
+    result = text_of(function, ".//simplesect[@kind='return']")
+    if not summary and (parameters or not result):
+        yield "a description"
+    described = {
+        text_of(x, ".//parametername")
+        for x in function.iterfind(".//parameterlist[@kind='param']/parameteritem")
+        if text_of(x, "parameterdescription")
+    }
+    yield from (f"@param {x}" for x in parameters if x not in described)
+    result_type = text_of(function, "type").removeprefix("constexpr").strip()
+    if not result and result_type not in ("", "void"):
+        yield "@return"
+
+
+def check_comments(xml: Path) -> None:
+    """Fail on a gap. Doxygen's warnings of missing comments cannot be aimed at functions alone."""
+    public = ".//memberdef[@kind='function'][@prot='public']"
+    faults = {
+        f"{place.get('file')}:{place.get('line')}: {text_of(function, 'name')} lacks {gap}"
+        for path in xml.glob("*.xml")
+        for function in ElementTree.parse(path).iterfind(public)
+        for place in function.iterfind("location")
+        for gap in gaps_in(function)
+    }
+    if faults:
+        raise PluginError("\n".join(sorted(faults)))
+
+
 def cpp_reference(config: MkDocsConfig) -> list[File]:
     """Doxygen's pages, and one of ours that leads to them."""
     folder = ROOT / "build/doxygen"
-    folder.mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
     settings = f"{DOXYGEN}OUTPUT_DIRECTORY = {folder}\nHTML_OUTPUT = cpp\n"
     subprocess.run(["doxygen", "-"], input=settings, text=True, check=True, cwd=ROOT)
-    made = sorted(x.relative_to(folder) for x in folder.rglob("*") if x.is_file())
+    check_comments(folder / "xml")
+    made = sorted(x.relative_to(folder) for x in folder.glob("cpp/**/*") if x.is_file())
     rows = []
     for header in sorted((ROOT / "include").rglob("*.h*")):
         name = header.relative_to(ROOT / "include")
