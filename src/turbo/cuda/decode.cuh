@@ -69,7 +69,8 @@ class TileDecoder {
         if (i < natural.steps_in(segment)) natural.input(addresses.address(i)) = levels.level(i);
       }
     }
-    for (std::uint32_t slot = 0; slot < kCheckpoints && open_ != 0; ++slot) store_.store(slot, {});
+    for (std::uint32_t slot = 0; slot < kCheckpoints && open_ != 0; ++slot)
+      store_.store(slot, first_metrics(0));
     __syncthreads();
     for (std::uint32_t segment = 0; segment < g_.segments && open_ != 0; ++segment) {
       const SubBlock<Layout> interleaved = sub_block(1);
@@ -77,8 +78,9 @@ class TileDecoder {
       Packets levels{};
 #pragma unroll
       for (std::uint32_t i = 0; i < kSegment; ++i) {
-        const Two two =
-            i < interleaved.steps_in(segment) ? interleaved.input(addresses.address(i)) : 0;
+        const Two two = i < interleaved.steps_in(segment)
+                            ? to_bits(interleaved.input(addresses.address(i)))
+                            : 0;
         levels.first.words[i / 4] |= (two & 0xFF) << i % 4 * 8;
         levels.second.words[i / 4] |= (two >> 16 & 0xFF) << i % 4 * 8;
       }
@@ -181,8 +183,8 @@ class TileDecoder {
   [[nodiscard]] __device__ __forceinline__ Metrics through_tail(std::uint32_t which) const {
     const std::int8_t* low = head(2 * pair_).tails[which];
     const std::int8_t* high = head(min(2 * pair_ + 1, frames_ - 1)).tails[which];
-    Metrics beta = only_state_zero();
-    Two limit = twice(kCostLimit);
+    Metrics beta = first_metrics(kCostLimit);
+    Two limit = first_limit();
 #pragma unroll
     for (std::uint32_t i = 2 * kTailSteps; i != 0; i -= 2) {
       const Two x = widen(low[i - 2], high[i - 2], 0);
@@ -196,7 +198,7 @@ class TileDecoder {
 
   __device__ __forceinline__ void run_half(std::uint32_t which, Scaler scaler, bool decide) const {
     const SubBlock<Layout> own = sub_block(which);
-    Metrics alpha = only_state_zero();
+    Metrics alpha = first_metrics(kCostLimit);
     Metrics beta{};
     if (open_ != 0 && sub_block_ + 1 == g_.sub_blocks) beta = through_tail(which);
     if (g_.sub_blocks > 1) {
@@ -257,10 +259,11 @@ class TileDecoder {
 #pragma unroll
       for (std::uint32_t i = 0; i < kSegment; ++i) {
         if (i >= natural.steps_in(segment)) break;
-        const Two input = natural.input(addresses.address(i));
+        const Two level = to_bits(levels.level(i));
+        const Two input = to_bits(natural.input(addresses.address(i)));
 #pragma unroll
         for (std::uint32_t half = 0; half < 2; ++half) {
-          own[half].add(static_cast<std::int16_t>(levels.level(i) >> 16 * half),
+          own[half].add(static_cast<std::int16_t>(level >> 16 * half),
                         static_cast<std::int16_t>(input >> 16 * half));
         }
       }

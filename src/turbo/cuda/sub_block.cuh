@@ -159,7 +159,7 @@ class SubBlock {
   template <Direction kDirection, bool kWhole>
   __device__ __forceinline__ void advance(Metrics& m, const Loaded& now,
                                           std::uint32_t steps) const {
-    Two limit = twice(kCostLimit);
+    Two limit = first_limit();
 #pragma unroll
     for (std::uint32_t n = 0; n < kSegment; ++n) {
       const std::uint32_t i = kDirection == Direction::forward ? n : kSegment - 1 - n;
@@ -192,7 +192,7 @@ class SubBlock {
     Two x[kSegment];
     Metrics alpha[kSegment];
     alpha[0] = first;
-    Two limit = twice(kCostLimit);
+    Two limit = first_limit();
 #pragma unroll
     for (std::uint32_t i = 0; i < kSegment; ++i) {
       if (i >= steps) break;
@@ -210,9 +210,9 @@ class SubBlock {
       input(now.addresses.address(i)) = scaler(less_one, systematic.level(i));
       if (!decide) continue;
       const Two below_posterior = add(x[i], less_one);  // Negative if is_one().
-      signs |= below_posterior >> (15 - i) & twice(1 << i);
+      signs |= to_bits(below_posterior) >> (15 - i) & twice(1 << i);
       if (kWork == Work::anything && decisions.posteriors != nullptr) {
-        const Two posterior = add(below_posterior, twice(1));
+        const Two posterior = to_bits(add(below_posterior, both(1)));
         Two& kept = decisions.posteriors[(segment * kSegment + i) * tiling_.threads];
         kept = decisions.open == ~0U ? posterior : blend(decisions.open, posterior, kept);
       }
