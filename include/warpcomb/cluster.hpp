@@ -233,8 +233,7 @@ template <class T>
 /// @param former The fit so far. An empty one begins a fit, even with fewer distinct rows than
 ///   clusters; a model without masses counts as much as the batch.
 /// @param batch At least 1 row, with the columns of the earlier ones.
-/// @param options After the first batch, only the seed and the method count, and whether a
-///   fuzziness or a gamma is given: the model then keeps its own.
+/// @param options After the first batch, only the seed, the method, the fuzziness and gamma count.
 /// @param[out] out Gets what assign() would give it, for the batch.
 /// @return The new fit. Its quality is that of the batch.
 /// @throws Error For feature space, a range of counts or a classifier; if `former` is unsound or

@@ -162,6 +162,15 @@ void Options::check() const {
   check_counts(*this);
 }
 
+// Every row has a u^m of at least clusters^-m.
+void check_fuzziness(double fuzziness, std::size_t clusters, std::size_t bits) {
+  const double highest = (bits == 32 ? 60 : 600) / std::log(clusters);
+  if (fuzziness <= highest) return;
+  throw Error(
+      fmt::format("with {} clusters in float{}, the fuzziness may be at most {:.0f}, not {}",
+                  clusters, bits, std::floor(highest), fuzziness));
+}
+
 void check(const Options& options, std::size_t rows, std::size_t columns) {
   if (rows < 1 || columns < 1)
     throw Error(

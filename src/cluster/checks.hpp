@@ -10,6 +10,8 @@ inline constexpr std::uint32_t kMaxDefaultRestarts = 10;
 
 /// Throws unless the options suit each other, and data of this shape.
 void check(const Options& options, std::size_t rows, std::size_t columns);
+/// Throws if the weights of so many clusters would underflow in floats of so many bits.
+void check_fuzziness(double fuzziness, std::size_t clusters, std::size_t bits);
 /// The same, for a classifier.
 void check(const Options& options, std::size_t rows, std::size_t columns,
            std::span<const std::int32_t> labels);

@@ -32,6 +32,8 @@ inline constexpr std::size_t kMaxCpuDifferenceColumns = 12, kMaxGpuDifferenceCol
 /// From these columns on, a pass in input space is two matrix products; but the CPU measures fewer
 /// centres than these by differences.
 inline constexpr std::size_t kMinCpuProductColumns = 24, kMinCpuProductTargets = 5;
+/// With so many columns for each centre, the CPU multiplies the rows without transposing them.
+inline constexpr std::size_t kCpuColumnsPerInnerProduct = 20;
 inline constexpr std::size_t kMinGpuProductColumns = 16, kMinGpuProductTargets = 24;
 /// On the GPU that also takes a pass of so many products, to repay its six launches; or centres of
 /// so many bytes that they crowd the rows out of shared memory.

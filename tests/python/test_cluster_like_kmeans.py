@@ -154,6 +154,27 @@ def test_centres_may_be_put_in_another_order():
     assert_array_equal(fit.predict(X), (6 - fit.labels_) % 6)
 
 
+def test_a_later_batch_follows_new_settings():
+    fit = KernelFuzzyCMeans(6, fuzziness=1.1).partial_fit(X[:1000])
+    fit.set_params(fuzziness=1.5, gamma=1e-4).partial_fit(X[1000:])
+    assert (fit.fuzziness_, fit.gamma_) == (1.5, 1e-4)
+    with pytest.raises(ValueError, match="fuzziness"):
+        fit.set_params(fuzziness=0.5).partial_fit(X)
+
+
+def test_rare_words_that_the_sample_lacks_reach_the_centres():
+    random, count = np.random.default_rng(0), 15_000
+    topics = np.arange(count) % 3
+    common = random.integers(8, size=(count, 6)) * 3 + topics[:, None]
+    words = np.column_stack([common, 24 + random.integers(6000, size=count)])
+    entries = np.ones(words.size), words.ravel(), np.arange(0, words.size + 1, 7)
+    rows = sparse.csr_array(entries, shape=(count, 6024))
+    got = KernelFuzzyCMeans(3, kernel="linear", fuzziness=1.02, tol=1e-9).fit(rows)
+    assert adjusted_rand_score(got.labels_, topics) == 1
+    weights = got.memberships_**1.02
+    assert_allclose(got.cluster_centers_, (rows.T @ (weights / weights.sum(0))).T, atol=1e-8)
+
+
 def test_empty_columns_change_nothing():
     rows = np.where(X > 6, X, 0)[:900]
     wide = np.zeros((900, 400))

@@ -28,15 +28,18 @@ class WidePass : Tile<T> {
   explicit WidePass(const Pass<T>& pass) : pass_(pass) {
     std::copy_n(pass.metric.shift, columns_, frame_.get());
     std::copy_n(pass.metric.scale, columns_, &frame_[pitch_]);
-    for (std::size_t k = 0; k < targets_ && by_products_; ++k)
+    for (std::size_t k = 0; k < targets_ && form_ != Form::differences; ++k)
       centre_norms_[k] = squared_distance(origin_.get(), pass.targets.row(k));
+    for (std::size_t k = 0; k < targets_ && form_ == Form::inner_products; ++k)
+      std::copy_n(pass.targets.row(k), columns_, &centres_[k * pitch_]);
   }
 
   void add(Range range, double* sums) {
     for (std::uint64_t first = range.begin; first < range.end; first += kRows) {
-      load_rows(first, range.end);
+      count_ = std::min<std::uint64_t>(kRows, range.end - first);
+      shares_.begin({first, first + count_}, kRows);
+      measure(pass_.rows.slice(first, pass_.rows.count - first));
       [[maybe_unused]] const FlushToZero flush;
-      by_products_ ? measure_by_products() : measure_by_differences();
       shares_.convert();
       if (pass_.job == Job::fit) accumulate(pass_.negligible / static_cast<T>(range.size()));
     }
@@ -49,6 +52,12 @@ class WidePass : Tile<T> {
   }
 
  private:
+  enum class Form {
+    differences,     ///< For so few centres that products would save nothing.
+    inner_products,  ///< Along the rows as they lie. Each ends in a sum across the lanes.
+    outer_products,  ///< Each lane is a row. Many centres repay the transposing.
+  };
+
   static constexpr std::size_t kRows = M::kRows / 2;  // Two copies of 768 columns stay in L2.
   // A patch of six targets by so many vectors takes three quarters of the registers.
   static constexpr std::size_t kTargets = 6;
@@ -58,18 +67,34 @@ class WidePass : Tile<T> {
 
   [[nodiscard]] T* row(std::size_t i) const { return &rows_[i * pitch_]; }
 
-  HWY_NOINLINE void load_rows(std::uint64_t first, std::uint64_t end) {
-    count_ = std::min<std::uint64_t>(kRows, end - first);
-    shares_.begin({first, first + count_}, kRows);
-    const Rows<T> rows = pass_.rows.slice(first, count_);
-    if (rows.column_stride != 1) {
-      M::template transpose<kRows>(rows, kRows, columns_of_.get(), pass_.metric);
+  /// Leaves the squared distances of the first count_ of `rows`. Inner products are taken a few
+  /// rows at a time, while the next few come from memory.
+  HWY_NOINLINE void measure(const Rows<T>& rows) {
+    if (is_strided_) {
+      M::template transpose<kRows>(rows.slice(0, count_), kRows, columns_of_.get(), pass_.metric);
       M::write_rows(columns_of_.get(), kRows, count_, columns_, rows_.get(), pitch_);
-    } else {
-      for (std::size_t i = 0; i < count_; ++i)
-        frame_row(rows.row(i), rows.row(std::min<std::uint64_t>(i + 4, end - first - 1)), row(i));
+    }
+    const auto source = [&](std::size_t i) { return rows.row(std::min(i, rows.count - 1)); };
+    const bool by_inner = form_ == Form::inner_products;
+    for (std::size_t first = 0; first < count_; first += kVectors) {
+      const T* coming[kVectors];
+      for (std::size_t r = 0; r < kVectors; ++r) {
+        const std::size_t i = first + r;
+        coming[r] = is_strided_ ? row(i) : source(i + (by_inner ? kVectors : 4));
+        if (i < count_ && !is_strided_)
+          frame_row(source(i), by_inner ? source(i) : coming[r], row(i));
+      }
+      if (by_inner) measure_by_inner_products(first, coming);
+    }
+    if (form_ == Form::outer_products) {
       const Rows<T> framed{rows_.get(), count_, rows.columns, static_cast<std::int64_t>(pitch_)};
-      if (by_products_) M::template transpose<kRows>(framed, kRows, columns_of_.get());
+      if (!is_strided_) M::template transpose<kRows>(framed, kRows, columns_of_.get());
+      return measure_by_outer_products();
+    }
+    if (form_ == Form::differences) measure_by_differences();
+    for (std::size_t k = 0; k < targets_; ++k) {
+      if (by_inner) add_norms(k, count_);
+      std::fill(shares_.of(k) + count_, shares_.of(k) + kRows, 1);
     }
   }
 
@@ -106,24 +131,65 @@ class WidePass : Tile<T> {
     return static_cast<T>(total((sums[0] + sums[1]) + (sums[2] + sums[3])));
   }
 
-  /// For so few centres that they would not repay the transposing of the rows.
   HWY_NOINLINE void measure_by_differences() {
+    [[maybe_unused]] const FlushToZero flush;
     for (std::size_t i = 0; i < count_; ++i) {
       for (std::size_t k = 0; k < targets_; ++k)
         shares_.of(k)[i] = squared_distance(row(i), pass_.targets.row(k));
     }
-    for (std::size_t k = 0; k < targets_; ++k)
-      std::fill(shares_.of(k) + count_, shares_.of(k) + kRows, 1);
   }
 
-  HWY_NOINLINE void measure_by_products() {
+  /// Leaves |x|^2 and each x.v, for kVectors rows from `i` on.
+  HWY_INLINE void measure_by_inner_products(std::size_t i, const T* const* coming) {
+    [[maybe_unused]] const FlushToZero flush;
+    for (std::size_t r = i; r < i + kVectors; ++r)
+      row_norms_[r] = squared_distance(row(r), origin_.get());
+    for (std::size_t k = 0; k < targets_; k += kTargets) {
+      const std::size_t left = targets_ - k;
+      left > 4   ? multiply_along<6>(k, i, coming)
+      : left > 2 ? multiply_along<4>(k, i, coming)
+                 : multiply_along<2>(k, i, coming);
+    }
+  }
+
+  template <std::size_t kCount>
+  HWY_NOINLINE void multiply_along(std::size_t k, std::size_t i, const T* const* coming) {
+    V sums[kCount * kVectors];
+    for (V& sum : sums) sum = all(0);
+    const std::size_t pitch = pitch_;
+    const T* x = row(i);
+    const T* centres = &centres_[k * pitch];
+    for (std::size_t j = 0, end = padded_; j < end; j += kLanes) {
+      V values[kVectors];
+#pragma GCC unroll 4
+      for (std::size_t r = 0; r < kVectors; ++r) {
+        if (k == 0) __builtin_prefetch(coming[r] + j, 0, 2);
+        values[r] = M::load_once(x + r * pitch + j);
+      }
+#pragma GCC unroll 6
+      for (std::size_t t = 0; t < kCount; ++t) {
+        const V centre = M::load_once(centres + t * pitch + j);
+#pragma GCC unroll 4
+        for (std::size_t r = 0; r < kVectors; ++r)
+          sums[t * kVectors + r] = hn::MulAdd(values[r], centre, sums[t * kVectors + r]);
+      }
+    }
+    T* out = shares_.of(k) + i;
+#pragma GCC unroll 24
+    for (std::size_t at = 0; at < kCount * kVectors; ++at)
+      out[at / kVectors * kPitch + at % kVectors] = static_cast<T>(total(sums[at]));
+  }
+
+  HWY_NOINLINE void measure_by_outer_products() {
+    [[maybe_unused]] const FlushToZero flush;
     for (std::size_t i = 0; i < kRows; i += kVectors * kLanes) find_norms(i);
     for (std::size_t k = 0; k < targets_; k += kTargets) {
       for (std::size_t i = 0; i < kRows; i += kVectors * kLanes) {
         const std::size_t left = targets_ - k;
         left > 4 ? multiply<6>(k, i) : left > 2 ? multiply<4>(k, i) : multiply<2>(k, i);
       }
-      for (std::size_t own = k; own < std::min(k + kTargets, targets_); ++own) add_norms(own);
+      for (std::size_t own = k; own < std::min(k + kTargets, targets_); ++own)
+        add_norms(own, kRows);
     }
   }
 
@@ -160,12 +226,12 @@ class WidePass : Tile<T> {
       store(sums[at], out + at / kVectors * kPitch + at % kVectors * kLanes);
   }
 
-  /// From the products with centre k to the squared distances.
-  HWY_INLINE void add_norms(std::size_t k) {
+  /// From the products with centre k to the squared distances, for at least `count` rows.
+  HWY_INLINE void add_norms(std::size_t k, std::size_t count) {
     T* HWY_RESTRICT squares = shares_.of(k);
     const V norm = all(centre_norms_[k]);
     std::uint64_t doubts = 0;
-    for (std::size_t i = 0; i < kRows; i += kLanes) {
+    for (std::size_t i = 0; i < count; i += kLanes) {
       const V norms = load(&row_norms_[i]) + norm;
       const V squared = hn::NegMulAdd(all(2), load(squares + i), norms);
       store(squared, squares + i);
@@ -270,11 +336,15 @@ class WidePass : Tile<T> {
   std::size_t padded_ = round_up(columns_, kLanes);
   std::size_t pitch_ = (ceil_div(columns_, kLine) | 1) * kLine;  // Spreads over the cache's sets.
   std::size_t targets_ = pass_.targets.count;
-  bool by_products_ = targets_ >= tuning::kMinCpuProductTargets;
+  Form form_ = targets_ < tuning::kMinCpuProductTargets                    ? Form::differences
+               : targets_ * tuning::kCpuColumnsPerInnerProduct <= columns_ ? Form::inner_products
+                                                                           : Form::outer_products;
+  bool is_strided_ = pass_.rows.column_stride != 1;
   Buffer frame_ = zeros(2 * pitch_);  // The shifts, then the scales.
   Buffer origin_ = zeros(pitch_);
   Buffer rows_ = zeros(kRows * pitch_);
-  Buffer columns_of_ = zeros(by_products_ || pass_.rows.column_stride != 1 ? columns_ * kRows : 0);
+  Buffer columns_of_ = zeros(form_ == Form::outer_products || is_strided_ ? columns_ * kRows : 0);
+  Buffer centres_ = zeros(form_ == Form::inner_products ? (targets_ + 1) * pitch_ : 0);
   Buffer row_norms_ = zeros(kRows);
   Buffer centre_norms_ = zeros(targets_);
   Buffer sums_ = zeros(pass_.job == Job::fit ? (targets_ + 1) * pitch_ : 0);

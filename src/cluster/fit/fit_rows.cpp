@@ -88,17 +88,11 @@ void Trial::set_totals(const Totals& totals) {
 template <class T>
 Trial fit_count(const Problem<T>& problem, std::uint32_t clusters, Totalling totalling) {
   const Options& options = problem.options;
-  // Every row has a u^m of at least clusters^-m.
-  const double highest = (sizeof(T) == 4 ? 60 : 600) / std::log(clusters);
-  if (problem.blank.fuzziness > highest) {
-    throw Error(
-        fmt::format("with {} clusters in float{}, the fuzziness may be at most {:.0f}, not {}",
-                    clusters, 8 * sizeof(T), std::floor(highest), problem.blank.fuzziness));
-  }
+  check_fuzziness(problem.blank.fuzziness, clusters, 8 * sizeof(T));
   const std::unique_ptr<Fitter> fitter =
       options.kernel == Kernel::neighbours ? among_neighbours(problem, clusters)
       : in_feature_space(options)          ? in_feature_space(problem, clusters)
-                                           : in_input_space(problem, clusters);
+                                           : in_used_columns(problem, clusters);
   Outcome outcome = fit_without_collapse(problem, *fitter, clusters);
   if (totalling == Totalling::here) fitter->add_totals(outcome);
   Trial trial;

@@ -118,6 +118,9 @@ class Fitter {
 
 template <class T>
 std::unique_ptr<Fitter> in_input_space(const Problem<T>& problem, std::uint32_t clusters);
+/// The same, but the search leaves out the columns in which a sparse sample has no entry.
+template <class T>
+std::unique_ptr<Fitter> in_used_columns(const Problem<T>& problem, std::uint32_t clusters);
 template <class T>
 std::unique_ptr<Fitter> in_feature_space(const Problem<T>& problem, std::uint32_t clusters);
 template <class T>

@@ -158,7 +158,7 @@ void check_batch(const Fit& former, const Options& options, std::size_t rows, st
   if (!former.masses.empty()) check_size("the masses", former.masses.size(), model.prototypes());
   if (!std::ranges::all_of(former.masses, [](double mass) { return mass >= 0 && mass <= DBL_MAX; }))
     throw Error("a centre's mass must be finite, and 0 or more");
-  check(Options{}, rows, columns);
+  check({.fuzziness = options.fuzziness, .gamma = options.gamma}, rows, columns);
   if (columns != model.columns())
     throw Error(fmt::format("the model takes {} columns, not {}", model.columns(), columns));
 }
@@ -186,6 +186,9 @@ Trial add_batch(Context::State& context, Engine<T>& engine, Held<T> rows, const 
   Model model = former.model;
   const std::size_t clusters = model.prototypes();
   const std::size_t columns = rows.columns;
+  model.fuzziness = options.fuzziness.value_or(model.fuzziness);
+  model.gamma = options.gamma.value_or(model.gamma);
+  check_fuzziness(model.fuzziness, clusters, 8 * sizeof(T));
   check_values(engine, rows);
   const ColumnStats stats = column_stats(engine, rows, weigh(engine, rows), false);
   PlacedSample<T> sample = draw_sample(context.threads, engine, rows, model, stats,

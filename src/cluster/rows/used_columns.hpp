@@ -14,6 +14,8 @@ class UsedColumns {
 
   /// Whether to leave columns out. Otherwise the other methods must not be called.
   [[nodiscard]] bool pays() const { return !used_.empty(); }
+  /// Their numbers among all, rising.
+  [[nodiscard]] const std::vector<std::size_t>& columns() const { return used_; }
   /// They last as long as this does.
   [[nodiscard]] Points<T> points() const;
   [[nodiscard]] Model narrow() const;
