@@ -420,7 +420,7 @@ void sensitivity(Context& context, const Estimates& estimates, std::uint64_t see
 /// @param context The threads and the device to compute with.
 /// @param graph It is not checked for cycles.
 /// @return A triangle for each edge, as three corners of x, y and z.
-/// @throws Error If the graph has no nodes.
+/// @throws Error If the graph is malformed.
 [[nodiscard]] std::vector<float> scene(Context& context, const Graph& graph);
 
 }  // namespace warpcomb::dag

@@ -264,8 +264,8 @@ typedef struct {
 
 /** Counts a code block's coded values.
  * @param block Its size and format.
- * @return Their number; or 0 if `block` is NULL, its K is not legal, or its CRC or format is
- *   unknown.
+ * @return Their number; or 0 if `block` is NULL, its K or E is not legal, or its fields do not
+ *   suit each other.
  */
 size_t warpcomb_turbo_coded_size(const warpcomb_turbo_code_block* block);
 

@@ -418,11 +418,10 @@ struct ErrorRates {
   Rate ber;  ///< The bit error rate.
 };
 
-/// Checks a simulation without running it. The decoder's settings, and a redundancy version above
-/// 3, are refused only by the run.
+/// Checks a simulation as simulate() would, without running it.
 /// @param simulation The blocks, the channel, and when to stop.
 /// @param ebn0 Eb/N0, from -100 to 100 dB.
-/// @throws Error If K is not legal; if `ebn0`, the frames or E are out of range; for a multipath
+/// @throws Error If K is not legal; if `ebn0` or a field is out of range; for a multipath
 ///   channel; or for a redundancy version without E.
 void check_simulation(const Simulation& simulation, double ebn0);
 
@@ -453,7 +452,8 @@ void simulate_frames(Context& context, const Simulation& simulation, double ebn0
 /// @param frames How many were run, from 1 to 2^40.
 /// @param bit_errors Those of each frame. It may leave out the frames that have none.
 /// @return The counts, and the rates of frame and bit errors.
-/// @throws Error If `k` is not legal, or `ebn0` or `frames` is out of range.
+/// @throws Error If `k` is not legal, `ebn0` or `frames` is out of range, or there are more counts
+///   than frames.
 [[nodiscard]] ErrorRates error_rates(std::uint32_t k, double ebn0, std::uint64_t frames,
                                      std::span<const std::uint16_t> bit_errors);
 

@@ -18,7 +18,7 @@ struct LinkSimulation {
   /// @param mcs The index of the modulation and coding scheme.
   /// @param table The table that it indexes.
   /// @param symbols The data symbols in each of the `prb` resource blocks.
-  /// @throws Error If `mcs` is not in the table, or `prb` is not from 1 to 110.
+  /// @throws Error If `mcs` is not in the table, `prb` is not from 1 to 110, or G is out of range.
   void use_mcs(std::uint32_t mcs, McsTable table = McsTable::qam64,
                std::uint32_t symbols = data_symbols());
 

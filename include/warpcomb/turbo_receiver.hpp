@@ -149,6 +149,7 @@ struct CodeBlock {
   std::uint32_t soft_buffer = 0;
 
   /// @return How many coded values it has.
+  /// @throws Error If its K or E is not legal, or its fields do not suit each other.
   [[nodiscard]] std::size_t coded_size() const;
 };
 

@@ -123,6 +123,9 @@ TEST(TurboInC, DecodesCircularBuffersOfTheOppositeSign) {
       own.bytes.data(),
       own.soft_output.data()};
   EXPECT_EQ(warpcomb_turbo_coded_size(&reception.block), 384);
+  const warpcomb_turbo_code_block unsent{104, WARPCOMB_CRC24B, 8, WARPCOMB_RATE_MATCHED, 0, 0, 0};
+  EXPECT_EQ(warpcomb_turbo_coded_size(&unsent), 0);
+  EXPECT_NE(std::string_view(warpcomb_turbo_error()).find("coded bit"), std::string_view::npos);
   Bits coded(384 / 8);
   EXPECT_EQ(warpcomb_turbo_decode_code_blocks(turbo.get(), &reception, 1, nullptr), WARPCOMB_OK);
   EXPECT_EQ(own.bytes, packed(own.bits));

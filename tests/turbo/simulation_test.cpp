@@ -59,6 +59,13 @@ TEST_P(TurboSimulator, CountsTheSameEverywhere) {
 INSTANTIATE_TEST_SUITE_P(, TurboSimulator, testing::ValuesIn(array_engines()),
                          testing::PrintToStringParamName());
 
+TEST(TurboLink, RefusesSettingsBeforeItRuns) {
+  EXPECT_THROW(check_simulation(Simulation{.k = 40, .coded_bits = 99, .rv = 4}, 0), Error);
+  EXPECT_THROW(check_simulation(Simulation{.k = 40, .decoder = {.iterations = 0}}, 0), Error);
+  EXPECT_THROW(LinkSimulation{.prb = 64}.use_mcs(0, McsTable::qam64, (1 << 25) + 100), Error);
+  EXPECT_THROW((void)error_rates(40, 0, 2, std::vector<std::uint16_t>(3, 1)), Error);
+}
+
 TEST(TurboLink, FindsTheSnrOfATarget) {
   const LinkSimulation link = link_at(4, {.prb = 2, .channel = Channel::eva, .frames = 1000});
   const LinkRates found = find_snr(on_cpu(), link, 0.1);

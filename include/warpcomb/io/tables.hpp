@@ -123,11 +123,13 @@ struct TableOptions {
 
 /// A table's numbers, and the text that was kept with them.
 struct DataTable {
-  /// @return The number of rows in `values`. There must be at least one name.
-  [[nodiscard]] std::size_t rows() const { return values.size() / names.size(); }
+  /// @return The number of rows in `values`.
+  [[nodiscard]] std::size_t rows() const {
+    return names.empty() ? 0 : values.size() / names.size();
+  }
 
   /// Leaves out the rows that hold a NaN or an empty label, and remarks on that. It fills
-  /// `is_complete`, which must be empty: a table from read_matrices() has been through it already.
+  /// `is_complete`, and does nothing if that has been filled, as read_matrices() does.
   void drop_incomplete_rows();
 
   TableLayout layout;

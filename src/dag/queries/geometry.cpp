@@ -32,6 +32,7 @@ void Columns::write_triangles(std::uint32_t first, std::span<float> to) const {
 }
 
 std::vector<float> scene(Context& context, const Graph& graph) {
+  if (graph.nodes == 0 && graph.targets.size == 0) return {};
   const std::unique_ptr<Engine> engine = cpu_engine(context.state());
   Structure structure(*engine, graph, false);
   check_fits(static_cast<double>(structure.edges() * kFloatsOfEdge * sizeof(float)), Bytes::kHost,

@@ -69,6 +69,7 @@ void fill(DataTable& table, Sheet& sheet, const NamedColumns& named, const Table
 }  // namespace
 
 void DataTable::drop_incomplete_rows() {
+  if (!is_complete.empty() || names.empty()) return;
   const auto width = std::ssize(names);
   std::vector<std::size_t> gaps(names.size());
   auto kept = values.begin();

@@ -15,11 +15,11 @@ void check_sizes(const RateMatching& matching) {
   check_coded_bits(matching.coded_bits);
 }
 
+}  // namespace
+
 void check_redundancy_version(std::uint32_t rv) {
   if (rv > 3) throw Error(fmt::format("the redundancy version must be from 0 to 3, not {}", rv));
 }
-
-}  // namespace
 
 Transfers::CircularBuffer::CircularBuffer(std::uint32_t k, std::uint32_t filler)
     : rows(ceil_div(k + 4, kColumns)), before{0} {

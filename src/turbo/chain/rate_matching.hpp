@@ -9,6 +9,8 @@
 
 namespace warpcomb::turbo {
 
+void check_redundancy_version(std::uint32_t rv);
+
 /// Lists the transfers of one call, for frames and coded bits that lie end to end.
 class Transfers {
  public:

@@ -188,6 +188,7 @@ struct Batches {
 }  // namespace
 
 std::size_t CodeBlock::coded_size() const {
+  check_block(*this);
   if (format == Format::rate_matched) return coded_bits;
   return format == Format::circular ? circular_size(k) : frame_size(k);
 }

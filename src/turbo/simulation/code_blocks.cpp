@@ -143,6 +143,8 @@ void check_simulation(const Simulation& simulation, double ebn0) {
   }
   if (simulation.coded_bits == 0 && simulation.rv != 0)
     throw Error("a redundancy version needs a number of coded bits");
+  check_redundancy_version(simulation.rv);
+  static_cast<void>(Geometry(simulation.k, simulation.decoder, Schedule(simulation.decoder).aim));
 }
 
 Channel parse_channel(std::string_view name) {
@@ -181,8 +183,11 @@ ErrorRates error_rates(std::uint32_t k, double ebn0, std::uint64_t frames,
                        std::span<const std::uint16_t> bit_errors) {
   const Simulation simulation{.k = k, .frames = frames, .frame_errors = 0};
   check_simulation(simulation, ebn0);
+  if (bit_errors.size() > frames)
+    throw Error(
+        fmt::format("{} frames cannot have {} counts of errors", frames, bit_errors.size()));
   Tally tally(simulation, ebn0);
-  tally.add_clean(minus_or_zero<std::uint64_t>(frames, bit_errors.size()));
+  tally.add_clean(frames - bit_errors.size());
   tally.add(bit_errors);
   return tally.rates();
 }

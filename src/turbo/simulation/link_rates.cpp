@@ -164,6 +164,7 @@ void check_target(double target) {
 void LinkSimulation::use_mcs(std::uint32_t mcs, McsTable table, std::uint32_t symbols) {
   block.payload_bits = transport_block_size(mcs, prb, table);
   qm = modulation_order(mcs, table);
+  check_coded_bits(std::uint64_t{symbols} * prb * qm);
   coded_bits = symbols * prb * qm;
 }
 
