@@ -117,3 +117,10 @@ def test_a_list_finds_its_words_whatever_ends_the_lines(cli):
 def test_an_empty_list_gives_an_empty_table(cli):
     result = cli.run("match", "-f", cli.file("list", "\n"), cli.file("t", "x"))
     assert (result.returncode, result.stdout) == (1, b"file\tstart\tend\tpattern\ttext\n")
+
+
+@pytest.mark.parametrize("options", ["-ci e", "-n -e e -e @", "-vi -e E -e [", "-ci s", "-cw e"])
+def test_letters_that_most_lines_hold(cli, options):
+    chance = random.Random(1)
+    lines = ("".join(chance.choices("eEsſ`@[{é ", k=chance.randrange(9))) for _ in range(120_000))
+    assert_equals_grep(cli, [*options.split(), cli.file("a.txt", "\n".join(lines))])

@@ -6,6 +6,8 @@
 #include <memory>
 #include <string_view>
 
+#include "core/memory/large_pages.hpp"
+
 namespace warpcomb {
 
 class ByteBuffer {
@@ -18,6 +20,7 @@ class ByteBuffer {
   void reserve(std::size_t capacity) {
     if (capacity <= capacity_) return;
     auto larger = std::make_unique_for_overwrite<char[]>(capacity);
+    ask_for_large_pages(larger.get(), capacity);
     std::copy_n(bytes_.get(), size_, larger.get());
     bytes_ = std::move(larger);
     capacity_ = capacity;

@@ -45,17 +45,22 @@ struct LargePageAllocator {
 template <class T>
 using LargeTable = std::vector<T, LargePageAllocator<T>>;
 
-/// As reserve(), for a plain vector. Such pages also take far fewer faults to fill.
+/// For the whole ones within memory that is yet to be touched. They take far fewer faults to fill.
+inline void ask_for_large_pages(void* memory, std::size_t size) {
+  constexpr std::uintptr_t kPage = std::uintptr_t{2} << 20;
+  const auto address = reinterpret_cast<std::uintptr_t>(memory);
+  const std::size_t before = round_up(address, kPage) - address;
+  if (const std::size_t bytes = minus_or_zero(size, before) / kPage * kPage)
+    madvise(static_cast<char*>(memory) + before, bytes, MADV_HUGEPAGE);  // Only a hint.
+}
+
+/// As reserve(), for a plain vector.
 template <class T>
 void reserve_large(std::vector<T>& values, std::size_t count) {
-  constexpr std::uintptr_t kPage = std::uintptr_t{2} << 20;
   if (count <= values.capacity()) return;
   std::vector<T> larger;
   larger.reserve(count);
-  const auto address = reinterpret_cast<std::uintptr_t>(larger.data());
-  const std::size_t before = round_up(address, kPage) - address;
-  if (const std::size_t bytes = minus_or_zero(count * sizeof(T), before) / kPage * kPage)
-    madvise(reinterpret_cast<char*>(larger.data()) + before, bytes, MADV_HUGEPAGE);  // Only a hint.
+  ask_for_large_pages(larger.data(), count * sizeof(T));
   larger.insert(larger.end(), std::move_iterator(values.begin()), std::move_iterator(values.end()));
   values.swap(larger);
 }
