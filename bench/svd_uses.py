@@ -21,6 +21,13 @@ def with_structure(rows: int, columns: int) -> Any:
     return factors @ RANDOM.normal(size=(60, columns)) + RANDOM.normal(size=(rows, columns))
 
 
+def spectra(rows: int, columns: int) -> Any:
+    """Mixtures of forty peaks, and a little noise."""
+    widths, places = 0.01 + 0.1 * RANDOM.random((40, 1)), RANDOM.random((40, 1))
+    peaks = np.exp(-np.square((np.linspace(0, 1, columns) - places) / widths))
+    return RANDOM.lognormal(size=(rows, 40)) @ peaks + 0.01 * RANDOM.normal(size=(rows, columns))
+
+
 def sparse_rows(rows: int, columns: int, each: int) -> Any:
     """Counts at random places, `each` in every row."""
     gap = columns // each
@@ -40,6 +47,10 @@ def tables(less: int) -> Iterator[tuple[str, Any, int | None]]:
     yield "1M x 50, 30 of them one-hot", x, None
     yield "10,000 x 784, k=50", with_structure(10_000 // less, 784), 50
     yield "2,000 x 20,000, k=10", with_structure(2000 // less, 20_000 // less), 10
+    x = spectra(1629 // less, 1047)
+    yield "1,629 x 1,047 spectra, k=5", x, 5
+    yield "the same, float32", x.astype(np.float32), 5
+    yield "1,629 x 1,047 noise, float32, k=5", RANDOM.standard_normal(x.shape, np.float32), 5
     rates = np.exp(
         with_structure(5000 // less, 2000 // less) / 6 + RANDOM.normal(size=2000 // less)
     )
@@ -70,7 +81,8 @@ def compare_pca(name: str, x: Any, count: int | None) -> None:
 
     def gap() -> str:
         gaps = abs(ours.explained_variance_ - theirs.explained_variance_)
-        require(gaps[0] < 1e-3 * ours.explained_variance_[0], name)
+        # In noise the peer's randomised solver falls well short of the largest variance.
+        require(gaps[0] < (0.2 if "noise" in name else 1e-3) * ours.explained_variance_[0], name)
         return f"; variances differ by {(gaps / ours.explained_variance_.clip(1e-3)).max():.0e}"
 
     compare(f"PCA of {name}", lambda: ours.fit_transform(x), lambda: theirs.fit_transform(x), gap)

@@ -126,6 +126,15 @@ inline double pca_lanczos_budget(std::uint64_t rows, std::uint64_t columns, std:
       entries == 0 ? m * n : kSparseEntryCost * (static_cast<double>(entries) + 4 * m);
   return (m + 6 * n) * n * n / (32 * (each + 300 * n));
 }
+/// Those of multiply_gram_on_cpu that cost as much as all of that.
+inline double fused_lanczos_budget(std::uint64_t rows, std::uint64_t columns) {
+  const auto [m, n] = std::pair(static_cast<double>(rows), static_cast<double>(columns));
+  return (m + 2.5 * n) * n / (4.5 * (m + 800));
+}
+/// About what it takes where the values hardly fall, as those of noise.
+inline double flat_lanczos_products(std::uint64_t count) {
+  return 500 + 10 * static_cast<double>(count);
+}
 /// Up to so many features, the SVD of a factor is as quick as the Gram matrix's eigenvectors.
 inline constexpr std::uint64_t kMaxFactoredColumns = 64;
 /// And up to so many, the CPU has either sooner than a GPU.

@@ -66,6 +66,7 @@ TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
                                                 {200, 48, 70},
                                                 {200, 128, 64},
                                                 {90, 790, 10},
+                                                {133, 203, 7},
                                                 {240, 260, 230},
                                                 {20, 9001, 3},
                                                 {4500, 200, 130},

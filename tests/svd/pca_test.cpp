@@ -113,6 +113,34 @@ TEST_P(PcaRoutes, KeptValuesThatAGramMatrixResolvesAndThatItDoesNot) {
   }
 }
 
+TEST_P(PcaRoutes, FewComponentsOfTablesInEveryLayout) {
+  const auto falling = [](double j) { return 1e-3 + std::pow(0.7, j); };
+  compare(noise_table(470, 450, [](double) { return 1; }), {.components = 2});  // It gives up.
+  for (const auto& [rows, columns] : {std::pair(613U, 451U), {451, 613}}) {
+    Stack<double> x = noise_table(rows, columns, falling);
+    for (std::size_t at = 0; at < x.values.size(); ++at)
+      x.values[at] = static_cast<float>(x.values[at] + x.values[at - at % columns] + at % columns);
+    for (const bool standardize : {false, true}) {
+      const svd::PcaOptions options{.components = standardize ? 1U : 3U,
+                                    .standardize = standardize};
+      compare(x, options);
+      const std::vector<double> wanted =
+          svd::fit<double>(context(), {x.values.data(), rows, columns}, options).components;
+      using Strides = std::pair<std::ptrdiff_t, std::ptrdiff_t>;
+      for (const auto& [down, across] : {Strides{columns, 1}, {1, rows}, {2 * columns, 2}}) {
+        std::vector<float> values(2 * x.values.size());
+        for (std::size_t at = 0; at < x.values.size(); ++at)
+          values[at / columns * down + at % columns * across] = static_cast<float>(x.values[at]);
+        const std::vector<double> got =
+            svd::fit<float>(context(), {values.data(), rows, columns, 1, down, across}, options)
+                .components;
+        ASSERT_EQ(got.size(), wanted.size());
+        for (std::size_t i = 0; i < got.size(); ++i) ASSERT_NEAR(got[i], wanted[i], 1e-6) << i;
+      }
+    }
+  }
+}
+
 TEST_P(PcaRoutes, AWideGramMatrixInBands) {
   if (GetParam().name != "cuda_resident") GTEST_SKIP();
   compare(noise_table(1100, 1030, [](double j) { return 1 + j; }), {.components = 400});

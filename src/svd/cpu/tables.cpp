@@ -66,10 +66,10 @@ void dense_moments(const Dense<double>::In& table, const double* scale, const do
   moments_typed(std::get<1>(table), scale, shift, to);
 }
 
-/// sum += factor * row, over kSparseWidth values.
+/// sum += factor * row, over kStripWidth values.
 HWY_INLINE void add_multiple(double factor, const double* __restrict row, double* __restrict sum) {
-  const hn::CappedTag<double, kSparseWidth> d;
-  for (std::size_t k = 0; k < kSparseWidth; k += hn::Lanes(d))
+  const hn::CappedTag<double, kStripWidth> d;
+  for (std::size_t k = 0; k < kStripWidth; k += hn::Lanes(d))
     hn::StoreU(hn::MulAdd(hn::Set(d, factor), hn::LoadU(d, row + k), hn::LoadU(d, sum + k)), d,
                sum + k);
 }
@@ -82,20 +82,20 @@ void multiply_typed(const Lines<T> m, Range lines, bool scatters, const double* 
     std::int64_t at = m.offsets[line];
     const std::int64_t end = m.offsets[line + 1];
     if (scatters) {
-      double own[kSparseWidth];
-      std::copy_n(v + line * kSparseWidth, kSparseWidth, own);
-      for (; at < end; ++at) add_multiple(m.values[at], own, to + m.indices[at] * kSparseWidth);
+      double own[kStripWidth];
+      std::copy_n(v + line * kStripWidth, kStripWidth, own);
+      for (; at < end; ++at) add_multiple(m.values[at], own, to + m.indices[at] * kStripWidth);
       continue;
     }
-    double sums[kWays][kSparseWidth] = {};
+    double sums[kWays][kStripWidth] = {};
     for (; at + kWays <= end; at += kWays) {
 #pragma GCC unroll 4
       for (std::int64_t k = 0; k < kWays; ++k)
-        add_multiple(m.values[at + k], v + m.indices[at + k] * kSparseWidth, sums[k]);
+        add_multiple(m.values[at + k], v + m.indices[at + k] * kStripWidth, sums[k]);
     }
-    for (; at < end; ++at) add_multiple(m.values[at], v + m.indices[at] * kSparseWidth, sums[0]);
-    for (std::size_t k = 0; k < kSparseWidth; ++k)
-      to[line * kSparseWidth + k] = (sums[0][k] + sums[1][k]) + (sums[2][k] + sums[3][k]);
+    for (; at < end; ++at) add_multiple(m.values[at], v + m.indices[at] * kStripWidth, sums[0]);
+    for (std::size_t k = 0; k < kStripWidth; ++k)
+      to[line * kStripWidth + k] = (sums[0][k] + sums[1][k]) + (sums[2][k] + sums[3][k]);
   }
 }
 
@@ -186,7 +186,7 @@ class CpuSparse final : public Sparse {
         multiply_piece(lines_, piece_of(piece, pieces), false, v, to);
       });
     }
-    const std::size_t size = lines_.length * kSparseWidth;
+    const std::size_t size = lines_.length * kStripWidth;
     const auto others = std::static_pointer_cast<double>(
         allocate_on_host((pieces_ - 1) * size * sizeof(double), "the work"));
     const auto sums = [&](std::size_t piece) {

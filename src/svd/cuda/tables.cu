@@ -122,28 +122,28 @@ __global__ void expand_lines(const Lines<T> m, std::uint64_t row, std::int64_t c
              OneWarp::thread_rank(), kWarp);
 }
 
-/// kSparseWidth lanes share an entry. A line has a warp, or if some are long, a thread block.
+/// kStripWidth lanes share an entry. A line has a warp, or if some are long, a thread block.
 template <class T, unsigned kThreads>
 __global__ void gather_lines(const Lines<T> m, const double* __restrict__ v, double* to) {
-  __shared__ double parts[kTableWarps][kSparseWidth];
+  __shared__ double parts[kTableWarps][kStripWidth];
   const std::uint64_t line = thread_index() / kThreads;
   if (line >= m.count) return;
   const unsigned rank = threadIdx.x % kThreads;
-  const unsigned k = rank % kSparseWidth;
+  const unsigned k = rank % kStripWidth;
   const std::int64_t end = m.offsets[line + 1];
   double sum = 0;
 #pragma unroll 4
-  for (std::int64_t at = m.offsets[line] + rank / kSparseWidth; at < end;
-       at += kThreads / kSparseWidth)
-    sum += __ldg(m.values + at) * v[__ldg(m.indices + at) * kSparseWidth + k];
-  for (unsigned half = kWarp / 2; half >= kSparseWidth; half /= 2)
+  for (std::int64_t at = m.offsets[line] + rank / kStripWidth; at < end;
+       at += kThreads / kStripWidth)
+    sum += __ldg(m.values + at) * v[__ldg(m.indices + at) * kStripWidth + k];
+  for (unsigned half = kWarp / 2; half >= kStripWidth; half /= 2)
     sum += __shfl_xor_sync(~0U, sum, half);
   if constexpr (kThreads > kWarp) {
-    if (rank % kWarp < kSparseWidth) parts[rank / kWarp][k] = sum;
+    if (rank % kWarp < kStripWidth) parts[rank / kWarp][k] = sum;
     __syncthreads();
     for (unsigned warp = 1; warp < kTableWarps; ++warp) sum += parts[warp][k];
   }
-  if (rank < kSparseWidth) to[line * kSparseWidth + k] = sum;
+  if (rank < kStripWidth) to[line * kStripWidth + k] = sum;
 }
 
 template <class U>

@@ -1,6 +1,7 @@
 #include "svd/large/lanczos.hpp"
 
 #include <numeric>
+#include <utility>
 
 #include "svd/large/precondition.hpp"
 #include "svd/large/solve.hpp"
@@ -53,7 +54,7 @@ class Lanczos {
     randomise(active(0, b));
     if (!orthonormalise_after(0)) return false;
     magnitude_ = std::max(magnitude_along(active(0, b)), 1e-120);
-    Pace pace{ceil_div(wanted, b) + 5};
+    Pace pace{ceil_div(wanted, b) + (job_.gives_up_early ? 2 : 5)};
     for (std::uint64_t size = b; (spent_ += static_cast<double>(b)) <= job_.budget; size += b) {
       dense_.poll();
       const Matrix<W> coupling = extend(size);
@@ -74,7 +75,8 @@ class Lanczos {
           values_.push_back(value <= square(kRounding) * magnitude_ ? 0 : value);
         return true;
       }
-      pace.plan(excess);
+      const double needed = pace.plan(excess) * static_cast<double>(b);
+      if (job_.gives_up_early && needed > job_.budget - spent_) return false;
       if (!is_full) continue;
       restart(ritz, size);
       size = kept;
@@ -104,13 +106,14 @@ class Lanczos {
 
   /// When to look at the Ritz pairs next, since that can cost many steps.
   struct Pace {
-    void plan(double excess) {
+    /// Returns the steps that would remain at the latest rate; 0 if there is none yet.
+    double plan(double excess) {
       const double rate = std::log(last_excess / excess) / static_cast<double>(steps - last);
       const double needed = last != 0 && rate > 0 ? std::log(excess) / rate : INFINITY;
       next = steps + static_cast<std::uint64_t>(
                          std::ceil(std::min(needed, 0.4 * static_cast<double>(steps))));
-      last = steps;
       last_excess = excess;
+      return std::exchange(last, steps) == 0 ? 0 : needed;
     }
 
     std::uint64_t next;

@@ -19,6 +19,8 @@ struct LanczosJob {
   double tolerance;
   /// How many vectors it may multiply.
   double budget;
+  /// Whether to stop as soon as the residuals fall too slowly for that.
+  bool gives_up_early = false;
 };
 
 /// Whether the job has room for the basis, and a budget that would do for most matrices.

@@ -138,6 +138,16 @@ Matrix<double> Centred::times(const Strided<double>& v) {
 
 Matrix<double> Centred::gram_times(const Strided<double>& v) {
   if (samples_.is_sparse) return times_sparse(!is_transposed, times_sparse(is_transposed, v));
+  if (dense_.memory.device() == Bytes::kHost) {
+    // As read() does, it leaves out the second step if that changes nothing that matters.
+    const bool has_second = !second_shift_.empty();
+    const std::vector<double> ones(has_second ? 0 : weights_.size(), 1);
+    const std::vector<double> zeros(ones.size());
+    return samples_.multiply_gram(
+        {features_.scale.data(), features_.mean.data(), (has_second ? weights_ : ones).data(),
+         (has_second ? second_shift_ : zeros).data()},
+        is_transposed, v);
+  }
   const Matrix<double> result = dense_.make(columns, v.columns);
   for_each_tile([&](std::uint64_t first, const Strided<double>& tile) {
     dense_.multiply(tile.adjoint(), dense_.product(tile, v), result, first == 0 ? 0 : 1);

@@ -66,7 +66,8 @@ Axes from_eigenpairs(Context& context, Dense<double>& dense, Centred& x, Eigenpa
 }
 
 /// `budget` counts products with one vector.
-std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count, double budget) {
+std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count, double budget,
+                               bool gives_up_early) {
   const Samples& samples = x.samples();
   Dense<double>& dense = samples.dense();
   const bool on_gpu = dense.memory.device() != Bytes::kHost;
@@ -91,9 +92,10 @@ std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count
           },
       .magnitudes = magnitudes,
       .count = count,
-      .block = samples.is_sparse ? kSparseWidth : tuning::lanczos_block(count, on_gpu),
+      .block = on_gpu && !samples.is_sparse ? tuning::lanczos_block(count, true) : kStripWidth,
       .tolerance = samples.is_single ? 1e-8 : 1e-11,
-      .budget = budget};
+      .budget = budget,
+      .gives_up_early = gives_up_early};
   if (!suits_lanczos(job)) return std::nullopt;
   Eigenpairs<double> pairs = svd::by_lanczos(dense, job);
   if (pairs.values.empty()) return std::nullopt;
@@ -144,16 +146,19 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
     return by_decomposition(context, dense, x.whole(), x.is_transposed ? Side::left : Side::right,
                             count, goal);
   };
-  const auto try_lanczos = [&](double budget) {
+  const auto try_lanczos = [&](double budget, bool gives_up_early) {
     x.set_weights(weights);
-    return by_lanczos(context, x, options.components, budget);
+    return by_lanczos(context, x, options.components, budget, gives_up_early);
   };
   const Samples& samples = x.samples();
   x.set_weights(weights);
   if (options.method != Method::automatic) return of_whole();
+  const bool is_fused = !samples.is_sparse && dense.memory.device() == Bytes::kHost;
   const double first_budget =
-      tuning::pca_lanczos_budget(x.rows, n, samples.is_sparse ? samples.entries : 0);
-  std::optional<Axes> found = try_lanczos(first_budget);
+      is_fused ? tuning::fused_lanczos_budget(x.rows, n)
+               : tuning::pca_lanczos_budget(x.rows, n, samples.is_sparse ? samples.entries : 0);
+  std::optional<Axes> found =
+      try_lanczos(first_budget, is_fused && first_budget < tuning::flat_lanczos_products(count));
   if (found) return *std::move(found);
 
   const auto cpu = cpu_engine<double>(context.state());
@@ -178,8 +183,8 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
   // A whole SVD is next, so the Lanczos method may now spend more. Values so far apart converge
   // soon.
   if (const double budget = tuning::lanczos_budget(x.rows, n) - static_cast<double>(n) / 4;
-      !found && budget > first_budget)
-    found = try_lanczos(budget);
+      !found && (is_fused || budget > first_budget))
+    found = try_lanczos(budget, false);
   if (found) return *std::move(found);
   if (x.is_transposed) return of_whole();
 

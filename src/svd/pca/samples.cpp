@@ -33,6 +33,7 @@ Outline::Outline(const AnySamples& samples) {
 
 Samples::Samples(Context::State& context, const AnySamples& samples, int worker)
     : Outline(samples),
+      threads_(context.threads),
       engine_(engine_for<double>(context, worker)),
       dense_(engine_->dense()),
       tables_(worker == Bytes::kHost ? cpu_tables(context) : cuda_tables(context, worker)) {
@@ -135,15 +136,28 @@ std::uint64_t Samples::tile_lines(std::uint64_t length) const {
 }
 
 Matrix<double> Samples::multiply_sparse(bool transposes, const Strided<double>& v) {
-  const Matrix<double> result = dense_->make(transposes ? columns : rows, v.columns);
-  const Matrix<double> in = dense_->make(kSparseWidth, v.rows);
-  const Matrix<double> out = dense_->make(kSparseWidth, result.rows);
-  engine_->fill(in.data, kSparseWidth * v.rows * sizeof(double), 0);
-  for (std::uint64_t first = 0; first < v.columns; first += kSparseWidth) {
-    const std::uint64_t count = std::min(kSparseWidth, v.columns - first);
+  return by_strips(v, transposes ? columns : rows,
+                   [&](const double* in, double* out) { sparse_->multiply(transposes, in, out); });
+}
+
+Matrix<double> Samples::multiply_gram(const Centring& how, bool transposes,
+                                      const Strided<double>& v) {
+  return by_strips(v, v.rows, [&](const double* in, double* out) {
+    multiply_gram_on_cpu(threads_, matrix_, how, transposes, in, out);
+  });
+}
+
+Matrix<double> Samples::by_strips(const Strided<double>& v, std::uint64_t height,
+                                  const std::function<void(const double*, double*)>& multiply) {
+  const Matrix<double> result = dense_->make(height, v.columns);
+  const Matrix<double> in = dense_->make(kStripWidth, v.rows);
+  const Matrix<double> out = dense_->make(kStripWidth, result.rows);
+  engine_->fill(in.data, kStripWidth * v.rows * sizeof(double), 0);
+  for (std::uint64_t first = 0; first < v.columns; first += kStripWidth) {
+    const std::uint64_t count = std::min(kStripWidth, v.columns - first);
     dense_->copy(v.block(0, first, v.rows, count).read_only(), in.adjoint().first_columns(count),
                  {});
-    sparse_->multiply(transposes, in.data, out.data);
+    multiply(in.data, out.data);
     dense_->copy(out.adjoint().read_only(), result.block(0, first, result.rows, count), {});
   }
   return result;

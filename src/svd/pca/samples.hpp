@@ -46,8 +46,13 @@ class Samples : public Outline {
 
   /// The sparse matrix, or its transpose, times `v`.
   Matrix<double> multiply_sparse(bool transposes, const Strided<double>& v);
+  /// As multiply_gram_on_cpu, for dense samples on the CPU, and any `v`.
+  Matrix<double> multiply_gram(const Centring& how, bool transposes, const Strided<double>& v);
 
  private:
+  /// Calls multiply(in, out) for each kStripWidth columns of `v`, stored by rows.
+  Matrix<double> by_strips(const Strided<double>& v, std::uint64_t height,
+                           const std::function<void(const double*, double*)>& multiply);
   template <class T>
   void take(Context::State& context, const Matrices<T>& given);
   template <class T>
@@ -55,6 +60,7 @@ class Samples : public Outline {
   template <class U>
   const U* place(const U* values, std::size_t count);
 
+  Threads& threads_;
   std::unique_ptr<Engine<double>> engine_;
   std::unique_ptr<Dense<double>> dense_;
   std::unique_ptr<Tables> tables_;

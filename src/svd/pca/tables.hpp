@@ -36,6 +36,14 @@ struct Standardisation {
   std::vector<double> shift;
 };
 
+/// A feature's entries x are taken as (x * scale - mean) * weight - residue.
+struct Centring {
+  const double* scale;
+  const double* mean;
+  const double* weight;
+  const double* residue;
+};
+
 /// A SparseMatrix, checked and ready for products.
 class Sparse {
  public:
@@ -44,13 +52,20 @@ class Sparse {
   virtual std::vector<Moments> moments(const Standardisation& how) = 0;
   /// Writes the block that begins at this row and column into `to`, which holds zeros.
   virtual void expand(std::uint64_t row, std::uint64_t column, const Strided<double>& to) = 0;
-  /// The matrix, or its transpose, times `v`. Both `v` and `to` are kSparseWidth wide, and stored
+  /// The matrix, or its transpose, times `v`. Both `v` and `to` are kStripWidth wide, and stored
   /// by rows without gaps.
   virtual void multiply(bool transposes, const double* v, double* to) = 0;
 };
 
-/// So many doubles fill a cache line, which is what one entry of a sparse matrix costs anyway.
-inline constexpr std::uint64_t kSparseWidth = 8;
+/// So many doubles fill a cache line, which is what one entry of a sparse matrix costs anyway; and
+/// an AVX-512 vector.
+inline constexpr std::uint64_t kStripWidth = 8;
+
+/// With C for the centred `table`, writes C^T C v; or C C^T v, if it `transposes`. Both `v` and
+/// `to` are as for Sparse::multiply. It reads the table once, where products of tiles would copy it
+/// three times.
+void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const Centring& how,
+                          bool transposes, const double* v, double* to);
 
 /// The lines of a sparse matrix: its rows, or its columns.
 template <class T>

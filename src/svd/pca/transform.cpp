@@ -48,8 +48,8 @@ void map_rows(Context& context, const AnySamples& given, std::size_t in_width,
   const Matrix<double> placed = dense.place(weights, in_width);
   if (in.is_sparse) {
     const std::vector<double> centre = dense.fetch(dense.product(dense.place(before, 1), placed));
-    for (std::size_t first = 0; first < out_width; first += kSparseWidth) {
-      const std::size_t count = std::min(kSparseWidth, out_width - first);
+    for (std::size_t first = 0; first < out_width; first += kStripWidth) {
+      const std::size_t count = std::min(kStripWidth, out_width - first);
       dense.copy(in.multiply_sparse(false, placed.block(0, first, in_width, count)).read_only(),
                  to.block(0, first, in.rows, count),
                  {.shift = std::span(centre).subspan(first, count)});
