@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 get_property(languages_of_parent GLOBAL PROPERTY ENABLED_LANGUAGES)
-project(warpcomb VERSION 0.1.0 LANGUAGES CXX)
+project(warpcomb VERSION 0.2.0 LANGUAGES CXX)
 
 set(WARPCOMB_ALL_MODULES approx match turbo svd cluster dag)
 set(WARPCOMB_MODULES "${WARPCOMB_ALL_MODULES}" CACHE STRING "The modules to build, and perhaps io")

@@ -21,7 +21,9 @@ list(JOIN left_out | left_out)
 install(DIRECTORY include/warpcomb TYPE INCLUDE REGEX "/(${left_out}|none)(\\.h|\\.hpp)?$" EXCLUDE)
 
 configure_file(cmake/warpcombConfig.cmake.in warpcombConfig.cmake @ONLY)
-write_basic_package_version_file(warpcombConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+# Sources that were written for an earlier version still compile. The shared library's name keeps
+# binaries apart.
+write_basic_package_version_file(warpcombConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES ${PROJECT_BINARY_DIR}/warpcombConfig.cmake cmake/Libraries.cmake
               ${PROJECT_BINARY_DIR}/warpcombConfigVersion.cmake DESTINATION ${package_folder})
 

@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.25)
 project(warpcomb_examples LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)
-  find_package(warpcomb 0.1 REQUIRED)
+  find_package(warpcomb 0.2 REQUIRED)
 endif()
 
 foreach(source approx.cpp cluster.cpp dag.cpp io.cpp match.cpp svd.cpp turbo.c)

@@ -77,6 +77,7 @@ static/bin/warpcomb --version
 use_package static
 use_from_c static warpcomb-turbo
 install_shared shared approx,match,turbo,svd,cluster,dag,io
+sed -i 's/(warpcomb [0-9.]* /(warpcomb 0.1 /' examples/CMakeLists.txt # As an older project asks.
 use_package shared
 install_shared turbo_alone turbo
 use_from_c turbo_alone warpcomb
