@@ -1,6 +1,9 @@
 # Sets WARPCOMB_HAS_CUDA and, if it is on, enables the language for the local GPU's architecture.
 set(WARPCOMB_HAS_CUDA OFF)
 if(WARPCOMB_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
+    find_program(CMAKE_CUDA_COMPILER $ENV{CUDACXX} REQUIRED)
+  endif()
   find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME PATH_SUFFIXES bin PATHS /usr/local/cuda)
   if(CMAKE_CUDA_COMPILER)
     execute_process(COMMAND ${CMAKE_CUDA_COMPILER} --version OUTPUT_VARIABLE nvcc_version)
@@ -14,7 +17,9 @@ if(NOT WARPCOMB_HAS_CUDA)
   return()
 endif()
 
-if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
+if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT "$ENV{CUDAARCHS}" STREQUAL "")
+  set(CMAKE_CUDA_ARCHITECTURES "$ENV{CUDAARCHS}" CACHE STRING "GPU architectures, as in 80;90")
+elseif(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
   execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
                   OUTPUT_VARIABLE capability ERROR_QUIET)
   set(architecture 90)

@@ -42,10 +42,10 @@ def from_nanobind() -> Iterator[tuple[str, str]]:
     yield "robin-map", files["robin_map.h"].read_text().partition("*/")[0]
 
 
-def cuda_toolkit() -> Path:
-    """nvcc is asked, since the one on the path may be a script that starts it."""
+def cuda_toolkit(nvcc: str) -> Path:
+    """nvcc is asked, since it may be only a script that starts the real one."""
     steps = subprocess.check_output(
-        ["nvcc", "--dryrun", "-E", "-x", "cu", "/dev/null"], stderr=subprocess.STDOUT, text=True
+        [nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"], stderr=subprocess.STDOUT, text=True
     )
     return Path(re.findall(r"^#\$ _HERE_=(.*)", steps, re.MULTILINE)[0]).resolve().parent
 
@@ -64,18 +64,18 @@ def from_cuda(toolkit: Path) -> Iterator[tuple[str, str]]:
     yield "cuda", "\n".join(dict.fromkeys(path.read_text(errors="replace") for path in found))
 
 
-def main(wheel: Path) -> None:
+def main(wheel: Path, nvcc: str) -> None:
     bundled = [x for x in wheel.glob("warpcomb.libs/*") if not x.name.startswith("libwarpcomb")]
     texts = dict(from_debian({*COMPILED_IN, *map(package_of, bundled)})) | dict(from_nanobind())
-    if shutil.which("nvcc"):
-        texts.update(from_cuda(cuda_toolkit()))
+    if shutil.which(nvcc):
+        texts.update(from_cuda(cuda_toolkit(nvcc)))
     for name, text in texts.items():
         (next(wheel.glob("*.dist-info")) / "licenses" / f"{name}.txt").write_text(text)
 
 
 if __name__ == "__main__":
     try:
-        main(Path(sys.argv[1]))
+        main(Path(sys.argv[1]), sys.argv[2])
     except (OSError, subprocess.CalledProcessError) as error:
         print(
             f"dev: the wheel lacks licences; add them before you publish ({error})", file=sys.stderr

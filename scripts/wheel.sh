@@ -20,6 +20,7 @@ auditwheel repair -w build/wheel/unpacked build/wheel/plain/*.whl 2>build/wheel/
 cd build/wheel/unpacked
 wheel unpack ./*.whl >/dev/null
 
-python ../../../scripts/licences.py warpcomb-*/
+python ../../../scripts/licences.py warpcomb-*/ \
+  "$(sed -n 's/^CMAKE_CUDA_COMPILER:.*=//p' ../cmake/CMakeCache.txt)"
 mkdir -p ../../../dist
 wheel pack -d ../../../dist warpcomb-*/
