@@ -14,9 +14,9 @@ constexpr std::uint64_t kChunkValues = 1 << 21;
 /// Rows for each column. A chunk costs a factorisation besides, so it has at least so many.
 constexpr std::uint64_t kChunkAspect = 8;
 
-/// The shape of a .npy file that can be read again, row by row, and is worth that; or nothing.
-std::vector<std::uint64_t> shape_of_long_array(const std::string& path,
-                                               const io::TableOptions& options) {
+/// The header of a .npy file that can be read again, row by row, and is worth that; or nothing.
+std::optional<io::NpyHeader> header_of_long_array(const std::string& path,
+                                                  const io::TableOptions& options) {
   std::error_code ignored;
   if (options.transposes || options.names_columns() ||
       !std::filesystem::is_regular_file(path, ignored))
@@ -27,7 +27,7 @@ std::vector<std::uint64_t> shape_of_long_array(const std::string& path,
   const bool is_long = header.shape.size() == 2 && !header.fortran_order &&
                        header.type.kind != 'c' && header.count > 2 * kChunkValues &&
                        header.shape[0] > 2 * kChunkAspect * header.shape[1];
-  return is_long ? header.shape : std::vector<std::uint64_t>{};
+  return is_long ? std::optional(header) : std::nullopt;
 }
 
 }  // namespace
@@ -35,10 +35,14 @@ std::vector<std::uint64_t> shape_of_long_array(const std::string& path,
 PcaRows::PcaRows(Context& context, const MatrixInput& input) : context_(context) {
   const io::TableOptions options = input.options();
   path_ = input.files[0];
-  file_.shape = shape_of_long_array(path_, options);
-  is_in_chunks_ = !file_.shape.empty();
-  if (is_in_chunks_) return;
+  if (const std::optional<io::NpyHeader> header = header_of_long_array(path_, options)) {
+    file_.shape = header->shape;
+    is_in_chunks_ = true;
+    is_single_ = header->type.kind == 'f' && header->type.bytes == sizeof(float);
+    return;
+  }
   file_ = input.read(context);
+  is_single_ = std::holds_alternative<std::vector<float>>(file_.values);
   is_sparse_ = file_.sparse.has_value();
   if (file_.sparse) lines_ = std::move(*file_.sparse);
   if (!is_sparse_) blame(path_, [&] { values_ = take_samples(file_, "PCA"); });
@@ -73,7 +77,14 @@ svd::Pca PcaRows::fit(const svd::PcaOptions& options) {
   } else if (is_in_chunks_) {
     svd::PcaAccumulator sum;
     for_each_run([&](const auto& rows) { sum.add(context_, rows); });
+    sum.is_single = is_single_;
     blame(path_, [&] { pca = sum.fit(context_, options); });
+  } else if (is_single_ &&
+             options.standardize) {  // Which columns are constant depends on the type.
+    const std::vector<float> floats(values_.begin(), values_.end());
+    blame(path_, [&] {
+      pca = svd::fit<float>(context_, {floats.data(), file_.shape[0], file_.shape[1]}, options);
+    });
   } else {
     for_each_run([&](const auto& rows) { pca = svd::fit(context_, rows, options); });
   }

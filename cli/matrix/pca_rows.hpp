@@ -27,6 +27,7 @@ class PcaRows {
   io::MatrixFile file_;
   bool is_in_chunks_ = false;
   bool is_sparse_ = false;
+  bool is_single_ = false;
   std::vector<double> values_;
   io::SparseLines lines_;
 };

@@ -1,5 +1,6 @@
 """`warpcomb pca` on files that it never holds whole or dense."""
 
+import json
 import resource
 import subprocess
 
@@ -72,3 +73,12 @@ def test_an_array_larger_than_memory(cli):
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (600 << 20,) * 2),
     )
     assert float(table.split()[5]) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("rows", [300, 1_500_000])
+def test_a_float32_sum_that_varies_by_rounding_is_not_standardized(cli, rows):
+    x = RANDOM.normal(size=(rows, 3)).astype("f4")
+    x[:, 2] = np.where(x[:, 2] < 0, 1, np.nextafter(np.float32(1), 2))
+    np.save(cli.folder / "x.npy", x)
+    report = json.loads(cli.out("pca", "x.npy", "--standardize", "--json"))
+    assert report["explained_variance"][2] == 0

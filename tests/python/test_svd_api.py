@@ -126,6 +126,14 @@ def test_pca_agrees_with_scikit_learn(device, shape, components):
     assert np.allclose(ours.inverse_transform(scores), theirs.inverse_transform(scores), 0, 1e-6)
 
 
+def test_float32_dates_keep_their_variance():
+    x = np.column_stack([RANDOM.normal(size=70), 20240301 + np.arange(70) % 14]).astype("f4")
+    wanted = np.linalg.eigvalsh(np.cov(x.T.astype(float)))[::-1]
+    assert wanted[0] > 10
+    for fit in (warpcomb.PCA().fit, warpcomb.PCA().partial_fit):
+        assert fit(x).explained_variance_ == pytest.approx(wanted, rel=1e-6)
+
+
 def test_constant_and_repeated_features_have_no_variance():
     x = RANDOM.normal(size=(30, 2))
     x = np.column_stack([x, np.full(30, 0.1), x.sum(1)]) + 1e3

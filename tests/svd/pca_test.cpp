@@ -116,6 +116,8 @@ TEST_P(PcaRoutes, KeptValuesThatAGramMatrixResolvesAndThatItDoesNot) {
 TEST_P(PcaRoutes, FewComponentsOfTablesInEveryLayout) {
   const auto falling = [](double j) { return 1e-3 + std::pow(0.7, j); };
   compare(noise_table(470, 450, [](double) { return 1; }), {.components = 2});  // It gives up.
+  compare(noise_table(451, 613, [&](double j) { return j == 99 ? 1e8 : falling(j); }),
+          {.components = 3});
   for (const auto& [rows, columns] : {std::pair(613U, 451U), {451, 613}}) {
     Stack<double> x = noise_table(rows, columns, falling);
     for (std::size_t at = 0; at < x.values.size(); ++at)

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <span>
 
 #include "cluster/init/default_gamma.hpp"
 #include "cluster/init/kernel_distances.hpp"
@@ -53,12 +54,22 @@ class GroupFinder {
     std::ranges::sort(order, {}, split_mix);
     std::vector<Group> groups;
     std::size_t failures = 0;
-    for (const std::uint64_t row : order) {
-      if (is_taken_[row]) continue;
+    for (auto next = order.begin(); next != order.end() && failures < kMaxTries;) {
+      // Long rows cost their reading, so several tries share one. The first may well be the last.
+      std::vector<std::uint64_t> tries;
+      for (; next != order.end() && tries.size() < (failures == 0 ? 1 : kTargetsAtOnce); ++next) {
+        if (!is_taken_[*next]) tries.push_back(*next);
+      }
+      if (tries.empty()) break;
       threads.poll();
-      const std::vector<std::uint64_t> members = around(row);
-      if (!members.empty()) groups.push_back(take(members));
-      if (members.empty() && ++failures == kMaxTries) break;
+      const std::vector<double> distances = pairwise_.from(tries, &threads);
+      for (std::size_t k = 0; k < tries.size() && failures < kMaxTries; ++k) {
+        if (is_taken_[tries[k]]) continue;
+        const std::vector<std::uint64_t> members =
+            around(tries[k], std::span(distances).subspan(k * rows_.size(), rows_.size()));
+        if (members.empty()) ++failures;
+        if (!members.empty()) groups.push_back(take(members));
+      }
     }
     return groups;
   }
@@ -95,7 +106,8 @@ class GroupFinder {
   }
 
   /// The group about a row, if there is one.
-  [[nodiscard]] std::vector<std::uint64_t> around(std::uint64_t row) const {
+  [[nodiscard]] std::vector<std::uint64_t> around(std::uint64_t row,
+                                                  std::span<const double> distances) const {
     // Scattered outliers do not fall as close together as a cluster's rows five at a time.
     constexpr double kMinTightRows = 5;
     // A looser group spans at most a quarter of its way to the nearest centre.
@@ -104,7 +116,6 @@ class GroupFinder {
     std::vector<std::pair<double, std::uint64_t>> near;
     double beyond = away_[row];
     double rivals = 0;  // The rows that are about as far out, or farther.
-    const std::vector<double> distances = pairwise_.from({row});
     for (std::uint64_t i = 0; i < distances.size(); ++i) {
       if (is_taken_[i]) continue;
       if (away_[i] >= widest) ++rivals;

@@ -100,7 +100,11 @@ std::optional<Axes> by_lanczos(Context& context, Centred& x, std::uint64_t count
   Eigenpairs<double> pairs = svd::by_lanczos(dense, job);
   if (pairs.values.empty()) return std::nullopt;
   for (double& value : pairs.values) value /= unit;
-  if (hides_features && pairs.values.back() < kMinLanczosShare * total) return std::nullopt;
+  if (hides_features && pairs.values.back() < kMinLanczosShare * total) {
+    Centred by_features(x.samples(), x.features(), false);
+    by_features.set_weights(x.weights());
+    return by_lanczos(context, by_features, count, budget, gives_up_early);
+  }
   return from_eigenpairs(context, dense, x, pairs);
 }
 

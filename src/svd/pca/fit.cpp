@@ -27,9 +27,10 @@ Weights weigh(const Features& features, const std::vector<double>& mean, bool is
   for (std::size_t j = 0; j < mean.size(); ++j) {
     const double scale = features.scale[j];
     const double deviation = std::sqrt(features.squares[j] / count);
+    // A float's last digits may be data, as in a date. Only standardizing would magnify them.
     const bool is_constant =
-        (is_single ? is_constant_column<float> : is_constant_column<double>)(mean[j], deviation,
-                                                                             model.samples);
+        (is_single && standardize ? is_constant_column<float>
+                                  : is_constant_column<double>)(mean[j], deviation, model.samples);
     model.mean.push_back(mean[j] / scale);
     model.scale.push_back(standardize && !is_constant ? deviation / scale : 1);
     const double weight = is_constant ? 0 : 1 / (standardize ? deviation : scale);
