@@ -20,7 +20,7 @@ class GramProduct {
  public:
   /// `features_are_rows` says which axis of `tall` the centring follows.
   template <class T>
-  static void add(const Strided<const T> tall, Range rows, const Centring how,
+  static void add(const Strided<const T> tall, Range rows, const FeatureFrame how,
                   bool features_are_rows, const double* v, double* to) {
     const std::size_t n = tall.columns;
     const bool by_rows = std::abs(tall.column_stride) <= std::abs(tall.row_stride);
@@ -70,7 +70,7 @@ class GramProduct {
   /// The line's entries are of one `feature`; or if it `crosses` them, of each from that one on.
   template <class T>
   static HWY_INLINE void centre(const T* x, std::int64_t stride, std::size_t count,
-                                const Centring& how, std::size_t feature, bool crosses,
+                                const FeatureFrame& how, std::size_t feature, bool crosses,
                                 double* __restrict to) {
     const auto write = [&](std::int64_t step, std::size_t across) HWY_ATTR {
       for (std::size_t i = 0; i < count; ++i) {
@@ -110,7 +110,7 @@ class GramProduct {
   }
 };
 
-void add_gram_product(const Dense<double>::In& tall, Range rows, const Centring& how,
+void add_gram_product(const Dense<double>::In& tall, Range rows, const FeatureFrame& how,
                       bool features_are_rows, const double* v, double* to) {
   if (const auto* wide = std::get_if<0>(&tall))
     return GramProduct::add(*wide, rows, how, features_are_rows, v, to);
@@ -126,7 +126,7 @@ namespace warpcomb::svd {
 HWY_EXPORT(add_gram_product);
 
 // The pieces depend on the size alone, and their sums are added in order.
-void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const Centring& how,
+void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const FeatureFrame& how,
                           bool transposes, const double* v, double* to) {
   constexpr std::uint64_t kPieceRows = 192, kMaxPieces = 64;
   Dense<double>::In tall = table;

@@ -186,16 +186,17 @@ template <class T>
 struct Placement {
   template <class Group>
   WARPCOMB_HOST_DEVICE void run(std::uint64_t item) const {
-    const double* centre = centres + item * 2 * size;
+    const std::uint64_t d = size;  // Without this copy, nvcc 12.2 never finishes.
+    const double* centre = centres + item * 2 * d;
     double sum = 0;
-    for (std::uint64_t j = Group::thread_rank(); j < size; j += Group::kSize) {
-      const std::uint64_t row = item * size + j;
+    for (std::uint64_t j = Group::thread_rank(); j < d; j += Group::kSize) {
+      const std::uint64_t row = item * d + j;
       double moved = 0;
-      for (std::uint64_t k = 0; k < size; ++k) {
-        moved += found[row * size + k] * centre[k];
-        rotation[row * size + k] = static_cast<T>(found[row * size + k]);
+      for (std::uint64_t k = 0; k < d; ++k) {
+        moved += found[row * d + k] * centre[k];
+        rotation[row * d + k] = static_cast<T>(found[row * d + k]);
       }
-      translation[row] = static_cast<T>(centre[size + j] - moved);
+      translation[row] = static_cast<T>(centre[d + j] - moved);
       sum += squares[row];
     }
     sum = Group::sum(sum);

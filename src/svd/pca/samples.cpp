@@ -140,7 +140,7 @@ Matrix<double> Samples::multiply_sparse(bool transposes, const Strided<double>& 
                    [&](const double* in, double* out) { sparse_->multiply(transposes, in, out); });
 }
 
-Matrix<double> Samples::multiply_gram(const Centring& how, bool transposes,
+Matrix<double> Samples::multiply_gram(const FeatureFrame& how, bool transposes,
                                       const Strided<double>& v) {
   return by_strips(v, v.rows, [&](const double* in, double* out) {
     multiply_gram_on_cpu(threads_, matrix_, how, transposes, in, out);

@@ -47,7 +47,7 @@ class Samples : public Outline {
   /// The sparse matrix, or its transpose, times `v`.
   Matrix<double> multiply_sparse(bool transposes, const Strided<double>& v);
   /// As multiply_gram_on_cpu, for dense samples on the CPU, and any `v`.
-  Matrix<double> multiply_gram(const Centring& how, bool transposes, const Strided<double>& v);
+  Matrix<double> multiply_gram(const FeatureFrame& how, bool transposes, const Strided<double>& v);
 
  private:
   /// Calls multiply(in, out) for each kStripWidth columns of `v`, stored by rows.

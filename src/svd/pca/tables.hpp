@@ -37,7 +37,7 @@ struct Standardisation {
 };
 
 /// A feature's entries x are taken as (x * scale - mean) * weight - residue.
-struct Centring {
+struct FeatureFrame {
   const double* scale;
   const double* mean;
   const double* weight;
@@ -64,7 +64,7 @@ inline constexpr std::uint64_t kStripWidth = 8;
 /// With C for the centred `table`, writes C^T C v; or C C^T v, if it `transposes`. Both `v` and
 /// `to` are as for Sparse::multiply. It reads the table once, where products of tiles would copy it
 /// three times.
-void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const Centring& how,
+void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const FeatureFrame& how,
                           bool transposes, const double* v, double* to);
 
 /// The lines of a sparse matrix: its rows, or its columns.
