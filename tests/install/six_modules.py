@@ -1,4 +1,4 @@
-"""Runs each module of an installed warpcomb, in Python and as the command.
+"""Runs each module of an installed warpcomb in Python, and each subcommand.
 
 With --bundled, it also checks that no library came from the system but its C and C++ runtimes.
 """
@@ -41,6 +41,20 @@ assert len(command("cluster - -c 2", "x,y\n0,0\n9,9\n0,1\n9,8\n").splitlines()) 
 assert '"length":2' in command("dag critical - --format dot --json", "digraph {a->b->c}").replace(
     " ", ""
 )
+
+Path("dna.fa").write_text(">one\nGATTACAGATTACAGGCCTTAGGTTTTTTCCGGAATCGATCAAG\n")
+Path("rows.csv").write_text("x,y,kind\n0,0,a\n9,9,b\n0,1,a\n9,8,b\n")
+np.save("image.npy", np.kron(np.eye(2), np.ones((8, 8))))
+assert "\t0\t23\t" in command("crispr -p GATTACAGATTACAGGCCTT dna.fa")
+assert "\t0\t44\t" in command("pcr --forward GATTACAGATTACAG --reverse CTTGATCGATTCCGG dna.fa")
+command("reads -a TTTTTTCCGGAATCG -o cut.fa dna.fa")
+assert Path("cut.fa").read_text().split()[1] == "GATTACAGATTACAGGCCTTAGG"
+assert "explained_variance" in command("pca rows.csv --json")
+assert "\n1\tb\t" in command("classify rows.csv --label kind --predict rows.csv")
+command("segment image.npy -c 2 -o parts.npy")
+assert (np.load("parts.npy") == np.load("image.npy")).all()
+assert "kind" in command("inspect rows.csv")
+assert "cpu" in command("devices")
 
 if "--bundled" in sys.argv:
     loaded = set(re.findall(r"/\S+\.so\S*", Path("/proc/self/maps").read_text()))
