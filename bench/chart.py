@@ -1,4 +1,4 @@
-"""Draws the manual's scoreboard. Usage: chart.py docs/performance.md > docs/scoreboard.svg"""
+"""Draws the charts of docs/performance.md. Usage: chart.py PAGE scoreboard|grids > FILE.svg"""
 
 import math
 import re
@@ -7,30 +7,48 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-LEFT, DECADE, PITCH, TOP = 300, 130, 15, 44
-GAP = 60  # Between a name and the axis, for a ratio below 1.
+LEFT, DECADE, PITCH, TOP = 310, 130, 15, 44
+GAP = 70  # Between a name and the axis, for a ratio below 1.
 DECADES = 4
 COLOURS = ["#0072b2", "#d55e00"]  # For the CPU's table, and the GPU's.
 
 
 class Bar(NamedTuple):
     case: str
-    peer: str
-    ratio: float
+    label: str
+    ends: tuple[float, float]
     colour: str
+    median: float | None = None
+
+
+def read_tables(page: str, column: str) -> list[list[dict[str, str]]]:
+    """The rows of each table that has that column. The first cell is under "case"."""
+    tables = []
+    for table in re.findall(rf"^\|.*\| {column} \|.*\n(?:\|.*\n)+", page, re.M):
+        header, _, *lines = ([x.strip() for x in y.split("|")[1:-1]] for y in table.splitlines())
+        tables.append([dict(zip(["case", *header[1:]], x, strict=True)) for x in lines])
+    return tables
 
 
 def read_bars(page: str) -> list[Bar]:
     """One for each row that has a ratio, in the tables that have a best peer."""
     bars = []
-    tables = re.findall(r"^\|.*\| best peer \|.*\n(?:\|.*\n)+", page, re.M)
-    for table, colour in zip(tables, COLOURS, strict=True):
-        header, _, *lines = ([x.strip() for x in y.split("|")[1:-1]] for y in table.splitlines())
-        for cells in lines:
-            row = dict(zip(header, cells, strict=True))
+    for table, colour in zip(read_tables(page, "best peer"), COLOURS, strict=True):
+        for row in table:
             if row["ratio"]:
                 ratio = float(row["ratio"].replace(",", ""))
-                bars.append(Bar(cells[0], row["best peer"].rsplit(" ", 1)[0], ratio, colour))
+                label = f"{ratio:,g} x {row['best peer'].rsplit(' ', 1)[0]}"
+                bars.append(Bar(row["case"], label, (1, ratio), colour))
+    return bars
+
+
+def read_ranges(page: str) -> list[Bar]:
+    """One for each grid, from its worst cell to its best."""
+    bars = []
+    for row in read_tables(page, "worst")[0]:
+        worst, median, best = (float(row[x]) for x in ("worst", "median", "best"))
+        label = f"{worst:g}, {median:g}, {best:g}"
+        bars.append(Bar(row["case"], label, (worst, best), COLOURS[row["device"] == "GPU"], median))
     return bars
 
 
@@ -43,16 +61,20 @@ def text(x: float, y: float, words: str, anchor: str = "start") -> str:
 
 
 def draw_row(bar: Bar, y: int) -> list[str]:
-    label = f"{bar.ratio:,g} x {bar.peer}"
-    return [
+    first, last = map(place, bar.ends)
+    shapes = [
         text(LEFT - GAP, y + 4, bar.case, "end"),
-        f'<path d="M{LEFT} {y}H{place(bar.ratio)}" stroke="{bar.colour}" stroke-width="9"/>',
-        text(place(max(bar.ratio, 1)) + 5, y + 4, label),
+        f'<path d="M{first} {y}H{last}" stroke="{bar.colour}" stroke-width="9"/>',
+        text(max(last, LEFT) + 5, y + 4, bar.label),
     ]
+    if bar.median is not None:
+        shapes.append(f'<circle cx="{place(bar.median)}" cy="{y}" r="3" fill="#fff"/>')
+    return shapes
 
 
 def main() -> None:
-    rows = read_bars(Path(sys.argv[1]).read_text())
+    read = {"scoreboard": read_bars, "grids": read_ranges}[sys.argv[2]]
+    rows = read(Path(sys.argv[1]).read_text())
     width, bottom = LEFT + DECADE * DECADES + 30, TOP + PITCH * len(rows)
     title = "Times as fast as the peer: one CPU thread in blue, a GPU in orange."
     lines = [
