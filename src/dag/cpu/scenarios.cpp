@@ -19,6 +19,11 @@ using V = hn::Vec<D>;
 constexpr std::size_t kStep = hn::MaxLanes(D());
 constexpr std::size_t kVectors = kLanes / kStep;
 
+/// Braces would leave NEON's vectors uninitialised.
+HWY_INLINE void clear(V (&vectors)[kVectors]) {
+  for (V& each : vectors) each = hn::Zero(D());
+}
+
 /// As Task::draw_triangular, to the bit.
 HWY_INLINE void draw_triangular(const Task& task, std::uint32_t first, V (&durations)[kVectors]) {
   const hn::CappedTag<std::uint32_t, kLanes> words;
@@ -68,7 +73,8 @@ HWY_INLINE void relax_link(const Draw& draw, std::uint32_t slot, const V (&own)[
                            V (&best)[kVectors]) {
   const Link link = draw.links == nullptr ? Link::finish_start : draw.links[slot];
   const std::uint32_t from = draw.plan.in.ends[slot];
-  V theirs[kVectors] = {};
+  V theirs[kVectors];
+  clear(theirs);
   if (leaves_start(link)) draw_durations(draw, from, theirs);
   for (std::size_t k = 0; k < kVectors; ++k) {
     V weight = hn::Set(D(), draw.lags == nullptr ? 0 : draw.lags[slot]) - theirs[k];
@@ -92,7 +98,8 @@ HWY_INLINE void draw_stretch(const Draw& draw, std::uint32_t first, double* peak
     prefetch_ahead(&draw.durations.tasks[at], 1024);
     prefetch_ahead(source, 1024);
     V durations[kVectors];
-    V best[kVectors] = {};
+    V best[kVectors];
+    clear(best);
     draw_durations(draw, at, durations);
     for (const Node* end = in.ends + in.offsets[at + 1]; source != end; ++source) {
       __builtin_prefetch(&draw.finishes[std::size_t{source[ahead]} * kLanes]);
@@ -139,7 +146,8 @@ HWY_INLINE void mark_sources(const Mark& mark, std::uint32_t at, unsigned critic
                              const V (&rounding)[kVectors]) {
   const Draw& draw = mark.drawn;
   const Adjacency& in = draw.plan.in;
-  V own[kVectors] = {};
+  V own[kVectors];
+  clear(own);
   if (!kIsPlain && draw.links != nullptr) draw_durations(draw, at, own);
   HWY_ALIGN double room[kLanes];
   const auto length_via = [&](std::uint32_t slot) HWY_ATTR -> const double* {
@@ -150,7 +158,8 @@ HWY_INLINE void mark_sources(const Mark& mark, std::uint32_t at, unsigned critic
     for (std::size_t k = 0; k < kVectors; ++k) hn::Store(lengths[k], D(), room + k * kStep);
     return room;
   };
-  V least[kVectors] = {};
+  V least[kVectors];
+  clear(least);
   const std::uint32_t end = in.offsets[at + 1];
   for (std::uint32_t slot = in.offsets[at]; slot < end; ++slot) {
     const double* lengths = length_via(slot);
