@@ -189,10 +189,13 @@ TEST_P(ClusterRules, FindsEachOfManyClustersAndASmallFarOne) {
     std::fill_n(&data.values[i * 10 + 1], 9, 0);
     data.labels[i] = 50;
   }
-  const cluster::Options options{.clusters = 51, .kernel = Kernel::linear, .restarts = 2};
+  cluster::Options options{.clusters = 51, .kernel = Kernel::linear, .restarts = 2};
   const Clustered got = fit<float>(data, options);
   EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.9995);
   EXPECT_EQ(fit<float>(data, options).memberships, got.memberships);
+  // Some starts lack the far row, whose own centre then has an empty one as its nearest.
+  for (options.seed = 1; options.seed < 12; ++options.seed)
+    EXPECT_GE(adjusted_rand_index(fit<float>(data, options).labels, data.labels), 0.9995);
 }
 
 // Rows are nearer to other blobs' rows than to most of their own, so no draw of centres is right.
@@ -281,7 +284,8 @@ TEST_P(ClusterRules, GivesAFarGroupItsClusterAndOutliersNone) {
   data.values.insert(data.values.end(), {0, 900, 0, -2000, 0, 0, 0, 700, -700});
   Clustered got = fit<float>(data, {.clusters = 3});
   got.labels.resize(data.labels.size());
-  EXPECT_EQ(adjusted_rand_index(got.labels, data.labels), 1);
+  EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.9995);  // The blobs may touch.
+  EXPECT_EQ(std::ranges::count(got.labels, 2), 12);
   EXPECT_NEAR(got.model.centres[6], 401, 0.2);
 }
 

@@ -146,13 +146,16 @@ std::vector<std::size_t> CentreSet<T>::merge_cheapest(std::size_t pairs) {
   std::vector<std::size_t> owners(size());
   std::iota(owners.begin(), owners.end(), 0);
   std::vector<bool> is_touched(size());
+  const std::vector<double> former = masses;
   for (const std::size_t k : in_order_of(size(), cost)) {
     const std::size_t other = partner(k);
     if (is_touched[k] && partner(other) == k) continue;  // The pair has had its turn.
     if (pairs-- == 0) break;
-    // In many columns, most centres have the same nearest one. It takes in the light ones at once.
+    // In many columns, most centres have the same nearest one. It takes in the light ones at once,
+    // unless their cost was low only because it was lighter still.
     const std::size_t kept = owners[other];
-    if (is_touched[k] || (is_touched[other] && 4 * masses[k] > masses[kept])) continue;
+    const bool is_light = 4 * masses[k] <= masses[kept] && masses[k] <= former[other];
+    if (is_touched[k] || (is_touched[other] && !is_light)) continue;
     const auto [first, second] =
         is_touched[other] ? std::pair(kept, k) : std::pair(std::min(k, other), std::max(k, other));
     join(first, second, neighbours[k].next_distance);
