@@ -36,13 +36,14 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ._cluster import KernelFuzzyCMeans, NearestPrototype
+    from ._classifier import NearestPrototype
+    from ._cluster import KernelFuzzyCMeans
     from ._pca import PCA
 else:
     _ESTIMATORS = {
         "PCA": "._pca",
         "KernelFuzzyCMeans": "._cluster",
-        "NearestPrototype": "._cluster",
+        "NearestPrototype": "._classifier",
     }
 
     def __getattr__(name: str) -> Any:
