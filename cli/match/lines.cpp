@@ -24,10 +24,10 @@ std::optional<ByteSet> as_letters(const PatternList& patterns, const match::Dict
                                   bool ignore_case) {
   if (dictionary == nullptr || dictionary->reach() != 1) return std::nullopt;
   ByteSet letters{};
-  const auto fold = [&](unsigned byte) { return ignore_case ? upper_case(byte) : byte; };
   for (const std::string& pattern : patterns.bytes)
-    letters[fold(static_cast<std::uint8_t>(pattern[0]))] = true;
-  for (unsigned byte = 0; byte < letters.size(); ++byte) letters[byte] = letters[fold(byte)];
+    letters[fold_case(static_cast<std::uint8_t>(pattern[0]), ignore_case)] = true;
+  for (unsigned byte = 0; byte < letters.size(); ++byte)
+    letters[byte] = letters[fold_case(byte, ignore_case)];
   return letters;
 }
 

@@ -57,6 +57,7 @@ class NarrowedFitter final : public Fitter {
 
 template <class T>
 std::unique_ptr<Fitter> in_used_columns(const Problem<T>& problem, std::uint32_t clusters) {
+  if (problem.sample.is_whole) return in_input_space(problem, clusters);
   const Rows<T>& rows = problem.sampled;
   UsedColumns<T> used({.data = rows.data,
                        .rows = rows.count,
@@ -64,7 +65,7 @@ std::unique_ptr<Fitter> in_used_columns(const Problem<T>& problem, std::uint32_t
                        .offsets = rows.offsets,
                        .indices = rows.indices},
                       problem.blank);
-  if (!used.pays() || problem.sample.is_whole) return in_input_space(problem, clusters);
+  if (!used.pays()) return in_input_space(problem, clusters);
   return std::make_unique<NarrowedFitter<T>>(problem, clusters, std::move(used));
 }
 

@@ -67,8 +67,11 @@ class GroupFinder {
         if (is_taken_[tries[k]]) continue;
         const std::vector<std::uint64_t> members =
             around(tries[k], std::span(distances).subspan(k * rows_.size(), rows_.size()));
-        if (members.empty()) ++failures;
-        if (!members.empty()) groups.push_back(take(members));
+        if (members.empty()) {
+          ++failures;
+        } else {
+          groups.push_back(take(members));
+        }
       }
     }
     return groups;

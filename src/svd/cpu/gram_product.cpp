@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/range.hpp"
-#include "svd/cpu/large/kernels.hpp"
+#include "svd/cpu/piece_sums.hpp"
 #include "svd/pca/tables.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -125,7 +125,7 @@ namespace warpcomb::svd {
 
 HWY_EXPORT(add_gram_product);
 
-// The pieces depend on the size alone, and their sums are added in order.
+// The pieces depend on the size alone.
 void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const FeatureFrame& how,
                           bool transposes, const double* v, double* to) {
   constexpr std::uint64_t kPieceRows = 192, kMaxPieces = 64;
@@ -137,23 +137,11 @@ void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, cons
       },
       tall);
   const std::uint64_t step = round_up(ceil_div(rows, kMaxPieces), kPieceRows);
-  const std::uint64_t pieces = ceil_div(rows, step);
-  const std::size_t size = columns * kStripWidth;
-  const auto sums = std::static_pointer_cast<double>(
-      allocate_on_host(pieces * size * sizeof(double), "the work"));
-  threads.parallel_for(pieces, [&, end = rows](std::size_t piece) {
-    double* own = sums.get() + piece * size;
-    std::fill_n(own, size, 0.0);
+  const auto add = [&, end = rows](std::size_t piece, double* sums) {
     HWY_DYNAMIC_DISPATCH(add_gram_product)(tall, {piece * step, std::min((piece + 1) * step, end)},
-                                           how, transposes, v, own);
-  });
-  share_pieces(&threads, size, tuning::kReflectionTaskEntries / 8,
-               [&](std::uint64_t first, std::uint64_t count) {
-                 std::fill_n(to + first, count, 0.0);
-                 for (std::uint64_t piece = 0; piece < pieces; ++piece)
-                   std::transform(to + first, to + first + count, sums.get() + piece * size + first,
-                                  to + first, std::plus{});
-               });
+                                           how, transposes, v, sums);
+  };
+  sum_pieces(threads, ceil_div(rows, step), columns * kStripWidth, to, add);
 }
 
 }  // namespace warpcomb::svd

@@ -5,6 +5,7 @@
 
 #include "core/range.hpp"
 #include "svd/cpu/large/kernels.hpp"
+#include "svd/cpu/piece_sums.hpp"
 #include "svd/pca/tables.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -186,22 +187,10 @@ class CpuSparse final : public Sparse {
         multiply_piece(lines_, piece_of(piece, pieces), false, v, to);
       });
     }
-    const std::size_t size = lines_.length * kStripWidth;
-    const auto others = std::static_pointer_cast<double>(
-        allocate_on_host((pieces_ - 1) * size * sizeof(double), "the work"));
-    const auto sums = [&](std::size_t piece) {
-      return piece == 0 ? to : others.get() + (piece - 1) * size;
-    };
-    threads_.parallel_for(pieces_, [&](std::size_t piece) {
-      std::fill_n(sums(piece), size, 0.0);
-      multiply_piece(lines_, piece_of(piece, pieces_), true, v, sums(piece));
-    });
-    share_pieces(&threads_, size, tuning::kReflectionTaskEntries,
-                 [&](std::uint64_t first, std::uint64_t count) {
-                   for (std::size_t piece = 1; piece < pieces_; ++piece)
-                     std::transform(to + first, to + first + count, sums(piece) + first, to + first,
-                                    std::plus{});
-                 });
+    sum_pieces(threads_, pieces_, lines_.length * kStripWidth, to,
+               [&](std::size_t piece, double* sums) {
+                 multiply_piece(lines_, piece_of(piece, pieces_), true, v, sums);
+               });
   }
 
  private:
