@@ -7,8 +7,8 @@ from html import escape
 from pathlib import Path
 from typing import NamedTuple
 
-LEFT, DECADE, PITCH, TOP = 310, 130, 15, 44
-GAP = 70  # Between a name and the axis, for a ratio below 1.
+LEFT, DECADE, PITCH, TOP = 330, 130, 15, 44
+GAP = 90  # Between a name and the axis, for a ratio below 1.
 DECADES = 4
 COLOURS = ["#0072b2", "#d55e00"]  # For the CPU's table, and the GPU's.
 
