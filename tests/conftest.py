@@ -17,6 +17,11 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "resources: measures memory, which sanitizers inflate")
 
 
+def pytest_make_parametrize_id(val, argname):
+    # Every worker must collect the same names, and a gzip or zip file holds the time it was made.
+    return argname if isinstance(val, bytes) else None
+
+
 @functools.cache
 def first_device(kind):
     lines = subprocess.check_output(["warpcomb", "devices"], text=True).splitlines()
