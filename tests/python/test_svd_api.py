@@ -134,6 +134,15 @@ def test_float32_dates_keep_their_variance():
         assert fit(x).explained_variance_ == pytest.approx(wanted, rel=1e-6)
 
 
+@pytest.mark.parametrize(("first", "step"), [(20240301, 1), (1.7e9, 60)])
+def test_float32_dates_and_times_are_standardized(first, step):
+    x = np.column_stack([RANDOM.normal(size=70), first + step * (np.arange(70) % 14)]).astype("f4")
+    wanted = x.astype(float).std(0)
+    assert warpcomb.PCA(standardize=True).fit(x).scale_ == pytest.approx(wanted, rel=1e-6)
+    model = warpcomb.KernelFuzzyCMeans(2, standardize=True).fit(x[:, 1:])
+    assert np.ptp(model.cluster_centers_) > wanted[1]
+
+
 def test_constant_and_repeated_features_have_no_variance():
     x = RANDOM.normal(size=(30, 2))
     x = np.column_stack([x, np.full(30, 0.1), x.sum(1)]) + 1e3
