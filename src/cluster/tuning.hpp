@@ -23,6 +23,13 @@ inline constexpr double kCpuSecondsPerVoxelPlane = 12e-9, kGpuImageSpeedUp = 50;
 /// A pass of less than this pass_cost takes some 50 µs, so the defaults need not spare it.
 inline constexpr double kCheapPass = 2.5e6;
 
+/// The passes that a search in the rows' span saves, and the pass_cost of a Cholesky factor for the
+/// cube of their count.
+inline constexpr double kSearchPasses = 30, kCholeskyCost = 6;
+
+/// Up to these rows, a sorting network finds the columns' medians sooner than selection does.
+inline constexpr std::size_t kMaxSortedRows = 50;
+
 /// An exact fit in feature space is quadratic, so beyond these rows the default is landmarks.
 inline constexpr std::size_t kMaxExactRows = 20000, kDefaultLandmarks = 1000;
 /// The default rows of the neighbours' graph, which take about a tenth of a second on one thread.

@@ -206,6 +206,29 @@ TEST_P(ClusterRules, FindsEachOfManyNoisyClustersInManyColumns) {
   EXPECT_GE(adjusted_rand_index(got.labels, data.labels), 0.999);
 }
 
+// In float32 a far row would round the others' distances away in their span. Near copies lower its
+// rank.
+TEST_P(ClusterRules, FewRowsOfManyColumnsEndAtAFixedPoint) {
+  for (const double far : {0.0, 30.0, 1e4}) {
+    Labelled data = make_blobs(60, 3000, 5, 0.5);
+    for (std::size_t j = 0; j < data.columns; ++j) {
+      data.values[j] += far;
+      data.values[data.columns + j] = data.values[2 * data.columns + j] + (j == 0 ? 1e-4 : 0);
+    }
+    data.labels[1] = data.labels[2];
+    if (far != 0) data.labels[0] = 5;
+    const cluster::Options options{.clusters = far == 0 ? 5U : 6U};
+    for (const Clustered& got : {fit<float>(data, options), fit<double>(data, options)}) {
+      EXPECT_EQ(adjusted_rand_index(got.labels, data.labels), 1) << far;
+      const Clustered again = fit(data, {.clusters = options.clusters,
+                                         .fuzziness = got.model.fuzziness,
+                                         .gamma = got.model.gamma,
+                                         .start_centres = got.model.centres});
+      EXPECT_TRUE(all_near(got.model.centres, again.model.centres, 1e-2)) << far;
+    }
+  }
+}
+
 TEST_P(ClusterRules, AccelerationReachesThePlainIterationsCentresSooner) {
   const Labelled data = make_blobs(3000, 2, 1, 0);
   cluster::Options options{.clusters = 12, .tolerance = 1e-9};

@@ -1,4 +1,6 @@
-// A pass over sparse rows. These are plain loops, which Highway compiles for each instruction set.
+// A pass over sparse rows. Highway compiles its plain loops too for each instruction set.
+#include <span>
+
 #include "cluster/cpu/sparse.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -8,6 +10,8 @@
 
 HWY_BEFORE_NAMESPACE();
 namespace warpcomb::cluster::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
 
 /// Works with the frame's scales but without its shifts, which would fill the rows.
 template <class T>
@@ -19,6 +23,7 @@ class SparsePass {
     for (std::size_t j = 0; j < columns_; ++j) {
       if (shifts_[j] != 0) shifted_.push_back(j);
     }
+    std::fill_n(table_.get() + columns_ * targets_, kLanes, 0);
     // A block of columns stays in the cache while it is transposed.
     const std::size_t targets = targets_;
     std::vector<double> norms(ceil_div(columns_, kBlock) * targets);
@@ -71,7 +76,8 @@ class SparsePass {
   }
 
  private:
-  static constexpr std::size_t kBlock = 128, kPart = 1024;
+  using D = hn::ScalableTag<double>;
+  static constexpr std::size_t kBlock = 128, kPart = 1024, kLanes = hn::MaxLanes(D());
 
   static Array<double> doubles(std::size_t count) {
     return std::static_pointer_cast<double>(
@@ -93,20 +99,46 @@ class SparsePass {
   }
 
   HWY_FLATTEN void measure(const Rows<T>& rows, Range some, T* squares) const {
-    std::vector<double> products(targets_);
+    const std::size_t targets = targets_;
+    std::vector<double> values;
+    std::vector<double> products(targets + 4 * kLanes);
     for (std::uint64_t i = some.begin; i < some.end; ++i) {
-      std::ranges::fill(products, 0);
-      if (i + 2 < some.end) prefetch(rows, i + 2, table_.get());
+      if (targets > kLanes && i + 2 < some.end) prefetch(rows, i + 2, table_.get());
+      const std::int32_t* indices = rows.indices + rows.offsets[i];
+      const auto count = static_cast<std::size_t>(rows.offsets[i + 1] - rows.offsets[i]);
+      if (count > values.size()) values.resize(count);
       double norm = 0;
+      double* next = values.data();
       for_entries(rows, i, [&](std::size_t j, T value) {
-        const double x = scaled(j, value);
+        const double x = *next++ = scaled(j, value);
         norm += x * x;
-        add_times(x, table_.get() + j * targets_, products.data());
       });
-      for (std::size_t k = 0; k < targets_; ++k)
-        squares[i * targets_ + k] =
+      const std::span row(values.data(), count);
+      for (std::size_t k = 0; k < targets; k += 4 * kLanes) {
+        const std::size_t left = targets - k;
+        left > 3 * kLanes   ? multiply<4>(row, indices, k, &products[k])
+        : left > 2 * kLanes ? multiply<3>(row, indices, k, &products[k])
+        : left > kLanes     ? multiply<2>(row, indices, k, &products[k])
+                            : multiply<1>(row, indices, k, &products[k]);
+      }
+      for (std::size_t k = 0; k < targets; ++k)
+        squares[i * targets + k] =
             static_cast<T>(std::max(norm + norms_[k] - 2 * products[k], 0.0));
     }
+  }
+
+  /// A row's products with so many vectors of centres from k on. The last may run past them.
+  template <std::size_t kVectors>
+  void multiply(std::span<const double> row, const std::int32_t* indices, std::size_t k,
+                double* products) const {
+    hn::Vec<D> sums[kVectors];
+    for (auto& sum : sums) sum = hn::Zero(D());
+    for (const double x : row) {
+      const double* centres = table_.get() + *indices++ * targets_ + k;
+      for (std::size_t v = 0; v < kVectors; ++v)
+        sums[v] = hn::MulAdd(hn::Set(D(), x), hn::LoadU(D(), centres + v * kLanes), sums[v]);
+    }
+    for (std::size_t v = 0; v < kVectors; ++v) hn::StoreU(sums[v], D(), products + v * kLanes);
   }
 
   template <class U>
@@ -155,8 +187,8 @@ class SparsePass {
   std::size_t columns_ = pass_.rows.columns;
   std::size_t targets_ = pass_.targets.count;
   std::vector<double> shifts_ = std::vector<double>(columns_);  // Scaled.
-  std::vector<std::size_t> shifted_;                    // The columns where those are not 0.
-  Array<double> table_ = doubles(columns_ * targets_);  // The centres, by column.
+  std::vector<std::size_t> shifted_;  // The columns where those are not 0.
+  Array<double> table_ = doubles(columns_ * targets_ + kLanes);  // The centres, by column.
   std::vector<double> norms_ = std::vector<double>(targets_);
 };
 

@@ -6,11 +6,11 @@
 #define WARPCOMB_CLUSTER_TILE
 #endif
 
-#include <hwy/aligned_allocator.h>
-
 #include <algorithm>
+#include <memory>
 
 #include "cluster/cpu/math-inl.hpp"
+#include "core/memory/block_cache.hpp"
 #include "core/range.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,15 +22,19 @@ struct Tile : Math<T> {
   using M::all, M::kLanes, M::load, M::store;
   using typename M::D;
   using typename M::V;
-  using Buffer = hwy::AlignedFreeUniquePtr<T[]>;
+  struct Return {
+    void operator()(T* block) const { return_block(block, bytes); }
+    std::size_t bytes;
+  };
+  using Buffer = std::unique_ptr<T[], Return>;
 
   static constexpr std::size_t kRows = 512 / sizeof(T);  ///< At most.
   static constexpr std::size_t kLine = 64 / sizeof(T);
   static constexpr std::size_t kPitch = kRows + kLine;  ///< Spreads over the cache's sets.
 
   static Buffer zeros(std::size_t count) {
-    Buffer buffer = hwy::AllocateAligned<T>(count + 1);
-    if (!buffer) throw std::bad_alloc();
+    const std::size_t bytes = (count + 1) * sizeof(T);
+    Buffer buffer(static_cast<T*>(take_block(bytes)), Return{bytes});
     std::fill_n(buffer.get(), count, 0);
     return buffer;
   }

@@ -11,6 +11,15 @@
 namespace warpcomb::cluster {
 namespace {
 
+template <class T>
+std::unique_ptr<Fitter> fitter_for(const Problem<T>& problem, std::uint32_t clusters) {
+  if (problem.options.kernel == Kernel::neighbours) return among_neighbours(problem, clusters);
+  if (in_feature_space(problem.options)) return in_feature_space(problem, clusters);
+  if (!problem.sample.is_whole) return in_used_columns(problem, clusters);
+  return problem.sampled.offsets == nullptr ? in_span_of_rows(problem, clusters)
+                                            : in_input_space(problem, clusters);
+}
+
 /// Lowers a default fuzziness while the fit collapses or drifts. If that never helps, the first fit
 /// that did not collapse stands; or else the crispest in input space, where that is still k-means,
 /// and the default's in feature space.
@@ -89,10 +98,7 @@ template <class T>
 Trial fit_count(const Problem<T>& problem, std::uint32_t clusters, Totalling totalling) {
   const Options& options = problem.options;
   check_fuzziness(problem.blank.fuzziness, clusters, 8 * sizeof(T));
-  const std::unique_ptr<Fitter> fitter =
-      options.kernel == Kernel::neighbours ? among_neighbours(problem, clusters)
-      : in_feature_space(options)          ? in_feature_space(problem, clusters)
-                                           : in_used_columns(problem, clusters);
+  const std::unique_ptr<Fitter> fitter = fitter_for(problem, clusters);
   Outcome outcome = fit_without_collapse(problem, *fitter, clusters);
   if (totalling == Totalling::here) fitter->add_totals(outcome);
   Trial trial;

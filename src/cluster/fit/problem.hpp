@@ -118,7 +118,10 @@ class Fitter {
 
 template <class T>
 std::unique_ptr<Fitter> in_input_space(const Problem<T>& problem, std::uint32_t clusters);
-/// The same, but the search leaves out the columns in which a sparse sample has no entry.
+/// The same for a sample of all the rows, whose span the search keeps to if it is far narrower.
+template <class T>
+std::unique_ptr<Fitter> in_span_of_rows(const Problem<T>& problem, std::uint32_t clusters);
+/// Or the search leaves out the columns in which a sparse sample has no entry.
 template <class T>
 std::unique_ptr<Fitter> in_used_columns(const Problem<T>& problem, std::uint32_t clusters);
 template <class T>

@@ -57,7 +57,6 @@ class NarrowedFitter final : public Fitter {
 
 template <class T>
 std::unique_ptr<Fitter> in_used_columns(const Problem<T>& problem, std::uint32_t clusters) {
-  if (problem.sample.is_whole) return in_input_space(problem, clusters);
   const Rows<T>& rows = problem.sampled;
   UsedColumns<T> used({.data = rows.data,
                        .rows = rows.count,

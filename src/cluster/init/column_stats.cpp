@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "cluster/checks.hpp"
 #include "core/constant_column.hpp"
@@ -33,6 +34,33 @@ void for_each_column(Threads& threads, const std::vector<double>& values, std::s
     }
     for (std::size_t j = 0; j < copies.size(); ++j) use(first + j, copies[j]);
   });
+}
+
+/// Of a few rows. An odd-even transposition sort has no branches, and sorts many columns at once.
+std::vector<Extent> extents_by_sorting(const std::vector<double>& values, std::size_t columns) {
+  constexpr std::size_t kAtOnce = 32;
+  const std::size_t rows = values.size() / columns;
+  std::vector<std::array<double, kAtOnce>> block(rows);
+  std::vector<Extent> extents;
+  extents.reserve(columns);
+  for (std::size_t first = 0; first < columns; first += kAtOnce) {
+    const std::size_t count = std::min(kAtOnce, columns - first);
+    for (std::size_t i = 0; i < rows; ++i)
+      std::copy_n(&values[i * columns + first], count, block[i].begin());
+    for (std::size_t round = 0; round < rows; ++round) {
+      for (std::size_t i = round % 2; i + 1 < rows; i += 2) {
+        for (std::size_t j = 0; j < kAtOnce; ++j) {
+          const double a = block[i][j];
+          const double b = block[i + 1][j];
+          block[i][j] = a < b ? a : b;
+          block[i + 1][j] = a > b ? a : b;
+        }
+      }
+    }
+    for (std::size_t j = 0; j < count; ++j)
+      extents.push_back({block[0][j], block[rows / 2][j], block[rows - 1][j]});
+  }
+  return extents;
 }
 
 }  // namespace
@@ -124,6 +152,8 @@ Model settle_kernel(const Options& options, const ColumnStats& stats) {
 
 std::vector<Extent> find_extents(Threads& threads, const std::vector<double>& values,
                                  std::size_t columns) {
+  if (!values.empty() && values.size() <= tuning::kMaxSortedRows * columns)
+    return extents_by_sorting(values, columns);
   std::vector<Extent> extents(columns);
   for_each_column(threads, values, columns, [&](std::size_t j, std::vector<double>& column) {
     Extent extent{column[0], 0, column[0]};
