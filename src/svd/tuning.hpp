@@ -127,9 +127,9 @@ inline double pca_lanczos_budget(std::uint64_t rows, std::uint64_t columns, std:
   return (m + 6 * n) * n * n / (32 * (each + 300 * n));
 }
 /// Those of multiply_gram_on_cpu that cost as much as all of that.
-inline double fused_lanczos_budget(std::uint64_t rows, std::uint64_t columns) {
+inline double fused_lanczos_budget(std::uint64_t rows, std::uint64_t columns, bool in_single) {
   const auto [m, n] = std::pair(static_cast<double>(rows), static_cast<double>(columns));
-  return (m + 2.5 * n) * n / (4.5 * (m + 800));
+  return ((in_single ? m / 2 : m) + 2.5 * n) * n / (4.5 * (m + 800));
 }
 /// About what it takes where the values hardly fall, as those of noise.
 inline double flat_lanczos_products(std::uint64_t count) {
@@ -139,6 +139,18 @@ inline double flat_lanczos_products(std::uint64_t count) {
 inline constexpr std::uint64_t kMaxFactoredColumns = 64;
 /// And up to so many, the CPU has either sooner than a GPU.
 inline constexpr std::uint64_t kMaxHostSquareColumns = 256;
+/// On the CPU, tables of so many rows, and up to so many columns or weights, have products of their
+/// own. BLAS is as quick for wider ones, and its threads can share their columns.
+inline constexpr std::uint64_t kMinPanelRows = 2048, kMaxPanelColumns = 1024;
+inline constexpr std::uint64_t kMaxPanelWeights = 1 << 16;
+/// How far ahead a pass asks for rows of so many bytes.
+inline std::uint64_t rows_ahead(std::uint64_t bytes) {
+  return std::max<std::uint64_t>(8, 4096 / bytes);
+}
+/// The rows of one task of those, which has a Gram matrix of its own.
+inline std::uint64_t panel_piece_rows(std::uint64_t rows) {
+  return round_up<std::uint64_t>(ceil_div<std::uint64_t>(rows, 32), 1024);
+}
 /// The lines of samples that are centred at once. On the CPU they stay in the last cache, unless so
 /// few would slow the products.
 inline std::uint64_t tile_lines(std::uint64_t length, bool on_gpu) {

@@ -143,6 +143,45 @@ TEST_P(PcaRoutes, FewComponentsOfTablesInEveryLayout) {
   }
 }
 
+// The steep tables, and the huge ones, are beyond products in single precision.
+TEST_P(PcaRoutes, LongTablesInEveryLayoutAndType) {
+  constexpr std::size_t kRows = 2311;
+  for (const auto& [columns, ratio, unit] : {std::tuple(std::size_t{3}, 0.9, 1.0),
+                                             {11, 0.9, 1},
+                                             {11, 0.05, 1},
+                                             {16, 0.9, 1e25},
+                                             {75, 0.97, 1}}) {
+    SCOPED_TRACE(testing::Message() << columns << " columns, " << ratio << ", " << unit);
+    Stack<double> x = noise_table(kRows, columns, [r = ratio](double j) { return std::pow(r, j); });
+    for (std::size_t at = 0; at < x.values.size(); ++at) {
+      const double mixed = at % columns == 0 ? 0 : x.values[at - 1] / unit - 100;
+      x.values[at] = static_cast<float>(unit * (100 + x.values[at] + mixed / 2));
+    }
+    const svd::PcaOptions options{.components = static_cast<std::uint32_t>(columns / 2)};
+    compare(x, options, 1e-8);
+    const svd::Matrices<double> exact{x.values.data(), kRows, columns};
+    const svd::Pca wanted = svd::fit(context(), exact, options);
+    using Strides = std::pair<std::ptrdiff_t, std::ptrdiff_t>;
+    for (const auto& [down, across] :
+         {Strides{columns, 1}, {columns + 1, 1}, {1, kRows}, {2 * columns, 2}}) {
+      std::vector<float> values((kRows - 1) * down + (columns - 1) * across + 1, NAN);
+      for (std::size_t at = 0; at < x.values.size(); ++at)
+        values[at / columns * down + at % columns * across] = static_cast<float>(x.values[at]);
+      const svd::Matrices<float> samples{values.data(), kRows, columns, 1, down, across};
+      const svd::Pca got = svd::fit(context(), samples, options);
+      std::vector<float> scores(kRows * options.components);
+      std::vector<double> exact_scores(scores.size());
+      svd::transform<float>(context(), got, samples, {scores.data(), scores.size()});
+      svd::transform<double>(context(), got, exact, {exact_scores.data(), scores.size()});
+      for (std::size_t at = 0; at < scores.size(); ++at) {
+        const double variance = wanted.explained_variance[at % options.components];
+        ASSERT_NEAR(got.explained_variance[at % options.components], variance, 3e-6 * variance);
+        ASSERT_NEAR(scores[at], exact_scores[at], 1e-5 * std::sqrt(variance)) << at;
+      }
+    }
+  }
+}
+
 TEST_P(PcaRoutes, AWideGramMatrixInBands) {
   if (GetParam().name != "cuda_resident") GTEST_SKIP();
   compare(noise_table(1100, 1030, [](double j) { return 1 + j; }), {.components = 400});

@@ -18,45 +18,102 @@ namespace warpcomb::svd::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-/// Moments::add for `count` entries side by side, each with sums of its own. `sums` has the largest
-/// magnitudes, then the sums, then the squares, `apart` from each other.
-template <class T>
-HWY_INLINE void add_side_by_side(const T* __restrict x, std::size_t count, const double* scale,
-                                 const double* shift, double* __restrict sums, std::size_t apart) {
-  for (std::size_t j = 0; j < count; ++j) {
-    const double term = x[j] * scale[j] - shift[j];
-    const double size = std::abs(static_cast<double>(x[j]));
-    sums[j] = size > sums[j] ? size : sums[j];
-    sums[apart + j] += term;
-    sums[2 * apart + j] += term * term;
+/// Moments::add for a vector of entries, each with sums of its own.
+class SideBySide {
+ public:
+  using D = hn::ScalableTag<double>;
+  static constexpr std::size_t kLanes = hn::MaxLanes(D());
+  static constexpr std::size_t kRun = 8;
+
+  /// Adds kRun vectors that are `stride` apart.
+  template <class T>
+  HWY_INLINE void add(const T* x, std::int64_t stride, hn::Vec<D> scale, hn::Vec<D> shift) {
+    const D d;
+    auto largest = hn::LoadU(d, largest_);
+    auto sum = hn::LoadU(d, sum_);
+    auto squares = hn::LoadU(d, squares_);
+    for (std::size_t i = 0; i < kRun; ++i, x += stride) {
+      const auto entry = load(x);
+      const auto term = hn::MulSub(entry, scale, shift);
+      largest = hn::Max(hn::Abs(entry), largest);
+      sum = sum + term;
+      squares = hn::MulAdd(term, term, squares);
+    }
+    hn::StoreU(largest, d, largest_);
+    hn::StoreU(sum, d, sum_);
+    hn::StoreU(squares, d, squares_);
   }
+
+  Moments operator[](std::size_t lane) const {
+    return {largest_[lane], sum_[lane], squares_[lane]};
+  }
+
+ private:
+  static HWY_INLINE hn::Vec<D> load(const double* x) { return hn::LoadU(D(), x); }
+  static HWY_INLINE hn::Vec<D> load(const float* x) {
+    return hn::PromoteTo(D(), hn::LoadU(hn::Rebind<float, D>(), x));
+  }
+
+  double largest_[kLanes]{};
+  double sum_[kLanes]{};
+  double squares_[kLanes]{};
+};
+
+/// Returns the rows that it has measured. The last vector of a row overlaps the one before.
+template <class T>
+std::uint64_t measure_along_rows(const Strided<const T> m, const double* scale, const double* shift,
+                                 Moments* to) {
+  using S = SideBySide;
+  const S::D d;
+  std::vector<S> sums(ceil_div(m.columns, S::kLanes));
+  const auto first_of = [&](std::size_t k) {
+    return std::min(k * S::kLanes, m.columns - S::kLanes);
+  };
+  const std::uint64_t end = m.rows - m.rows % S::kRun;
+  const std::uint64_t ahead = tuning::rows_ahead(m.columns * sizeof(T));
+  for (std::uint64_t i = 0; i < end; i += S::kRun) {
+    const std::uint64_t coming = std::min(i + ahead, end - S::kRun);
+    for (std::size_t k = 0; k < sums.size(); ++k) {
+      const std::size_t j = first_of(k);
+      for (std::size_t r = 0; r < S::kRun && k * S::kLanes * sizeof(T) % 64 == 0; ++r)
+        __builtin_prefetch(m.address(coming + r, j));
+      sums[k].add(m.address(i, j), m.row_stride, hn::LoadU(d, scale + j), hn::LoadU(d, shift + j));
+    }
+  }
+  for (std::size_t j = 0; j < m.columns; ++j)
+    to[j] = sums[j / S::kLanes][j - first_of(j / S::kLanes)];
+  return end;
 }
 
+/// The same down the columns. Two sets of sums hide the adder's delay.
+template <class T>
+std::uint64_t measure_down_columns(const Strided<const T> m, const double* scale,
+                                   const double* shift, Moments* to) {
+  using S = SideBySide;
+  const S::D d;
+  constexpr std::size_t kStep = S::kRun * S::kLanes;
+  const std::uint64_t end = m.rows - m.rows % (2 * kStep);
+  for (std::uint64_t j = 0; j < m.columns && end != 0; ++j) {
+    S sums[2];
+    for (std::uint64_t i = 0; i < end; i += kStep)
+      sums[i / kStep % 2].add(m.address(i, j), S::kLanes, hn::Set(d, scale[j]),
+                              hn::Set(d, shift[j]));
+    for (std::size_t k = 0; k < 2 * S::kLanes; ++k) to[j].include(sums[k % 2][k / 2]);
+  }
+  return end;
+}
+
+/// `to` starts out empty.
 template <class T>
 void moments_typed(const Strided<const T> m, const double* scale, const double* shift,
                    Moments* to) {
-  constexpr std::size_t kWays = 32;
-  if (m.column_stride == 1 && m.columns >= 8) {
-    std::vector<double> sums(3 * m.columns);
-    for (std::uint64_t i = 0; i < m.rows; ++i)
-      add_side_by_side(m.address(i, 0), m.columns, scale, shift, sums.data(), m.columns);
-    for (std::uint64_t j = 0; j < m.columns; ++j)
-      to[j] = {sums[j], sums[m.columns + j], sums[2 * m.columns + j]};
-    return;
-  }
+  const std::uint64_t done = m.column_stride == 1 && m.columns >= SideBySide::kLanes
+                                 ? measure_along_rows(m, scale, shift, to)
+                             : m.row_stride == 1 ? measure_down_columns(m, scale, shift, to)
+                                                 : 0;
   for (std::uint64_t j = 0; j < m.columns; ++j) {
-    double scales[kWays];
-    double shifts[kWays];
-    double sums[3 * kWays] = {};
-    std::fill_n(scales, kWays, scale[j]);
-    std::fill_n(shifts, kWays, shift[j]);
-    std::uint64_t i = 0;
-    for (; m.row_stride == 1 && i + kWays <= m.rows; i += kWays)
-      add_side_by_side(m.address(i, j), kWays, scales, shifts, sums, kWays);
-    Moments all;
-    for (; i < m.rows; ++i) all.add(*m.address(i, j), scale[j], shift[j]);
-    for (std::size_t k = 0; k < kWays; ++k)
-      all.include({sums[k], sums[kWays + k], sums[2 * kWays + k]});
+    Moments all = to[j];
+    for (std::uint64_t i = done; i < m.rows; ++i) all.add(*m.address(i, j), scale[j], shift[j]);
     to[j] = all;
   }
 }

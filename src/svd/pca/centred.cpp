@@ -120,7 +120,22 @@ Matrix<double> Centred::whole() {
   return all;
 }
 
-Matrix<double> Centred::gram() {
+// As read() does, it leaves out the second step if that changes nothing that matters.
+FeatureFrame Centred::frame() const {
+  const bool has_second = !second_shift_.empty();
+  return {features_.scale.data(), features_.mean.data(), (has_second ? weights_ : ones_).data(),
+          (has_second ? second_shift_ : zeros_).data()};
+}
+
+bool Centred::suits_single() const {
+  return samples_.is_single && samples_.suits_panels() &&
+         std::ranges::all_of(features_.squares, [&](double squares) {
+           return squares == 0 || (squares > 1e-20 * static_cast<double>(rows) && squares < 1e36);
+         });
+}
+
+Matrix<double> Centred::gram(bool in_single) {
+  if (samples_.suits_panels()) return samples_.gram(frame(), in_single);
   const Matrix<double> sum = dense_.make(columns, columns);
   dense_.fill(sum, 0, 0);
   for_each_tile([&](std::uint64_t, const Strided<double>& tile) { dense_.gram(tile, sum, 1); });
@@ -138,16 +153,8 @@ Matrix<double> Centred::times(const Strided<double>& v) {
 
 Matrix<double> Centred::gram_times(const Strided<double>& v) {
   if (samples_.is_sparse) return times_sparse(!is_transposed, times_sparse(is_transposed, v));
-  if (dense_.memory.device() == Bytes::kHost) {
-    // As read() does, it leaves out the second step if that changes nothing that matters.
-    const bool has_second = !second_shift_.empty();
-    const std::vector<double> ones(has_second ? 0 : weights_.size(), 1);
-    const std::vector<double> zeros(ones.size());
-    return samples_.multiply_gram(
-        {features_.scale.data(), features_.mean.data(), (has_second ? weights_ : ones).data(),
-         (has_second ? second_shift_ : zeros).data()},
-        is_transposed, v);
-  }
+  if (dense_.memory.device() == Bytes::kHost)
+    return samples_.multiply_gram(frame(), is_transposed, v);
   const Matrix<double> result = dense_.make(columns, v.columns);
   for_each_tile([&](std::uint64_t first, const Strided<double>& tile) {
     dense_.multiply(tile.adjoint(), dense_.product(tile, v), result, first == 0 ? 0 : 1);

@@ -34,8 +34,10 @@ class Centred {
   /// Calls use(first row, tile) for all the rows in turn. It may overwrite the tile.
   void for_each_tile(const std::function<void(std::uint64_t, const Strided<double>&)>& use);
   Matrix<double> whole();
-  /// The upper triangle.
-  Matrix<double> gram();
+  /// The upper triangle; `in_single` precision only if it suits_single.
+  Matrix<double> gram(bool in_single = false);
+  /// Whether the samples are floats on the CPU, whose products stay in a float's range.
+  [[nodiscard]] bool suits_single() const;
   /// The matrix times `v`; and then, its transpose times that.
   Matrix<double> times(const Strided<double>& v);
   Matrix<double> gram_times(const Strided<double>& v);
@@ -49,6 +51,7 @@ class Centred {
 
  private:
   void read(std::uint64_t first, const Strided<double>& to);
+  [[nodiscard]] FeatureFrame frame() const;
   Matrix<double> times_sparse(bool transposes, const Strided<double>& v);
 
   Samples& samples_;
@@ -57,6 +60,8 @@ class Centred {
   std::vector<double> weights_;
   /// The residues times the weights; or nothing, if neither changes a tile.
   std::vector<double> second_shift_;
+  std::vector<double> ones_ = std::vector<double>(samples_.columns, 1);
+  std::vector<double> zeros_ = std::vector<double>(samples_.columns);
 };
 
 /// F, square and column by column in host memory: F^T F is the Gram matrix of the features, without

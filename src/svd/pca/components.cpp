@@ -136,6 +136,39 @@ Matrix<double> weighted(Dense<double>& dense, const std::vector<double>& values,
   return matrix;
 }
 
+/// The same for a Gram matrix, on both sides.
+Matrix<double> weighted_gram(Dense<double>& dense, const std::vector<double>& gram,
+                             const std::vector<double>& weights) {
+  const Matrix<double> both = weighted(dense, gram, weights);
+  dense.copy(both.adjoint().read_only(), both.adjoint(), {.scale = weights});
+  return both;
+}
+
+/// Products in single precision take half the time. Each errs by a rounding of its two features'
+/// sizes, so there is no result if a variance is far below those of the features that make it up,
+/// or if what the components leave is far below the total.
+std::optional<Axes> in_single_precision(Context& context, Centred& x,
+                                        const std::vector<double>& weights,
+                                        const PcaOptions& options) {
+  constexpr double kMinOwnShare = 0.02, kMinShareLeft = 1e-3;
+  Dense<double>& dense = x.samples().dense();
+  x.set_weights(std::vector<double>(x.columns, 1));
+  const std::optional<Axes> found = by_eigenvectors(
+      context, dense, x, weighted_gram(dense, dense.fetch(x.gram(true)), weights), options);
+  if (!found) return found;
+  x.set_weights(weights);
+  const std::vector<double> magnitudes = x.magnitudes();
+  const double total = std::accumulate(magnitudes.begin(), magnitudes.end(), 0.0);
+  double left = total;
+  for (const double* entry = found->vectors.data(); const double value : found->values) {
+    double own = 0;
+    for (const double magnitude : magnitudes) own += square(*entry++) * magnitude;
+    if (square(value) < kMinOwnShare * own) return std::nullopt;
+    left -= square(value);
+  }
+  return left < kMinShareLeft * total ? std::nullopt : found;
+}
+
 }  // namespace
 
 Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
@@ -159,7 +192,7 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
   if (options.method != Method::automatic) return of_whole();
   const bool is_fused = !samples.is_sparse && dense.memory.device() == Bytes::kHost;
   const double first_budget =
-      is_fused ? tuning::fused_lanczos_budget(x.rows, n)
+      is_fused ? tuning::fused_lanczos_budget(x.rows, n, x.suits_single())
                : tuning::pca_lanczos_budget(x.rows, n, samples.is_sparse ? samples.entries : 0);
   std::optional<Axes> found =
       try_lanczos(first_budget, is_fused && first_budget < tuning::flat_lanczos_products(count));
@@ -169,6 +202,8 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
   const auto host = cpu->dense();
   Dense<double>& for_squares = n <= tuning::kMaxHostSquareColumns ? *host : dense;
   const bool are_few = options.fraction != 0 || 2 * count <= n;
+  if (are_few && x.suits_single()) found = in_single_precision(context, x, weights, options);
+  if (found) return *std::move(found);
   std::vector<double> gram;
   if (x.is_transposed && are_few) {
     found = by_eigenvectors(context, for_squares, x, for_squares.place(dense.fetch(x.gram()), n),
@@ -179,9 +214,8 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
     // Trying for all of them risks little beside the second pass that it may spare.
     const bool tries_all = samples.is_single && x.rows >= 100 * n && std::ranges::min(weights) != 0;
     if ((are_few || tries_all) && n > tuning::kMaxFactoredColumns) {
-      const Matrix<double> both = weighted(for_squares, gram, weights);
-      for_squares.copy(both.adjoint().read_only(), both.adjoint(), {.scale = weights});
-      found = by_eigenvectors(context, for_squares, x, both, options);
+      found = by_eigenvectors(context, for_squares, x, weighted_gram(for_squares, gram, weights),
+                              options);
     }
   }
   // A whole SVD is next, so the Lanczos method may now spend more. Values so far apart converge

@@ -147,6 +147,18 @@ Matrix<double> Samples::multiply_gram(const FeatureFrame& how, bool transposes,
   });
 }
 
+bool Samples::suits_panels() const {
+  return !sparse_ && engine_->device() == Bytes::kHost && rows >= tuning::kMinPanelRows &&
+         columns <= tuning::kMaxPanelColumns;
+}
+
+Matrix<double> Samples::gram(const FeatureFrame& how, bool in_single) {
+  const Matrix<double> sum = dense_->make(columns, columns);
+  dense_->fill(sum, 0, 0);
+  gram_on_cpu(threads_, matrix_, how, in_single, sum);
+  return sum;
+}
+
 Matrix<double> Samples::by_strips(const Strided<double>& v, std::uint64_t height,
                                   const std::function<void(const double*, double*)>& multiply) {
   const Matrix<double> result = dense_->make(height, v.columns);

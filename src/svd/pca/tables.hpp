@@ -67,6 +67,20 @@ inline constexpr std::uint64_t kStripWidth = 8;
 void multiply_gram_on_cpu(Threads& threads, const Dense<double>::In& table, const FeatureFrame& how,
                           bool transposes, const double* v, double* to);
 
+/// Writes the upper triangle of C^T C. For a table of floats it may centre and multiply `in_single`
+/// precision, and add up only short sums in double.
+void gram_on_cpu(Threads& threads, const Dense<double>::In& table, const FeatureFrame& how,
+                 bool in_single, const Strided<double>& to);
+
+/// (row - before) weights, with those given column by column.
+struct RowMap {
+  std::span<const double> before;
+  std::span<const double> weights;
+  bool in_single;  ///< Whether the precision of a table of floats will do.
+};
+/// `to` has the table's type, and is stored by rows without gaps.
+void map_rows_on_cpu(Threads& threads, const Dense<double>::In& table, const RowMap& map, void* to);
+
 /// The lines of a sparse matrix: its rows, or its columns.
 template <class T>
 struct Lines {

@@ -6,6 +6,7 @@
 
 #include "svd/checks.hpp"
 #include "svd/pca/samples.hpp"
+#include "svd/tuning.hpp"
 
 namespace warpcomb::svd {
 namespace {
@@ -28,8 +29,8 @@ std::vector<double> spreads(const Pca& model) {
 template <class T>
 void map_rows(Context& context, const AnySamples& given, std::size_t in_width,
               std::size_t out_width, std::span<const double> before,
-              const std::vector<double>& weights, std::span<const double> minus_after,
-              Span<T> out) {
+              const std::vector<double>& weights, std::span<const double> minus_after, Span<T> out,
+              bool suits_single = false) {
   const Outline outline(given);
   if (outline.columns != in_width)
     throw Error(
@@ -54,6 +55,8 @@ void map_rows(Context& context, const AnySamples& given, std::size_t in_width,
                  to.block(0, first, in.rows, count),
                  {.shift = std::span(centre).subspan(first, count)});
     }
+  } else if (in.suits_panels() && !before.empty() && weights.size() <= tuning::kMaxPanelWeights) {
+    in.map_rows({before, weights, suits_single}, out.data);
   } else {
     const std::size_t step = std::min(in.rows, in.tile_lines(std::max(in_width, out_width)));
     const Matrix<double> room = in.make_tile(step, in_width);
@@ -71,6 +74,17 @@ void map_rows(Context& context, const AnySamples& given, std::size_t in_width,
   if (dense.exponents(to.first_columns(1).read_only())[0] == kNotFinite) in.check_finite();
 }
 
+/// In single precision a score errs by a few roundings of its row, which must not swamp it.
+bool suits_single(const Pca& model) {
+  const auto is_in_range = [](double value) { return value > 1e-15 && value < 1e15; };
+  const auto features = static_cast<double>(model.mean.size());
+  return std::ranges::all_of(model.scale, is_in_range) &&
+         std::ranges::all_of(model.mean, [](double mean) { return std::abs(mean) < 1e15; }) &&
+         std::ranges::all_of(model.explained_variance, [&](double variance) {
+           return is_in_range(variance) && variance * features > 0.01 * model.total_variance;
+         });
+}
+
 template <class T>
 void score_any(Context& context, const Pca& model, const AnySamples& samples, Span<T> scores) {
   const std::vector<double> spread = spreads(model);
@@ -82,7 +96,8 @@ void score_any(Context& context, const Pca& model, const AnySamples& samples, Sp
       weight = spread[i] == 0 ? 0 : weight / model.scale[j] / spread[i];
     }
   }
-  map_rows(context, samples, features, spread.size(), model.mean, weights, {}, scores);
+  map_rows(context, samples, features, spread.size(), model.mean, weights, {}, scores,
+           suits_single(model));
 }
 
 }  // namespace
