@@ -26,9 +26,10 @@ inline constexpr std::uint64_t kMaxLaneEntriesOfFewDoubles =
 /// bidiagonal form is so cheap that lanes pay only up to these.
 inline constexpr std::uint64_t kMaxComplexLaneColumns = 10, kMaxComplexLaneColumnsOfFew = 6;
 inline constexpr std::uint64_t kMaxLaneColumnsForValues = 24;
-inline constexpr std::uint64_t kMinHardLaneColumns = 13;  ///< See solve_in_lanes.
-inline constexpr std::uint64_t kMinLaneEigenColumns = 5;  ///< Fewer converge soon anyway.
-inline constexpr std::uint64_t kLaneTaskWork = 1 << 19;   ///< Rows times squared columns.
+inline constexpr std::uint64_t kMinHardLaneColumns = 13;    ///< See solve_in_lanes.
+inline constexpr std::uint64_t kMinProbedLaneColumns = 28;  ///< See seems_hard.
+inline constexpr std::uint64_t kMinLaneEigenColumns = 5;    ///< Fewer converge soon anyway.
+inline constexpr std::uint64_t kLaneTaskWork = 1 << 19;     ///< Rows times squared columns.
 
 // One matrix to a GPU's thread group, and what one of fewer than kMinBatch may have.
 inline constexpr std::uint64_t kMaxGroupColumns = 128, kMaxGroupFloatColumns = 160;
@@ -72,6 +73,7 @@ inline constexpr std::uint64_t kMaxComplexColumnsByPairs = 128;  ///< Then block
 /// the second on, CholeskyQR2 is tried for it.
 inline constexpr double kMaxBidiagonalAspect = 1.5;
 inline constexpr std::uint64_t kMinCholeskyAspect = 8;
+inline constexpr std::uint64_t kMinRowsForEachProbed = 24;  ///< See looks_singular.
 /// So few reflections go one at a time, and more as products. A long product adds up its terms one
 /// by one, and where entries repeat their roundings all lean one way.
 inline constexpr std::uint64_t kMaxSingleReflectors = 8, kMaxLongSingleReflectors = 24;

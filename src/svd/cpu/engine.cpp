@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "svd/cpu/batched/solve.hpp"
+#include "svd/large/precondition.hpp"
 #include "svd/large/solve.hpp"
 #include "svd/tuning.hpp"
 
@@ -19,7 +20,7 @@ class CpuEngine final : public OnHost<Engine<T>> {
 
   Outcome solve(const Problem<T>& problem, int /*device*/, Method method) override {
     Threads& threads = this->context_.threads;
-    if (is_small(problem, method, false)) {
+    if (is_small(problem, method, false) && !(method == Method::automatic && seems_hard(problem))) {
       const bool leaves_hard =
           method == Method::automatic && problem.columns() >= tuning::kMinHardLaneColumns;
       Outcome outcome = solve_in_lanes(problem, threads, leaves_hard);
@@ -44,6 +45,20 @@ class CpuEngine final : public OnHost<Engine<T>> {
   }
 
  private:
+  /// Whether both ends of a batch would leave their lanes, so that beginning there would be wasted.
+  bool seems_hard(const Problem<T>& problem) {
+    if (problem.columns() < tuning::kMinProbedLaneColumns) return false;
+    const auto dense = dense_on_cpu<Wide<T>>(*this, nullptr);
+    const auto is_hard = [&](std::uint64_t item) {
+      Scaled<Wide<T>> a(*dense, problem.a[item]);
+      if (!a.is_finite() || a.column_spread() > kEvenBits) return false;
+      const Matrix<Wide<T>> copy = dense->make(a.rows, a.columns);
+      a.copy_to(copy, {}, 0);
+      return !is_resolved_by_gram(*dense, copy);
+    };
+    return is_hard(0) && is_hard(problem.batch - 1);
+  }
+
   /// Solves item_of(0) to item_of(count - 1), each on one thread.
   template <class ItemOf>
   Outcome solve_singly(const Problem<T>& problem, Method method, std::size_t count,

@@ -4,6 +4,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include "svd/tuning.hpp"
+
 namespace warpcomb::svd {
 namespace {
 
@@ -27,6 +29,23 @@ std::optional<Matrix<W>> cholesky_factor(Dense<W>& dense, const Strided<W>& a) {
   if (!dense.factor_gram(a, r)) return std::nullopt;
   dense.copy(r.read_only(), r, {.upper_only = true});
   return r;
+}
+
+/// Whether a few of a long matrix's rows leave its columns dependent, though none of them is zero.
+/// All the rows then nearly always do, and their Gram matrix would be wasted.
+template <class W>
+bool looks_singular(Dense<W>& dense, const Scaled<W>& a) {
+  constexpr double kMaxCondition = 1e14;
+  const std::uint64_t count = 2 * a.columns + 64;
+  if (a.rows < tuning::kMinRowsForEachProbed * count) return false;
+  std::vector<std::uint32_t> rows(count);
+  for (std::uint64_t i = 0; i < count; ++i)
+    rows[i] = static_cast<std::uint32_t>(i * (a.rows / count) + split_mix(i) % (a.rows / count));
+  const Matrix<W> few = dense.make(count, a.columns);
+  a.copy_to(few, {}, 0, rows);
+  if (std::ranges::min(dense.squared_norms(few)) < 1e-200) return false;
+  const std::optional<Matrix<W>> factor = cholesky_factor(dense, few);
+  return !factor || !(squared_condition(dense, *factor) <= kMaxCondition);
 }
 
 /// A permutation that brings some rows to the top, in order, and moves no others but those there.
@@ -76,6 +95,8 @@ std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const
   constexpr double kMaxWithUnevenRows = 1e4;
   constexpr int kMaxSpread = Exponents<W>::kTop + 490;  // Beyond it, the Gram matrix underflows.
   if (a.column_spread() > kMaxSpread) return std::nullopt;
+  // On a GPU a wrong guess would cost far more than a Gram matrix.
+  if (dense.memory.device() == Bytes::kHost && looks_singular(dense, a)) return std::nullopt;
   const auto n = static_cast<double>(a.columns);
   const std::optional<Strided<W>> input = a.in_place();
   QrFactors<W> t{.r = {},
@@ -260,13 +281,16 @@ std::optional<Strided<W>> Scaled<W>::in_place() const {
 
 template <class W>
 void Scaled<W>::copy_to(const typename Dense<W>::Out& to,
-                        std::span<const std::uint32_t> column_order, int top) const {
+                        std::span<const std::uint32_t> column_order, int top,
+                        std::span<const std::uint32_t> chosen_rows) const {
   // The power of two may be too large for one double.
   const int shift = top - top_;
   const std::vector<double> half(columns, std::ldexp(1.0, shift / 2));
-  dense_.copy(
-      a_, to,
-      {.columns = column_order, .scale = half, .factor = std::ldexp(1.0, shift - shift / 2)});
+  dense_.copy(a_, to,
+              {.rows = chosen_rows,
+               .columns = column_order,
+               .scale = half,
+               .factor = std::ldexp(1.0, shift - shift / 2)});
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type takes none.

@@ -41,7 +41,7 @@ class Scaled {
   [[nodiscard]] double scale() const { return std::ldexp(1.0, shift_); }
   /// Its largest entry becomes about 2^top.
   void copy_to(const typename Dense<W>::Out& to, std::span<const std::uint32_t> column_order = {},
-               int top = Exponents<W>::kTop) const;
+               int top = Exponents<W>::kTop, std::span<const std::uint32_t> chosen_rows = {}) const;
 
   const std::uint64_t rows;
   const std::uint64_t columns;

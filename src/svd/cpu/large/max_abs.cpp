@@ -2,6 +2,7 @@
 // Without their signs, floating-point numbers are in the order of their bits.
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 #include "svd/cpu/large/kernels.hpp"
 
@@ -62,7 +63,19 @@ void largest_typed(const Strided<const R>& m, R* to) {
   const hn::CappedTag<R, 1> single;
   if (m.row_stride == 1)
     return m.rows >= hn::Lanes(whole) ? down_columns(whole, m, to) : down_columns(single, m, to);
-  m.columns >= hn::Lanes(whole) ? along_rows(whole, m, to) : along_rows(single, m, to);
+  const std::size_t lanes = hn::Lanes(whole);
+  if (m.columns >= lanes) return along_rows(whole, m, to);
+  if (std::cmp_not_equal(m.row_stride, m.columns) || m.rows < 16 * lanes)
+    return along_rows(single, m, to);
+  // Short rows without gaps are read several at a time, as one. The last few are read twice.
+  const std::uint64_t width = lanes * m.columns;
+  std::vector<R> found(2 * width);
+  along_rows(whole,
+             Strided<const R>{m.data, m.rows / lanes, width,
+                              m.row_stride * static_cast<std::int64_t>(lanes), 1},
+             found.data());
+  std::copy_n(m.address(m.rows - lanes, 0), width, &found[width]);
+  along_rows(single, Strided<const R>{found.data(), 2 * lanes, m.columns, m.row_stride, 1}, to);
 }
 
 void largest_floats(const Strided<const float>& m, float* to) { largest_typed(m, to); }
