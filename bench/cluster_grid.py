@@ -45,6 +45,7 @@ def cells(folder: Path) -> Iterator[Cell]:
         (768, 8, 0.12),
     ]:
         yield "noisy blobs", blobs(10_000, columns, clusters, spread), clusters
+    yield "noisy blobs", blobs(120, 12_000, 5, 0.2), 5  # As a microarray's samples.
     for clusters in (2, 8):
         yield "grey photograph", photograph("china.jpg", is_grey=True), clusters
     for name, clusters in [("china", 2), ("flower", 16), ("china", 64), ("flower", 256)]:

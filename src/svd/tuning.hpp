@@ -26,10 +26,9 @@ inline constexpr std::uint64_t kMaxLaneEntriesOfFewDoubles =
 /// bidiagonal form is so cheap that lanes pay only up to these.
 inline constexpr std::uint64_t kMaxComplexLaneColumns = 10, kMaxComplexLaneColumnsOfFew = 6;
 inline constexpr std::uint64_t kMaxLaneColumnsForValues = 24;
-inline constexpr std::uint64_t kMinHardLaneColumns = 13;    ///< See solve_in_lanes.
-inline constexpr std::uint64_t kMinProbedLaneColumns = 28;  ///< See seems_hard.
-inline constexpr std::uint64_t kMinLaneEigenColumns = 5;    ///< Fewer converge soon anyway.
-inline constexpr std::uint64_t kLaneTaskWork = 1 << 19;     ///< Rows times squared columns.
+inline constexpr std::uint64_t kMinHardLaneColumns = 13;  ///< See solve_in_lanes.
+inline constexpr std::uint64_t kMinLaneEigenColumns = 5;  ///< Fewer converge soon anyway.
+inline constexpr std::uint64_t kLaneTaskWork = 1 << 19;   ///< Rows times squared columns.
 
 // One matrix to a GPU's thread group, and what one of fewer than kMinBatch may have.
 inline constexpr std::uint64_t kMaxGroupColumns = 128, kMaxGroupFloatColumns = 160;

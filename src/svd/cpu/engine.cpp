@@ -20,9 +20,9 @@ class CpuEngine final : public OnHost<Engine<T>> {
 
   Outcome solve(const Problem<T>& problem, int /*device*/, Method method) override {
     Threads& threads = this->context_.threads;
-    if (is_small(problem, method, false) && !(method == Method::automatic && seems_hard(problem))) {
-      const bool leaves_hard =
-          method == Method::automatic && problem.columns() >= tuning::kMinHardLaneColumns;
+    const bool leaves_hard =
+        method == Method::automatic && problem.columns() >= tuning::kMinHardLaneColumns;
+    if (is_small(problem, method, false) && !(leaves_hard && seems_hard(problem))) {
       Outcome outcome = solve_in_lanes(problem, threads, leaves_hard);
       const std::vector<std::uint64_t> left = std::exchange(outcome.needs_fallback, {});
       if (!left.empty())
@@ -45,9 +45,8 @@ class CpuEngine final : public OnHost<Engine<T>> {
   }
 
  private:
-  /// Whether both ends of a batch would leave their lanes, so that beginning there would be wasted.
+  /// Whether a batch's ends and middle would leave their lanes, so that starting there is wasted.
   bool seems_hard(const Problem<T>& problem) {
-    if (problem.columns() < tuning::kMinProbedLaneColumns) return false;
     const auto dense = dense_on_cpu<Wide<T>>(*this, nullptr);
     const auto is_hard = [&](std::uint64_t item) {
       Scaled<Wide<T>> a(*dense, problem.a[item]);
@@ -56,7 +55,7 @@ class CpuEngine final : public OnHost<Engine<T>> {
       a.copy_to(copy, {}, 0);
       return !is_resolved_by_gram(*dense, copy);
     };
-    return is_hard(0) && is_hard(problem.batch - 1);
+    return is_hard(0) && is_hard(problem.batch / 2) && is_hard(problem.batch - 1);
   }
 
   /// Solves item_of(0) to item_of(count - 1), each on one thread.
