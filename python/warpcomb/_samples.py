@@ -32,11 +32,16 @@ def samples_for(estimator: Any, X: Any, fitting: bool, fewest: int = 1, **checks
     if on_gpu_like(X):
         return validate_data(estimator, real_matrix(X), reset=fitting, skip_check_array=True)
     plain = strided(X) if hasattr(X, "__dlpack__") else X
-    return strided(
-        validate_data(
+    try:
+        rows = validate_data(
             estimator, plain, reset=fitting, dtype=_TYPES, ensure_min_samples=fewest, **checks
         )
-    )
+    except (TypeError, ValueError) as error:
+        types = X.dtypes.items() if hasattr(X, "select_dtypes") else ()
+        if others := [f"{name!r} ({x})" for name, x in types if x.kind not in "biuf"]:
+            error.add_note(f"These columns are not of a numeric type: {', '.join(others)}.")
+        raise
+    return strided(rows)
 
 
 def feature_names(estimator: Any) -> list[str]:

@@ -143,6 +143,35 @@ def test_float32_dates_and_times_are_standardized(first, step):
     assert np.ptp(model.cluster_centers_) > wanted[1]
 
 
+def test_a_column_that_holds_no_numbers_is_named():
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"size": [1.0, 2, 4], "day": pd.date_range("2020", periods=3)})
+    with pytest.raises(TypeError, match="numeric type: 'day'"):
+        warpcomb.PCA().fit(frame)
+
+
+@pytest.mark.parametrize("factor", [1, 100, 1000])
+def test_a_huge_float32_row_leaves_the_variances_their_digits(factor):
+    random = np.random.default_rng(1)
+    x = (100 + 30 * random.normal(size=(40000, 48)).cumsum(1) / 7).astype("f4")
+    x[0] *= factor
+    wanted = np.linalg.eigvalsh(np.cov(x.T.astype(float)))[::-1]
+    pca = warpcomb.PCA(2, device="cpu").fit(x)
+    assert pca.explained_variance_ == pytest.approx(wanted[:2], rel=3e-6)
+    assert pca.noise_variance_ == pytest.approx(wanted[2:].mean(), rel=3e-5)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("shape", [(2000, 48), (3000, 130), (40, 60)])
+def test_huge_features_do_not_swamp_the_scores_of_small_components(shape, device):
+    random = np.random.default_rng(2)
+    for _ in range(5):
+        x = random.normal(size=shape) + 3 * random.normal(size=(shape[0], 1))
+        x *= 10.0 ** random.integers(-9, 9, shape[1])
+        scores = warpcomb.PCA(whiten=True, device=device).fit_transform(x)[:, : shape[0] - 1]
+        assert abs(np.cov(scores.T) - np.eye(scores.shape[1])).max() < 1e-4
+
+
 def test_constant_and_repeated_features_have_no_variance():
     x = RANDOM.normal(size=(30, 2))
     x = np.column_stack([x, np.full(30, 0.1), x.sum(1)]) + 1e3

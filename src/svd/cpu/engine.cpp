@@ -53,7 +53,8 @@ class CpuEngine final : public OnHost<Engine<T>> {
       if (!a.is_finite() || a.column_spread() > kEvenBits) return false;
       const Matrix<Wide<T>> copy = dense->make(a.rows, a.columns);
       a.copy_to(copy, {}, 0);
-      return !is_resolved_by_gram(*dense, copy);
+      return !is_resolved_by_gram(*dense, copy) &&
+             std::ranges::max(dense->squared_norms(copy)) != 0;
     };
     return is_hard(0) && is_hard(problem.batch / 2) && is_hard(problem.batch - 1);
   }

@@ -5,6 +5,7 @@
 
 #include "svd/common/signs.hpp"
 #include "svd/large/lanczos.hpp"
+#include "svd/large/precondition.hpp"
 #include "svd/large/solve.hpp"
 #include "svd/tuning.hpp"
 
@@ -25,20 +26,45 @@ Axes axes_of(Dense<double>& dense, std::vector<double> values, const Strided<dou
   return {values, dense.fetch(vectors)};
 }
 
+/// A rounding in a vector's entry for a huge feature would swamp the scores of a small component.
+/// Plain rotations of the scores remove it. `m` has a column for each feature.
+void refine_small_axes(Dense<double>& dense, const Strided<double>& m,
+                       const Decomposition<double>& found, Strided<double> vectors,
+                       const Goal& goal) {
+  constexpr int kHarmlessBits = 20;
+  const std::vector<double>& values = found.values;
+  while (vectors.columns != 0 && values[vectors.columns - 1] <= found.noise) --vectors.columns;
+  if (vectors.columns == 0 || values[vectors.columns - 1] > std::ldexp(values[0], -kHarmlessBits) ||
+      Scaled<double>(dense, m.read_only()).column_spread() <= kHarmlessBits)
+    return;
+  const auto agree = [&](const std::vector<double>& others, double share) {
+    return std::equal(others.begin(), others.end(), values.begin(),
+                      [&](double a, double b) { return std::abs(a - b) <= share * b; });
+  };
+  const Matrix<double> scores = dense.product(m, vectors);
+  std::vector<double> lengths = dense.squared_norms(scores);
+  for (double& length : lengths) length = std::sqrt(length);
+  if (agree(lengths, std::ldexp(1e-11, goal.spare_bits / 2))) return;
+  const std::optional<Decomposition<double>> turned =
+      decompose_tall<double>(dense, scores.read_only(), {Method::jacobi, false, false, true});
+  if (turned && agree(turned->values, 1e-3))
+    dense.copy(dense.product(vectors, turned->right).read_only(), vectors, {});
+}
+
 /// The first `count` left or right vectors of a tall matrix. What the quick routes leave goes to
 /// the general ones.
 Axes by_decomposition(Context& context, Dense<double>& dense, const Matrix<double>& a, Side side,
                       std::uint64_t count, Goal goal) {
   const Method method = goal.method;
   (side == Side::left ? goal.wants_left : goal.wants_right) = true;
+  const Strided<double> m = side == Side::left ? a.adjoint() : a.view();
   if (method == Method::automatic) {
     if (const auto found = decompose_tall<double>(dense, a.read_only(), goal)) {
-      return axes_of(dense, found->values,
-                     (goal.wants_left ? found->left : found->right).first_columns(count),
-                     found->noise);
+      const auto vectors = (goal.wants_left ? found->left : found->right).first_columns(count);
+      refine_small_axes(dense, m, *found, vectors, goal);
+      return axes_of(dense, found->values, vectors, found->noise);
     }
   }
-  const Strided<double> m = side == Side::left ? a.adjoint() : a.view();
   const int device = dense.memory.device();
   const Matrix<double> values = dense.make(count, 1);
   const Matrix<double> vectors = dense.make(m.columns, count);
@@ -145,28 +171,30 @@ Matrix<double> weighted_gram(Dense<double>& dense, const std::vector<double>& gr
 }
 
 /// Products in single precision take half the time. Each errs by a rounding of its two features'
-/// sizes, so there is no result if a variance is far below those of the features that make it up,
-/// or if what the components leave is far below the total.
+/// sizes, or by many where rows repeat or a few are huge; the diagonal shows how many. There is no
+/// result if that could reach the sixth digit of a variance, or the fifth of what they all leave.
 std::optional<Axes> in_single_precision(Context& context, Centred& x,
                                         const std::vector<double>& weights,
                                         const PcaOptions& options) {
-  constexpr double kMinOwnShare = 0.02, kMinShareLeft = 1e-3;
+  constexpr double kLeastError = 2e-8, kMaxError = 1e-6, kMaxErrorOfRest = 2e-5;
   Dense<double>& dense = x.samples().dense();
   x.set_weights(std::vector<double>(x.columns, 1));
-  const std::optional<Axes> found = by_eigenvectors(
-      context, dense, x, weighted_gram(dense, dense.fetch(x.gram(true)), weights), options);
-  if (!found) return found;
+  const Matrix<double> gram = weighted_gram(dense, dense.fetch(x.gram(true)), weights);
   x.set_weights(weights);
-  const std::vector<double> magnitudes = x.magnitudes();
-  const double total = std::accumulate(magnitudes.begin(), magnitudes.end(), 0.0);
-  double left = total;
+  std::vector<double> errors = x.magnitudes();
+  double left = std::accumulate(errors.begin(), errors.end(), 0.0);
+  for (std::uint64_t j = 0; j < x.columns; ++j)
+    errors[j] = std::max(std::abs(gram.get(j, j) - errors[j]), kLeastError * errors[j]);
+  const std::optional<Axes> found = by_eigenvectors(context, dense, x, gram, options);
+  if (!found) return found;
   for (const double* entry = found->vectors.data(); const double value : found->values) {
-    double own = 0;
-    for (const double magnitude : magnitudes) own += square(*entry++) * magnitude;
-    if (square(value) < kMinOwnShare * own) return std::nullopt;
+    double error = 0;
+    for (const double each : errors) error += square(*entry++) * each;
+    if (error > kMaxError * square(value)) return std::nullopt;
     left -= square(value);
   }
-  return left < kMinShareLeft * total ? std::nullopt : found;
+  const double error = std::accumulate(errors.begin(), errors.end(), 0.0);
+  return error > kMaxErrorOfRest * left ? std::nullopt : found;
 }
 
 }  // namespace
