@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "cluster/checks.hpp"
+#include "cluster/fit/narrowed.hpp"
 #include "cluster/fit/validity.hpp"
 
 namespace warpcomb::cluster {
@@ -105,31 +106,24 @@ struct Span {
 };
 
 template <class T>
-class SpanFitter final : public Fitter {
+class SpanFitter final : public NarrowedFitter<T> {
  public:
   SpanFitter(const Problem<T>& problem, std::uint32_t clusters, Span span)
-      : problem_(problem),
-        span_(std::move(span)),
-        narrow_(in_input_space(narrow_problem_, clusters)),
-        whole_(in_input_space(problem, clusters)) {}
+      : NarrowedFitter<T>(problem, clusters), problem_(problem), span_(std::move(span)) {
+    this->narrow_ = in_input_space(narrow_problem_, clusters);
+  }
 
-  bool would_collapse(double fuzziness) override { return narrow_->would_collapse(fuzziness); }
   Outcome search(Attempt attempt) override {
-    const Outcome found = narrow_->search(attempt);
+    const Outcome found = this->narrow_->search(attempt);
     if (!attempt.is_final && has_collapsed(sample_, found.leaders, found.model.prototypes()))
       return found;
     Model start = problem_.blank;
     start.centres = widened(found.model);
-    Outcome outcome = refine(start, attempt);
+    Outcome outcome = this->refine(start, attempt);
     outcome.progress.iterations = std::max(outcome.progress.iterations, found.progress.iterations);
     outcome.widening = found.widening;
     return outcome;
   }
-  Outcome refine(const Model& start, Attempt attempt) override {
-    return whole_->refine(start, attempt);
-  }
-  Outcome follow(Attempt attempt) override { return whole_->follow(attempt); }
-  void add_totals(Outcome& outcome) override { whole_->add_totals(outcome); }
 
  private:
   [[nodiscard]] PlacedSample<T> narrowed() const {
@@ -181,8 +175,6 @@ class SpanFitter final : public Fitter {
   PlacedSample<T> sample_ = narrowed();
   Problem<T> narrow_problem_{problem_.context, problem_.engine, sample_.placed, problem_.weight,
                              problem_.options, narrow_model(),  sample_};
-  std::unique_ptr<Fitter> narrow_;
-  std::unique_ptr<Fitter> whole_;
 };
 
 }  // namespace

@@ -1,34 +1,29 @@
 // A sample of texts holds a small part of their words. Centres are dense, and the work on them is
 // most of a pass over it. So the search for a start is made in the sample's own columns: in the
 // others every centre would stay at 0.
-#include "cluster/fit/problem.hpp"
+#include "cluster/fit/narrowed.hpp"
 #include "cluster/rows/used_columns.hpp"
 
 namespace warpcomb::cluster {
 namespace {
 
 template <class T>
-class NarrowedFitter final : public Fitter {
+class SparseFitter final : public NarrowedFitter<T> {
  public:
-  NarrowedFitter(const Problem<T>& problem, std::uint32_t clusters, UsedColumns<T> used)
-      : used_(std::move(used)),
+  SparseFitter(const Problem<T>& problem, std::uint32_t clusters, UsedColumns<T> used)
+      : NarrowedFitter<T>(problem, clusters),
+        used_(std::move(used)),
         sample_(narrowed(problem.sample)),
         narrow_problem_(problem.context, problem.engine, shape_of(problem.all), problem.weight,
-                        problem.options, used_.narrow(), sample_),
-        narrow_(in_input_space(narrow_problem_, clusters)),
-        whole_(in_input_space(problem, clusters)) {}
+                        problem.options, used_.narrow(), sample_) {
+    this->narrow_ = in_input_space(narrow_problem_, clusters);
+  }
 
-  bool would_collapse(double fuzziness) override { return narrow_->would_collapse(fuzziness); }
   Outcome search(Attempt attempt) override {
-    Outcome outcome = narrow_->search(attempt);
+    Outcome outcome = this->narrow_->search(attempt);
     outcome.model = used_.widen(std::move(outcome.model));
     return outcome;
   }
-  Outcome refine(const Model& start, Attempt attempt) override {
-    return whole_->refine(start, attempt);
-  }
-  Outcome follow(Attempt attempt) override { return whole_->follow(attempt); }
-  void add_totals(Outcome& outcome) override { whole_->add_totals(outcome); }
 
  private:
   [[nodiscard]] PlacedSample<T> narrowed(PlacedSample<T> sample) const {
@@ -49,8 +44,6 @@ class NarrowedFitter final : public Fitter {
   UsedColumns<T> used_;
   PlacedSample<T> sample_;
   Problem<T> narrow_problem_;
-  std::unique_ptr<Fitter> narrow_;
-  std::unique_ptr<Fitter> whole_;
 };
 
 }  // namespace
@@ -65,7 +58,7 @@ std::unique_ptr<Fitter> in_used_columns(const Problem<T>& problem, std::uint32_t
                        .indices = rows.indices},
                       problem.blank);
   if (!used.pays()) return in_input_space(problem, clusters);
-  return std::make_unique<NarrowedFitter<T>>(problem, clusters, std::move(used));
+  return std::make_unique<SparseFitter<T>>(problem, clusters, std::move(used));
 }
 
 template std::unique_ptr<Fitter> in_used_columns(const Problem<float>&, std::uint32_t);
