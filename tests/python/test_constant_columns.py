@@ -40,6 +40,7 @@ SPREAD = {
     "nanoseconds": 1.7e18 + GROUPS * 1e5,
     "tiny units": GROUPS * 1e-30,
     "float32 counts": (1e6 + GROUPS).astype("f4"),
+    "float32 dates": (20240302 + 2 * GROUPS).astype("f4"),
 }
 
 
