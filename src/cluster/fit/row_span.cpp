@@ -114,7 +114,7 @@ class SpanFitter final : public NarrowedFitter<T> {
   }
 
   Outcome search(Attempt attempt) override {
-    const Outcome found = this->narrow_->search(attempt);
+    Outcome found = this->narrow_->search(attempt);
     if (!attempt.is_final && has_collapsed(sample_, found.leaders, found.model.prototypes()))
       return found;
     Model start = problem_.blank;

@@ -185,7 +185,7 @@ std::optional<Axes> in_single_precision(Context& context, Centred& x,
   double left = std::accumulate(errors.begin(), errors.end(), 0.0);
   for (std::uint64_t j = 0; j < x.columns; ++j)
     errors[j] = std::max(std::abs(gram.get(j, j) - errors[j]), kLeastError * errors[j]);
-  const std::optional<Axes> found = by_eigenvectors(context, dense, x, gram, options);
+  std::optional<Axes> found = by_eigenvectors(context, dense, x, gram, options);
   if (!found) return found;
   for (const double* entry = found->vectors.data(); const double value : found->values) {
     double error = 0;
