@@ -104,10 +104,9 @@ class ExactFinder final : public LineFinder {
   void mark_first_matches(std::string_view lines, const Take& take) {
     constexpr std::size_t kAtOnce = 512;
     std::size_t count = 0;
-    for (std::size_t at = 0; at < lines.size(); ++at, ++count) {
+    for (std::size_t at = 0; at < lines.size(); at = lines.find(grep_.line_end, at) + 1, ++count) {
       at = find_first(lines, at);
       if (at == lines.size()) break;
-      at = lines.find(grep_.line_end, at);  // A mark there spares the caller that search.
       found_.push_back({at, at});
       if (found_.size() < kAtOnce) continue;
       take(found_);

@@ -141,14 +141,14 @@ inline constexpr std::uint64_t kMaxFactoredColumns = 64;
 /// And up to so many, the CPU has either sooner than a GPU.
 inline constexpr std::uint64_t kMaxHostSquareColumns = 256;
 /// On the CPU, tables of so many rows, and up to so many columns or weights, have products of their
-/// own. BLAS is as quick for wider ones, and its threads can share their columns.
+/// own. Wider ones go to BLAS, whose threads can share their columns.
 inline constexpr std::uint64_t kMinPanelRows = 2048, kMaxPanelColumns = 1024;
 inline constexpr std::uint64_t kMaxPanelWeights = 1 << 16;
 /// How far ahead a pass asks for rows of so many bytes.
 inline std::uint64_t rows_ahead(std::uint64_t bytes) {
   return std::max<std::uint64_t>(8, 4096 / bytes);
 }
-/// The rows of one task of those, which has a Gram matrix of its own.
+/// The rows of one task of gram_on_cpu, which has a Gram matrix of its own.
 inline std::uint64_t panel_piece_rows(std::uint64_t rows) {
   return round_up<std::uint64_t>(ceil_div<std::uint64_t>(rows, 32), 1024);
 }

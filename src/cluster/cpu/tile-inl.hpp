@@ -10,7 +10,7 @@
 #include <memory>
 
 #include "cluster/cpu/math-inl.hpp"
-#include "core/memory/block_cache.hpp"
+#include "core/memory/limits.hpp"
 #include "core/range.hpp"
 
 HWY_BEFORE_NAMESPACE();
@@ -22,19 +22,15 @@ struct Tile : Math<T> {
   using M::all, M::kLanes, M::load, M::store;
   using typename M::D;
   using typename M::V;
-  struct Return {
-    void operator()(T* block) const { return_block(block, bytes); }
-    std::size_t bytes;
-  };
-  using Buffer = std::unique_ptr<T[], Return>;
+  using Buffer = std::shared_ptr<T[]>;
 
   static constexpr std::size_t kRows = 512 / sizeof(T);  ///< At most.
   static constexpr std::size_t kLine = 64 / sizeof(T);
   static constexpr std::size_t kPitch = kRows + kLine;  ///< Spreads over the cache's sets.
 
   static Buffer zeros(std::size_t count) {
-    const std::size_t bytes = (count + 1) * sizeof(T);
-    Buffer buffer(static_cast<T*>(take_block(bytes)), Return{bytes});
+    Buffer buffer =
+        std::static_pointer_cast<T[]>(allocate_on_host((count + 1) * sizeof(T), "the work"));
     std::fill_n(buffer.get(), count, 0);
     return buffer;
   }
