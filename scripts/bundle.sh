@@ -8,7 +8,7 @@ rm -rf "$bundle"
 mkdir -p "$bundle"/{bin,lib,python,bench,examples}
 cp build/bin/* "$bundle/bin"
 cp -rL build/python/warpcomb "$bundle/python"
-cp -r tests docs README.md LICENSE pyproject.toml "$bundle"
+cp -r tests docs README.md LICENSE mkdocs.yml pyproject.toml "$bundle"
 cp bench/*.py "$bundle/bench"
 cp examples/*.c* examples/*.py examples/*.txt examples/*.fa "$bundle/examples"
 find "$bundle" -name __pycache__ -prune -exec rm -r {} +
