@@ -42,6 +42,8 @@ inline constexpr std::size_t kMinCpuProductColumns = 24, kMinCpuProductTargets =
 /// With so many columns for each centre, the CPU multiplies the rows without transposing them.
 inline constexpr std::size_t kCpuColumnsPerInnerProduct = 20;
 inline constexpr std::size_t kMinGpuProductColumns = 16, kMinGpuProductTargets = 24;
+/// Fewer centres of floats will do, if they have so many columns, and so many values in all.
+inline constexpr std::size_t kMinGpuWideColumns = 384, kMinGpuWideCentreValues = 4608;
 /// On the GPU that also takes a pass of so many products, to repay its six launches; or centres of
 /// so many bytes that they crowd the rows out of shared memory.
 inline constexpr std::size_t kMinGpuProducts = 1 << 28, kMaxGpuSharedCentreBytes = 96 << 10;

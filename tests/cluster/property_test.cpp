@@ -54,23 +54,11 @@ class ClusterRules : public ClusterTest {
 
 TEST_P(ClusterRules, MatchesTheReferenceInEveryShape) {
   using Shape = std::tuple<std::size_t, std::size_t, std::uint32_t>;
-  for (const auto& [rows, columns, clusters] : {Shape{9, 1, 2},
-                                                {3001, 3, 5},
-                                                {1500, 16, 16},
-                                                {300, 21, 43},
-                                                {400, 12, 30},
-                                                {300, 7, 50},
-                                                {300, 3, 100},
-                                                {300, 40, 8},
-                                                {250, 36, 20},
-                                                {200, 48, 70},
-                                                {200, 128, 64},
-                                                {90, 790, 10},
-                                                {133, 203, 7},
-                                                {240, 260, 230},
-                                                {20, 9001, 3},
-                                                {4500, 200, 130},
-                                                {1100, 6, 1030}}) {
+  for (const auto& [rows, columns, clusters] :
+       {Shape{9, 1, 2}, {3001, 3, 5},    {1500, 16, 16}, {300, 21, 43},    {400, 12, 30},
+        {300, 7, 50},   {300, 3, 100},   {300, 40, 8},   {250, 36, 20},    {200, 48, 70},
+        {200, 128, 64}, {90, 790, 10},   {133, 203, 7},  {240, 260, 230},  {150, 1000, 26},
+        {301, 520, 50}, {170, 1001, 41}, {20, 9001, 3},  {4500, 200, 130}, {1100, 6, 1030}}) {
     const Labelled data = make_blobs(rows, columns, clusters, 2);
     compare(data, {.clusters = clusters, .fuzziness = 1.37});
     if (clusters < 100)

@@ -55,21 +55,6 @@ __device__ void put(const Quad<double>& quad, double* to, unsigned /*depth*/) {
   *reinterpret_cast<Quad<double>*>(to) = quad;
 }
 
-/// Values 4q to 4q + 3 of row i, in the frame unless `metric` is null. Zeros follow the last.
-template <class T>
-__device__ Quad<T> framed_quad(const Rows<T>& from, std::uint64_t i, unsigned q,
-                               const Metric<T>* metric) {
-  if (4 * q >= from.columns) return {};
-  Quad<T> quad = read_quad(from.row(i) + 4 * q * from.column_stride, from.column_stride,
-                           from.columns - 4 * q, has_aligned_quads(from));
-  if (metric == nullptr) return quad;
-  const Quad<T> shift = reinterpret_cast<const Quad<T>*>(metric->shift)[q];
-  const Quad<T> scale = reinterpret_cast<const Quad<T>*>(metric->scale)[q];
-#pragma unroll
-  for (unsigned k = 0; k < 4; ++k) quad[k] = into_frame(quad[k], shift[k], scale[k]);
-  return quad;
-}
-
 /// A warp for each of `count` rows; those beyond `from` are zeros. After its columns a row has a 1,
 /// whose sum is a centre's mass.
 template <class T, bool kAreRows>

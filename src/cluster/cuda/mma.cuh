@@ -44,22 +44,26 @@ __device__ inline void add_rough_product([[maybe_unused]] Quad<float>& sums,
 #endif
 }
 
-/// The same for all four terms, at once, of which it keeps 8 bits.
-__device__ inline void add_rougher_product([[maybe_unused]] Quad<float>& sums,
-                                           [[maybe_unused]] const Quad<float>& upper,
-                                           [[maybe_unused]] const Quad<float>& lower,
-                                           [[maybe_unused]] const Quad<float>& right) {
+/// Rounds the terms to 8 bits, and packs them in pairs.
+__device__ inline uint2 to_bfloat16([[maybe_unused]] const Quad<float>& terms) {
+  uint2 pairs{};
 #if __CUDA_ARCH__ >= 800
-  const auto pack = [](const Quad<float>& terms, unsigned k) {
-    unsigned both = 0;
-    asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(both) : "f"(terms[k + 1]), "f"(terms[k]));
-    return both;
-  };
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pairs.x) : "f"(terms[1]), "f"(terms[0]));
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pairs.y) : "f"(terms[3]), "f"(terms[2]));
+#endif
+  return pairs;
+}
+
+/// For all four terms at once.
+__device__ inline void add_bfloat16_product([[maybe_unused]] Quad<float>& sums,
+                                            [[maybe_unused]] uint2 upper,
+                                            [[maybe_unused]] uint2 lower,
+                                            [[maybe_unused]] uint2 right) {
+#if __CUDA_ARCH__ >= 800
   asm("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
-      : "r"(pack(upper, 0)), "r"(pack(lower, 0)), "r"(pack(upper, 2)), "r"(pack(lower, 2)),
-        "r"(pack(right, 0)), "r"(pack(right, 2)));
+      : "r"(upper.x), "r"(lower.x), "r"(upper.y), "r"(lower.y), "r"(right.x), "r"(right.y));
 #endif
 }
 
@@ -86,7 +90,8 @@ __device__ void add_products(Quad<float> (&sums)[kLeft][kAll], unsigned first,
       if (kUse == Use::distances || step >= 4) {
         add_rough_product(parts[at], pair[0].*of_left, pair[1].*of_left, other, step % 2 * 2);
       } else if (step % 2 == 0) {
-        add_rougher_product(parts[at], pair[0].*of_left, pair[1].*of_left, other);
+        add_bfloat16_product(parts[at], to_bfloat16(pair[0].*of_left),
+                             to_bfloat16(pair[1].*of_left), to_bfloat16(other));
       }
     }
   }

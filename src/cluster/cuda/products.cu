@@ -1,8 +1,10 @@
-// A pass in input space as two matrix products by cuBLAS, for any number of columns and clusters:
-// rows by centres for the distances, and weights by rows for the sums. It takes a chunk of the rows
-// at a time.
+// A pass in input space as two matrix products, for any number of columns and clusters: rows by
+// centres for the distances, and weights by rows for the sums. It takes a chunk of the rows at a
+// time. The products are cuBLAS's, unless they are direct.
 #include <algorithm>
+#include <optional>
 
+#include "cluster/cuda/direct_products.hpp"
 #include "cluster/cuda/kernels.hpp"
 #include "cluster/cuda/product_shares.cuh"
 #include "cluster/tuning.hpp"
@@ -13,19 +15,26 @@ namespace {
 
 constexpr unsigned kThreads = 256;
 
-/// Adds the sums of a chunk's batches to those of the pass. Split ones are in two parts.
+/// Adds the sums of a chunk's batches to those of the pass.
 template <class T>
-__global__ void add_batches(const T* parts, unsigned batches, unsigned pitch, unsigned depth,
-                            std::uint64_t targets, unsigned width, double* sums) {
-  constexpr unsigned kParts = Factors<T>::kIsSplit ? 2 : 1;
+__global__ void add_batches(Batches<T> batches, unsigned pitch, std::uint64_t targets,
+                            unsigned width, double* sums) {
   const std::uint64_t at = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (at >= targets * width) return;
-  const T* part = parts + at / width * kParts * depth + at % width;
+  const std::uint64_t each = std::uint64_t{batches.parts} * batches.depth;
   double sum = 0;
-#pragma unroll 4
-  for (unsigned batch = 0; batch < batches; ++batch, part += std::uint64_t{pitch} * kParts * depth)
-    sum += kParts == 2 ? double{part[0]} + part[depth] : part[0];
+  for (unsigned part = 0; part < batches.parts; ++part) {
+    const T* first = batches.sums + at / width * each + part * batches.depth + at % width;
+#pragma unroll 8
+    for (unsigned batch = 0; batch < batches.count; ++batch) sum += first[batch * each * pitch];
+  }
   sums[at] += sum;
+}
+
+template <class T>
+bool is_direct(const Pass<T>& pass) {
+  return sizeof(T) == 4 && pass.targets.count <= DirectProducts::kMaxCentres &&
+         DirectProducts::is_available();
 }
 
 /// A matrix for each batch, in cuBLAS's order: by columns.
@@ -58,17 +67,21 @@ class ProductPass {
     auto* totals = make<Totals>(blocks);
     clear(totals, blocks);
     clear(sums, pass_.sum_count());
-    write<false>(pass_.targets, pitch_, centres_);
+    prepare_centres();
     for (std::uint64_t first = 0; first < pass_.rows.count; first += chunk_) {
       const Pass<T> part = pass_.slice(first, std::min(chunk_, pass_.rows.count - first));
-      const std::uint64_t padded = is_fit_ ? round_up(part.rows.count, batch_) : part.rows.count;
-      write<true>(part.rows, padded, rows_);
-      multiply({centres_.values, kParts * depth_, 0, CUBLAS_OP_T},
-               {rows_.values, kParts * depth_, 0}, {products_, pitch_, 0},
-               {pitch_, static_cast<unsigned>(part.rows.count), kParts * depth_}, 1, 0);
+      const std::uint64_t padded =
+          is_fit_ && !is_direct_ ? round_up(part.rows.count, batch_) : part.rows.count;
+      multiply_rows(part.rows, padded);
       kernel<<<blocks, kWarps * kWarp, fits ? shared : 0, gpu_.stream()>>>(
           {part, products_, rows_.norms, centres_.norms, weights_, pitch_, padded, totals});
-      if (is_fit_) add_sums(padded, sums);
+      if (!is_fit_) continue;
+      const Batches<T> batches = add_up(part.rows, padded);
+      const auto adders = static_cast<unsigned>(
+          ceil_div<std::uint64_t>(pass_.targets.count * pass_.width(), kThreads));
+      add_batches<<<adders, kThreads, 0, gpu_.stream()>>>(batches, pitch_, pass_.targets.count,
+                                                          pass_.width(), sums);
+      check_launch();
     }
     queue_add_parts(gpu_, {reinterpret_cast<const double*>(totals), 1, blocks, Totals::kSize},
                     InOrder{}, {sums + pass_.sum_count() - Totals::kSize, Totals::kSize}, nullptr);
@@ -117,9 +130,29 @@ class ProductPass {
          batches, kIsSplit ? CUBLAS_COMPUTE_32F : CUBLAS_COMPUTE_64F, CUBLAS_GEMM_DEFAULT);
   }
 
+  void prepare_centres() {
+    if constexpr (kIsSplit) {
+      if (is_direct_) direct_.emplace(gpu_, pass_, pitch_, centres_.norms);
+    }
+    if (!is_direct_) write<false>(pass_.targets, pitch_, centres_);
+  }
+
+  void multiply_rows(const Rows<T>& rows, std::uint64_t padded) {
+    if constexpr (kIsSplit) {
+      if (direct_) return direct_->multiply(rows, products_, rows_.norms);
+    }
+    write<true>(rows, padded, rows_);
+    multiply({centres_.values, kParts * depth_, 0, CUBLAS_OP_T}, {rows_.values, kParts * depth_, 0},
+             {products_, pitch_, 0}, {pitch_, static_cast<unsigned>(rows.count), kParts * depth_},
+             1, 0);
+  }
+
   /// The weights' high halves take the rows' low and high ones, and their low halves the high ones.
-  void add_sums(std::uint64_t rows, double* sums) {
-    const auto batches = static_cast<unsigned>(rows / batch_);
+  Batches<T> add_up(const Rows<T>& rows, std::uint64_t padded) {
+    if constexpr (kIsSplit) {
+      if (direct_) return direct_->add_up(rows, weights_);
+    }
+    const auto batches = static_cast<unsigned>(padded / batch_);
     const auto terms = static_cast<unsigned>(batch_);
     const auto apart = [&](long long each) { return terms * each; };
     Operand values{rows_.values, kParts * depth_, apart(1LL * kParts * depth_)};
@@ -128,20 +161,19 @@ class ProductPass {
     multiply(values, weights, parts, {kHalves * depth_, pitch_, terms}, batches, 0);
     if (kIsSplit) {
       values.data = rows_.values + depth_;
-      weights.data = weights_ + rows * pitch_;
+      weights.data = weights_ + padded * pitch_;
       multiply(values, weights, parts, {depth_, pitch_, terms}, batches, 1);
     }
-    const auto blocks = static_cast<unsigned>(
-        ceil_div<std::uint64_t>(pass_.targets.count * pass_.width(), kThreads));
-    add_batches<<<blocks, kThreads, 0, gpu_.stream()>>>(parts_, batches, pitch_, depth_,
-                                                        pass_.targets.count, pass_.width(), sums);
-    check_launch();
+    return {parts_, batches, depth_, kHalves};
   }
 
   Gpu& gpu_;
   const Pass<T>& pass_;
   bool is_fit_ = pass_.job == Job::fit;
-  unsigned depth_ = round_up(pass_.rows.columns + (is_fit_ ? 1U : 0U), 8U);
+  bool is_direct_ = is_direct(pass_);
+  std::optional<DirectProducts> direct_;
+  /// Of the factors for cuBLAS.
+  unsigned depth_ = is_direct_ ? 0 : round_up(pass_.rows.columns + (is_fit_ ? 1U : 0U), 8U);
   unsigned pitch_ = round_up(static_cast<unsigned>(pass_.targets.count), 8U);
   // Tensor cores round their sums toward zero, so each adds up no more rows than a batch.
   std::uint64_t batch_ =
@@ -175,10 +207,12 @@ bool suits_products(const Pass<T>& pass) {
   if (pass.job == Job::multiply || columns < kMinGpuProductColumns) return false;
   const bool is_fused = sizeof(T) == 4 && pass.job == Job::fit && targets <= kMaxGpuFusedTargets &&
                         columns <= kMaxGpuFusedColumns;
-  const bool is_large =
-      targets >= kMinGpuProductTargets && pass.rows.count * targets * columns >= kMinGpuProducts;
+  const bool is_wide = is_direct(pass) && columns >= kMinGpuWideColumns &&
+                       targets * columns >= kMinGpuWideCentreValues;
+  const bool is_large = (targets >= kMinGpuProductTargets || is_wide) &&
+                        pass.rows.count * targets * columns >= kMinGpuProducts;
   return ((is_large && !is_fused) || targets * columns * sizeof(T) > kMaxGpuSharedCentreBytes) &&
-         (sizeof(T) == 8 || has_bfloat16()) && has_cublas();
+         (is_direct(pass) || ((sizeof(T) == 8 || has_bfloat16()) && has_cublas()));
 }
 
 template <class T>
