@@ -16,6 +16,10 @@ inline constexpr std::uint64_t kTaskBits = 16384;
 /// A GPU decodes a batch in pieces of so many waves, which are the tiles that run at once. Those
 /// from the host are short, since nothing overlaps the first one's transfer.
 inline constexpr std::uint64_t kResidentWaves = 8, kHostWaves = 1;
+/// Up to so many blocks, a GPU gives each more threads than would pay in a large batch.
+inline constexpr std::uint64_t kFewBlocks = 128;
+/// From this K on, several warps quantise each frame.
+inline constexpr std::uint32_t kLongFrame = 1536;
 /// Coded values in a batch that is encoded or simulated: a CPU thread's stay in its cache, and a
 /// GPU's fill it many times.
 inline constexpr std::uint64_t kThreadValues = 1 << 18, kGpuValues = 1 << 27;

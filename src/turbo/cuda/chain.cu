@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "core/cuda/handles.hpp"
-#include "turbo/common/crc.hpp"
 #include "turbo/common/trellis.hpp"
+#include "turbo/cuda/crc_shifts.cuh"
 #include "turbo/cuda/kernels.hpp"
 #include "turbo/cuda/warp.cuh"
 
@@ -75,18 +75,18 @@ __global__ void copy_extents(const std::uint8_t* __restrict__ from, const Extent
   all % sizeof(std::uint32_t) == 0 ? move(std::uint32_t{}) : move(std::uint8_t{});
 }
 
-/// A CRC is linear: each thread takes every blockDim.x-th word, and shifts its sum to the end.
+constexpr std::uint32_t kWordBits = kCrcBits;
+__device__ const CrcShifts<kThreads> kWordShifts[]{{Crc::crc24a, kWordBits},
+                                                   {Crc::crc24b, kWordBits}};
+
+/// Each thread takes every blockDim.x-th word.
 __global__ void crc_of_extents(const std::uint8_t* from, const Extent* extents, Crc kind,
                                std::uint8_t* to) {
-  __shared__ std::uint32_t total;
   const Extent extent = extents[blockIdx.x];
   const CrcField field(kind);
-  if (threadIdx.x == 0) total = 0;
-  __syncthreads();
   // Counted from the end, so that the short word is the first, and zeros lead it.
-  constexpr std::uint32_t kWordBits = kCrcBits;
   const std::uint64_t stride = kWordBits * blockDim.x;
-  const std::uint32_t leap = field.power(stride);
+  const std::uint32_t* shifts = kWordShifts[kind == Crc::crc24a ? 0 : 1].of;
   std::uint32_t remainder = 0;
   for (std::uint64_t round = ceil_div(extent.size, stride); round-- > 0;) {
     std::uint32_t word = 0;
@@ -96,12 +96,12 @@ __global__ void crc_of_extents(const std::uint8_t* from, const Extent* extents, 
       if (back < extent.size)
         word |= std::uint32_t{from[extent.from + extent.size - 1 - back]} << bit;
     }
-    remainder = field.multiply(remainder, leap) ^ word;
+    remainder = (remainder == 0 ? 0 : field.multiply(remainder, shifts[blockDim.x])) ^ word;
   }
-  atomicXor(&total, field.multiply(remainder, field.power((threadIdx.x + 1) * kWordBits)));
-  __syncthreads();
+  remainder = reduce_block(field.multiply(remainder, shifts[threadIdx.x + 1]),
+                           [](std::uint32_t a, std::uint32_t b) { return a ^ b; });
   if (threadIdx.x < kCrcBits)
-    to[extent.to + threadIdx.x] = total >> (kCrcBits - 1 - threadIdx.x) & 1;
+    to[extent.to + threadIdx.x] = remainder >> (kCrcBits - 1 - threadIdx.x) & 1;
 }
 
 /// A warp runs one of a block's two encoders, 32 steps at a time.

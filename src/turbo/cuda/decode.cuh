@@ -214,16 +214,26 @@ class TileDecoder {
     if (open_ != 0) own.run(alpha, beta, scaler, decide, decisions);
   }
 
-  /// This sub-block's share of a frame's remainder.
-  [[nodiscard]] __device__ __forceinline__ std::uint32_t remainder(std::uint32_t half) const {
+  /// Adds this sub-block's share of both frames' remainders. The two chains hide each other's
+  /// waits.
+  __device__ __forceinline__ void gather_remainders(Verdict& verdict) const {
     const CrcField field(tiling_.group.crc);
-    std::uint32_t remainder = 0;
+    const std::uint32_t shift = tiling_.crc_shifts[sub_block_];
+    std::uint32_t low = 0;
+    std::uint32_t high = 0;
     for (std::uint32_t segment = 0; segment < g_.segments; ++segment) {
-      const std::uint32_t signs = signs_[segment * tiling_.threads + threadIdx.x] >> 16 * half;
-      const std::uint32_t steps = g_.begin(segment + 1) - g_.begin(segment);
-      for (std::uint32_t i = 0; i < steps; ++i) remainder = field.shift(remainder, signs >> i & 1);
+      std::uint32_t signs = signs_[segment * tiling_.threads + threadIdx.x];
+#pragma unroll 4
+      for (std::uint32_t left = g_.begin(segment + 1) - g_.begin(segment); left != 0;
+           --left, signs >>= 1) {
+        low = field.shift(low, signs & 1);
+        high = field.shift(high, signs >> 16 & 1);
+      }
     }
-    return field.multiply(remainder, tiling_.crc_shifts[sub_block_]);
+    low = field.multiply(low, shift);
+    high = field.multiply(high, shift);
+    atomicXor(&verdict.remainder[0], low);
+    atomicXor(&verdict.remainder[1], high);
   }
 
   /// Closes the frames that pass their CRC, or all if this iteration is the last.
@@ -233,9 +243,7 @@ class TileDecoder {
     if (has_crc) {
       if (open_ != 0 && sub_block_ == 0) verdict = {};
       __syncthreads();
-      for (std::uint32_t half = 0; half < 2 && open_ != 0; ++half) {
-        atomicXor(&verdict.remainder[half], remainder(half));
-      }
+      if (open_ != 0) gather_remainders(verdict);
       __syncthreads();
     }
     for (std::uint32_t half = 0; half < 2; ++half) {

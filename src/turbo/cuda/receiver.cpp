@@ -63,8 +63,9 @@ void Receiver::decode(const Subframe& subframe) {
   std::size_t results_size = payloads_at;
   for (const Assembly& assembly : subframe.assemblies)
     results_size += subframe.has_host_payloads ? assembly.payload_bytes() : 0;
-  auto* results = results_.reserve<std::uint8_t>(results_size);
+  const bool is_small = subframe.blocks.size() <= tuning::kFewBlocks;
   auto* fetched = host_results_.reserve<std::uint8_t>(results_size);
+  auto* results = is_small ? fetched : results_.reserve<std::uint8_t>(results_size);
 
   // The lists: the blocks, and then the assemblies.
   const std::size_t assemblies_at = subframe.blocks.size_bytes();
@@ -79,14 +80,16 @@ void Receiver::decode(const Subframe& subframe) {
       assembly.payload = results + std::exchange(at, at + assembly.payload_bytes());
     *next++ = assembly;
   }
-  auto* lists = lists_.reserve<std::byte>(lists_size);
-  check(cudaMemcpyAsync(lists, staged, lists_size, cudaMemcpyHostToDevice, gpu_.stream()),
-        "to copy to the GPU");
+  auto* lists = is_small ? staged : lists_.reserve<std::byte>(lists_size);
+  if (!is_small) {
+    check(cudaMemcpyAsync(lists, staged, lists_size, cudaMemcpyHostToDevice, gpu_.stream()),
+          "to copy to the GPU");
+  }
 
   queue_pieces(subframe, reinterpret_cast<Recovery*>(lists), reinterpret_cast<Status*>(results));
   assemble({reinterpret_cast<Assembly*>(lists + assemblies_at), subframe.assemblies.size()},
            results + holds_at, gpu_.stream());
-  gpu_.transfer(results, results_size, fetched);
+  is_small ? gpu_.synchronize() : gpu_.transfer(results, results_size, fetched);
 
   std::memcpy(subframe.status.data(), fetched, holds_at);
   std::memcpy(subframe.holds.data(), fetched + holds_at, subframe.holds.size());

@@ -1,5 +1,6 @@
 // Queues a whole subframe at once. Its lists go to the GPU in one copy and its results return in
-// another, with no wait between, so a small subframe pays for little but its kernels.
+// another, with no wait between. A small subframe's stay in pinned memory, which the kernels reach
+// sooner than a copy would start.
 #pragma once
 
 #include <vector>
