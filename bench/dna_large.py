@@ -94,7 +94,7 @@ def time_reads(
             )
 
 
-def time_fasta(genome: Letters, pattern: str, runs: int) -> None:
+def time_fasta(genome: Letters, guides: list[str], devices: list[str], runs: int) -> None:
     def run(*command: str | Path) -> int:
         subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
         return len(genome)
@@ -105,9 +105,14 @@ def time_fasta(genome: Letters, pattern: str, runs: int) -> None:
             for number, record in enumerate(np.array_split(genome.reshape(-1, 60), 24)):
                 file.write(b">chr%d\n" % number)
                 np.pad(record, ((0, 0), (0, 1)), constant_values=ord("\n")).tofile(file)
-        ours = ("warpcomb", "approx", "-k", "2", "-p", pattern, "--device", "cpu", path)
+        ours = ("warpcomb", "approx", "-k", "2", "-p", guides[0], "--device", "cpu", path)
         print_row("one pattern in a FASTA", "the command", partial(run, *ours), runs)
         print_row("one pattern in a FASTA", "`cat`", partial(run, "cat", path), runs)
+        patterns = [word for guide in guides[:100] for word in ("-p", guide)]
+        for job in (["crispr"], ["approx", "-k", "2"]):
+            for device in devices:
+                call = partial(run, "warpcomb", *job, *patterns, "--device", device, path)
+                print_row(f"`{job[0]}`: 100 guides in a FASTA", device, call, runs)
 
 
 def main() -> None:
@@ -124,7 +129,7 @@ def main() -> None:
     cores = [] if arguments.only == "gpu" else [len(os.sched_getaffinity(0)), 1]
     time_reads(chance, 4_000_000 // scale, has_gpu, cores, runs)
     if arguments.only != "gpu":
-        time_fasta(genome, strings(guides)[0], runs)
+        time_fasta(genome, strings(guides), ["cpu", "cuda", "auto"] if has_gpu else ["cpu"], runs)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <utility>
 
 #include "io/settings.hpp"
@@ -40,13 +41,19 @@ void CommonOptions::add_to(Parser& parser, const std::string& methods, ShortName
                   "Name the engine and the throughput on standard error");
 }
 
-Context CommonOptions::make_context() const {
+Context CommonOptions::make_context(const std::vector<std::string>& files) const {
   // Some commands make several contexts.
   if (static bool has_asked = false;
       verbose && device == "auto" && !std::exchange(has_asked, true)) {
     if (const std::string why = explain_unusable_gpu(); !why.empty()) print_note(why);
   }
-  return Context({.device = Device::parse(device), .threads = threads});
+  std::uint64_t bytes = 0;
+  for (const std::string& file : files) {
+    std::error_code failure;
+    const std::uint64_t size = std::filesystem::file_size(file, failure);
+    bytes += failure ? 0 : size;
+  }
+  return Context({.device = Device::parse(device), .threads = threads, .expected_bytes = bytes});
 }
 
 void add_layout_options(Parser& parser, io::LayoutOptions& options) {

@@ -43,7 +43,8 @@ struct CommonOptions {
   /// `methods` lists the subcommand's own, for the help.
   void add_to(Parser& parser, const std::string& methods,
               ShortNames short_names = ShortNames::free);
-  [[nodiscard]] Context make_context() const;
+  /// For a search of `files`, whose size helps `auto` to choose.
+  [[nodiscard]] Context make_context(const std::vector<std::string>& files = {}) const;
   [[nodiscard]] std::string output_or_standard() const { return output.empty() ? "-" : output; }
 };
 

@@ -48,7 +48,7 @@ int run(Arguments& a) {
   if (!a.grep.lines && !a.files.no_messages)
     std::ranges::for_each(a.files.files, io::Input::check_readable);
   ApproxPatterns patterns(a);
-  Context context = a.common.make_context();
+  Context context = a.common.make_context(a.files.files);
   io::Output output(a.common.output, walk.inputs());
   const std::shared_ptr finder = a.grep.lines ? make_approx_finder(context, a, patterns) : nullptr;
   if (finder && approx::resolve_report(a.search.options) == approx::Report::best_overall) {

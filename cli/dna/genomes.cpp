@@ -25,7 +25,7 @@ void GenomeArguments::add_to(Parser& parser) {
 }
 
 Genomes::Genomes(const GenomeArguments& arguments, const std::vector<std::string>& lists)
-    : context(arguments.common.make_context()),
+    : context(arguments.common.make_context(arguments.files)),
       output(arguments.common.output, all_inputs(arguments.files, lists)),
       arguments_(arguments) {}
 

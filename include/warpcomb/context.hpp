@@ -86,6 +86,9 @@ struct ContextOptions {
   std::function<bool()> interrupted{};
   /// Told why, if `auto` would have taken a GPU that the machine has but that cannot be used.
   std::function<void(const std::string&)> on_unusable_gpu{};
+  /// The size of all the input that its calls will take, or 0 if that is not known. If the first
+  /// piece shows that the whole will repay starting CUDA, `auto` starts it at once.
+  std::uint64_t expected_bytes = 0;
 };
 
 /// What the latest call ran on, and how long it computed.

@@ -49,8 +49,8 @@ inline constexpr std::size_t kMinGpuWideColumns = 384, kMinGpuWideCentreValues =
 inline constexpr std::size_t kMinGpuProducts = 1 << 28, kMaxGpuSharedCentreBytes = 96 << 10;
 /// An iteration of floats up to this shape is quicker in the one kernel of cuda/tensor_pass.
 inline constexpr std::size_t kMaxGpuFusedColumns = 128, kMaxGpuFusedTargets = 128;
-/// The working memory of such a pass.
-inline constexpr std::size_t kGpuProductBytes = 512 << 20;
+/// The working memory of such a pass: less than a context keeps between calls.
+inline constexpr std::size_t kGpuProductBytes = 448 << 20;
 /// A term of the CPU's sums that is added on its own, over one in a matrix product.
 inline constexpr std::size_t kCpuSparseSumCost = 3;
 

@@ -87,7 +87,7 @@ std::string explain_unusable_gpu() {
 
 Context::State::State(ContextOptions options)
     : threads(options.threads, std::move(options.interrupted)),
-      dispatcher(options.device.kind, threads.count(), *this),
+      dispatcher(options.device.kind, threads.count(), *this, options.expected_bytes),
       device_(options.device),
       cuda_stream_(options.cuda_stream),
       on_unusable_gpu_(std::move(options.on_unusable_gpu)) {

@@ -8,8 +8,13 @@
 
 namespace warpcomb {
 
-Dispatcher::Dispatcher(Device::Kind wanted, unsigned threads, Gpus& gpus)
-    : wanted_(wanted), threads_(threads), gpus_(gpus), debt_(tuning::kCudaStartSeconds) {}
+Dispatcher::Dispatcher(Device::Kind wanted, unsigned threads, Gpus& gpus,
+                       std::uint64_t expected_bytes)
+    : wanted_(wanted),
+      threads_(threads),
+      gpus_(gpus),
+      debt_(tuning::kCudaStartSeconds),
+      bytes_to_come_(static_cast<double>(expected_bytes)) {}
 
 int Dispatcher::choose(const Job& job) {
   if (job.runs == Runs::on_cpu) return Bytes::kHost;
@@ -29,6 +34,7 @@ int Dispatcher::choose(const Job& job) {
 
 // The ski-rental rule: CUDA is started once the savings passed up would have paid for its start-up.
 // So a stream of unknown length loses at most that much against the right choice made in advance.
+// What is known to come is taken to save as much for each byte.
 bool Dispatcher::pays(const Estimate& estimate) {
   using namespace tuning;
   const double unshared = std::min(estimate.cpu_seconds, kUnsharedSeconds);
@@ -37,8 +43,11 @@ bool Dispatcher::pays(const Estimate& estimate) {
   const double sending =
       estimate.bytes * std::max(kLinkSecondsPerByte, kCopySecondsPerByte / threads_);
   const double saving = on_cpu - kGpuCallSeconds - std::max(estimate.gpu_seconds, sending);
+  bytes_to_come_ = std::max(bytes_to_come_ - estimate.bytes, 0.0);
   if (!(saving > 0)) return false;
   debt_ = std::max(debt_ - saving, 0.0);
+  if (estimate.bytes > 0 && !has_failed_ && saving * bytes_to_come_ / estimate.bytes > debt_)
+    debt_ = 0;
   return debt_ == 0;
 }
 

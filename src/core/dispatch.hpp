@@ -50,7 +50,7 @@ class Gpus {
 /// A context's choice of device. A device is Bytes::kHost for the CPU, or a CUDA ordinal.
 class Dispatcher {
  public:
-  Dispatcher(Device::Kind wanted, unsigned threads, Gpus& gpus);
+  Dispatcher(Device::Kind wanted, unsigned threads, Gpus& gpus, std::uint64_t expected_bytes = 0);
 
   /// Returns work(device), which may be called a second time, for the CPU.
   template <class Work>
@@ -91,6 +91,7 @@ class Dispatcher {
   Gpus& gpus_;
   /// Seconds that a GPU must have saved before it is taken: its start-up, or a failure's cost.
   double debt_;
+  double bytes_to_come_;
   Clock::time_point chosen_at_;
   bool has_failed_ = false;
   bool gave_up_ = false;  // In this call.

@@ -140,7 +140,7 @@ inline double flat_lanczos_products(std::uint64_t count) {
 inline constexpr std::uint64_t kMaxFactoredColumns = 64;
 /// And up to so many, the CPU has either sooner than a GPU.
 inline constexpr std::uint64_t kMaxHostSquareColumns = 256;
-/// On the CPU, tables of so many rows, and up to so many columns or weights, have products of their
+/// Tables of so many rows, and up to so many columns or weights, may have products of their
 /// own. Wider ones go to BLAS, whose threads can share their columns.
 inline constexpr std::uint64_t kMinPanelRows = 2048, kMaxPanelColumns = 1024;
 inline constexpr std::uint64_t kMaxPanelWeights = 1 << 16;

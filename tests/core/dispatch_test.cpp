@@ -26,7 +26,8 @@ Job saving(double seconds) {
 
 class Machine : public Gpus {
  public:
-  explicit Machine(Kind wanted = Kind::automatic) : dispatcher(wanted, 1, *this) {}
+  explicit Machine(Kind wanted = Kind::automatic, std::uint64_t expected_bytes = 0)
+      : dispatcher(wanted, 1, *this, expected_bytes) {}
 
   int start(int device) override {
     ++starts;
@@ -61,6 +62,13 @@ TEST(Dispatch, StartsCudaOnceTheSavingsPassedUpWouldHavePaidForIt) {
   EXPECT_EQ(machine.run(job), Devices{kGpu});
   EXPECT_EQ(machine.run(saving(1e-3)), Devices{kGpu});
   EXPECT_EQ(machine.run(saving(1e-6)), Devices{kCpu});
+}
+
+TEST(Dispatch, StartsCudaAtOnceIfTheInputToComeWillPayForIt) {
+  const Job piece{.estimate = [] { return Estimate{1000, tuning::kCudaStartSeconds / 10}; }};
+  EXPECT_EQ(Machine(Kind::automatic, 12'000).run(piece), Devices{kGpu});
+  Machine machine(Kind::automatic, 8000);
+  for (int i = 0; i < 8; ++i) EXPECT_EQ(machine.run(piece), Devices{kCpu});
 }
 
 TEST(Dispatch, CountsTheTransfer) {

@@ -101,3 +101,19 @@ def test_householders_q_beyond_cusolvers_sizes(rows, columns, dtype):
     assert_allclose((u.conj().T @ u).get(), np.eye(columns), atol=1e-3)
     del a, u
     cupy.get_default_memory_pool().free_all_blocks()
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize("offset", [0, 3000])
+@pytest.mark.parametrize("is_wide", [False, True])
+def test_a_long_matrix_is_factored_by_tiles(dtype, offset, is_wide):
+    """The offset makes the columns so alike that they take a second pass, over a whole copy."""
+    cupy = pytest.importorskip("cupy")
+    a = cupy.random.default_rng(0).standard_normal((700_001, 100), dtype=dtype)
+    a = (a + offset) * cupy.linspace(1, 9, 100, dtype=dtype)
+    u, s, vh = (x.astype("f8") for x in warpcomb.svd(a.T if is_wide else a, full_matrices=False))
+    u, vh = (vh.T, u.T) if is_wide else (u, vh)
+    rounding = 1000 * np.finfo(dtype).eps
+    assert abs(u * s @ vh - a).max() < rounding * abs(a).max()
+    assert abs(u.T @ u - cupy.eye(100)).max() < rounding

@@ -233,6 +233,10 @@ Gpu::Gpu(int index, cudaStream_t stream, std::shared_ptr<GpuMemory> memory)
   check(cudaGetDeviceProperties(&gpu, index), "to describe the GPU");
   name_ = fmt::format("cuda:{} ({})", index, gpu.name);
   multiprocessors_ = static_cast<unsigned>(gpu.multiProcessorCount);
+  int ratio = 0;
+  check(cudaDeviceGetAttribute(&ratio, cudaDevAttrSingleToDoublePrecisionPerfRatio, index),
+        "to describe the GPU");
+  has_slow_doubles_ = ratio >= 16 || std::getenv("WARPCOMB_SLOW_FLOAT64") != nullptr;
 }
 
 void Gpu::release() {

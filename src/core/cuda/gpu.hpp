@@ -29,6 +29,8 @@ class Gpu {
   [[nodiscard]] int index() const { return index_; }
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] unsigned multiprocessors() const { return multiprocessors_; }
+  /// As on most GPUs but those made for computing. WARPCOMB_SLOW_FLOAT64 makes any count as one.
+  [[nodiscard]] bool has_slow_doubles() const { return has_slow_doubles_; }
   [[nodiscard]] cudaStream_t stream() const { return stream_; }
 
   void synchronize() const { check(cudaStreamSynchronize(stream_), "while computing"); }
@@ -93,6 +95,7 @@ class Gpu {
   int index_;
   std::string name_;
   unsigned multiprocessors_ = 0;
+  bool has_slow_doubles_ = false;
   OwnedStream own_stream_;
   cudaStream_t stream_;
   OwnedStream copy_stream_ = make_stream();

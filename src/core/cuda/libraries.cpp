@@ -52,6 +52,14 @@ void fail_in_routine(const char* routine, bool exists, int status) {
 Cublas::Cublas(Gpu& gpu) : device_(gpu.index()) {
   WARPCOMB_ROUTINE(cublas_library, cublasCreate_v2)(&handle_);
   WARPCOMB_ROUTINE(cublas_library, cublasSetStream_v2)(handle_, gpu.stream());
+#if CUBLAS_VERSION >= 130100
+  // cuBLAS may then split doubles into bytes for the tensor cores (Ozaki's scheme), where that is
+  // quicker and as accurate. An older library refuses the mode, which is no error.
+  using SetMode = decltype(cublasSetMathMode);
+  if (auto* set = reinterpret_cast<SetMode*>(dlsym(cublas_library(), "cublasSetMathMode"));
+      set != nullptr && gpu.has_slow_doubles())
+    set(handle_, CUBLAS_FP64_EMULATED_FIXEDPOINT_MATH);
+#endif
 }
 
 Cublas::~Cublas() {

@@ -302,6 +302,15 @@ class CpuTables final : public Tables {
         matrix);
   }
 
+  [[nodiscard]] bool has_products(bool /*in_single*/) const override { return true; }
+  void gram(const Dense<double>::In& table, const FeatureFrame& how, bool in_single,
+            const Strided<double>& to) override {
+    gram_on_cpu(threads_, table, how, in_single, to);
+  }
+  void map_rows(const Dense<double>::In& table, const RowMap& map, void* to) override {
+    map_rows_on_cpu(threads_, table, map, to);
+  }
+
  private:
   Threads& threads_;
 };

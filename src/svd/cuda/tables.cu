@@ -4,7 +4,7 @@
 
 #include "core/cuda/gpu.hpp"
 #include "svd/cuda/reduce.cuh"
-#include "svd/pca/tables.hpp"
+#include "svd/cuda/single_products.hpp"
 
 namespace warpcomb::svd {
 namespace {
@@ -263,6 +263,17 @@ class GpuTables final : public Tables {
     if (const auto* narrow = std::get_if<0>(&matrix))
       return std::make_unique<GpuSparse<float>>(gpu_, *narrow);
     return std::make_unique<GpuSparse<double>>(gpu_, std::get<1>(matrix));
+  }
+
+  [[nodiscard]] bool has_products(bool in_single) const override {
+    return in_single && gpu_.has_slow_doubles();
+  }
+  void gram(const Dense<double>::In& table, const FeatureFrame& how, bool /*in_single*/,
+            const Strided<double>& to) override {
+    cuda::add_gram_in_single(gpu_, std::get<1>(table), {how.mean, to.columns}, to.data);
+  }
+  void map_rows(const Dense<double>::In& table, const RowMap& map, void* to) override {
+    cuda::map_rows_in_single(gpu_, std::get<1>(table), map, static_cast<float*>(to));
   }
 
  private:

@@ -197,12 +197,16 @@ class Dense {
     multiply(a, b, product, 0);
     copy(product.read_only(), c, {});
   }
-  /// Whether factor_gram and the two products take this as their `a`, however it is stored.
+  /// Whether gram and the two products take this as their `a`, however it is stored.
   [[nodiscard]] virtual bool takes_in_place(const Strided<const W>& /*a*/) const { return false; }
   /// The upper triangle of to = a* a + keep * to. What is below may change too.
   virtual void gram(const Strided<W>& a, const Strided<W>& to, double keep) = 0;
-  /// Leaves in the upper triangle of `r` the Cholesky factor of a* a, if it has one.
-  virtual bool factor_gram(const Strided<W>& a, const Strided<W>& r) = 0;
+  /// Replaces an upper triangle with its Cholesky factor, if it has one.
+  virtual bool cholesky(const Strided<W>& r) = 0;
+  bool factor_gram(const Strided<W>& a, const Strided<W>& r) {
+    gram(a, r, 0);
+    return cholesky(r);
+  }
   /// Multiplies `b` by the inverse of an upper triangle, or of its adjoint, on one side.
   virtual void divide(Side side, const Strided<W>& triangle, const Strided<W>& b) = 0;
   /// Householder's QR with column pivoting, in LAPACK's form. Returns the columns' order.

@@ -24,11 +24,17 @@ double squared_condition(Dense<W>& dense, const Matrix<W>& r) {
 }
 
 template <class W>
+std::optional<Matrix<W>> factor_of(Dense<W>& dense, const Matrix<W>& gram) {
+  if (!dense.cholesky(gram)) return std::nullopt;
+  dense.copy(gram.read_only(), gram, {.upper_only = true});
+  return gram;
+}
+
+template <class W>
 std::optional<Matrix<W>> cholesky_factor(Dense<W>& dense, const Strided<W>& a) {
-  Matrix<W> r = dense.make(a.columns, a.columns);
-  if (!dense.factor_gram(a, r)) return std::nullopt;
-  dense.copy(r.read_only(), r, {.upper_only = true});
-  return r;
+  const Matrix<W> gram = dense.make(a.columns, a.columns);
+  dense.gram(a, gram, 0);
+  return factor_of(dense, gram);
 }
 
 /// Whether a few of a long matrix's rows leave its columns dependent, though none of them is zero.
@@ -99,16 +105,26 @@ std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const
   if (dense.memory.device() == Bytes::kHost && looks_singular(dense, a)) return std::nullopt;
   const auto n = static_cast<double>(a.columns);
   const std::optional<Strided<W>> input = a.in_place();
+  // A whole copy would outgrow the memory that a GPU keeps, and mapping more takes longer than
+  // copying each tile twice.
+  const bool is_tiled = !input && dense.memory.device() != Bytes::kHost &&
+                        a.rows > 2 * tuning::tile_lines(a.columns, true);
   QrFactors<W> t{.r = {},
-                 .q = input ? Matrix<W>{*input, {}} : dense.make(a.rows, a.columns),
+                 .q = input      ? Matrix<W>{*input, {}}
+                      : is_tiled ? Matrix<W>{}
+                                 : dense.make(a.rows, a.columns),
                  .divisor = {},
                  .columns = a.sorted_columns(),
-                 .is_well_conditioned = true};
+                 .is_well_conditioned = true,
+                 .tiled = is_tiled ? &a : nullptr};
   if (input)
     std::iota(t.columns.begin(), t.columns.end(), 0);
-  else
+  else if (!is_tiled)
     a.copy_to(t.q, t.columns);
-  const std::optional<Matrix<W>> first = cholesky_factor(dense, t.q);
+  const Matrix<W> gram = dense.make(a.columns, a.columns);
+  t.for_each_part_of_q(
+      [&](std::uint64_t row, const Strided<W>& part) { dense.gram(part, gram, row == 0 ? 0 : 1); });
+  const std::optional<Matrix<W>> first = factor_of(dense, gram);
   if (!first) return std::nullopt;
   const double condition = squared_condition(dense, *first);
   if (!(condition <= kMaxForTwoPasses)) return std::nullopt;
@@ -120,6 +136,10 @@ std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>& dense, Scaled<W>& a, const
   if (condition <= (goal.is_single ? kMaxForOneInSingle : 2 * n)) return t;
 
   if (input) t.q = dense.copy_of(input->read_only(), a.rows, a.columns);
+  if (std::exchange(t.tiled, nullptr) != nullptr) {
+    t.q = dense.make(a.rows, a.columns);
+    a.copy_to(t.q, t.columns);
+  }
   dense.divide(Side::right, *first, t.q);
   const std::optional<Matrix<W>> second = cholesky_factor(dense, t.q);
   if (!second) return std::nullopt;
@@ -283,14 +303,36 @@ template <class W>
 void Scaled<W>::copy_to(const typename Dense<W>::Out& to,
                         std::span<const std::uint32_t> column_order, int top,
                         std::span<const std::uint32_t> chosen_rows) const {
+  copy(a_, to, {.rows = chosen_rows, .columns = column_order}, top);
+}
+
+template <class W>
+void Scaled<W>::for_each_tile(
+    std::span<const std::uint32_t> column_order,
+    const std::function<void(std::uint64_t, const Strided<W>&)>& use) const {
+  const std::uint64_t step = std::min(rows, tuning::tile_lines(columns, true));
+  const Matrix<W> room = dense_.make(step, columns);
+  for (std::uint64_t first = 0; first < rows; first += step) {
+    const Strided<W> tile = room.block(0, 0, std::min(step, rows - first), columns);
+    std::visit(
+        [&](const auto& a) {
+          copy(a.block(first, 0, tile.rows, columns), tile, {.columns = column_order},
+               Exponents<W>::kTop);
+        },
+        a_);
+    use(first, tile);
+  }
+}
+
+template <class W>
+void Scaled<W>::copy(const typename Dense<W>::In& from, const typename Dense<W>::Out& to,
+                     Mapping mapping, int top) const {
   // The power of two may be too large for one double.
   const int shift = top - top_;
   const std::vector<double> half(columns, std::ldexp(1.0, shift / 2));
-  dense_.copy(a_, to,
-              {.rows = chosen_rows,
-               .columns = column_order,
-               .scale = half,
-               .factor = std::ldexp(1.0, shift - shift / 2)});
+  mapping.scale = half;
+  mapping.factor = std::ldexp(1.0, shift - shift / 2);
+  dense_.copy(from, to, mapping);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type takes none.

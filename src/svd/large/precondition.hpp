@@ -42,11 +42,16 @@ class Scaled {
   /// Its largest entry becomes about 2^top.
   void copy_to(const typename Dense<W>::Out& to, std::span<const std::uint32_t> column_order = {},
                int top = Exponents<W>::kTop, std::span<const std::uint32_t> chosen_rows = {}) const;
+  /// Calls use(first row, copy) for each tile of its rows in turn.
+  void for_each_tile(std::span<const std::uint32_t> column_order,
+                     const std::function<void(std::uint64_t, const Strided<W>&)>& use) const;
 
   const std::uint64_t rows;
   const std::uint64_t columns;
 
  private:
+  void copy(const typename Dense<W>::In& from, const typename Dense<W>::Out& to, Mapping mapping,
+            int top) const;
   /// The least exponent of a row that is not zero.
   int least_of_rows();
 
@@ -61,6 +66,11 @@ class Scaled {
 /// The scaled input, with its columns in this order, is Q R.
 template <class W>
 struct QrFactors {
+  /// Calls use(first row, those rows of `q`).
+  void for_each_part_of_q(const std::function<void(std::uint64_t, const Strided<W>&)>& use) const {
+    tiled != nullptr ? tiled->for_each_tile(columns, use) : use(0, q);
+  }
+
   Matrix<W> r;
   /// Q, divided on the right by `divisor` if that has data. It has none if Q is not wanted, and may
   /// be the input itself.
@@ -69,6 +79,8 @@ struct QrFactors {
   std::vector<std::uint32_t> columns;
   /// With its columns scaled, R is far from singular, so dividing by it is safe.
   bool is_well_conditioned = false;
+  /// If this is set, it stands for `q`, with its columns in that order.
+  const Scaled<W>* tiled = nullptr;
 };
 
 /// There is none if it would be less accurate than Householder's.

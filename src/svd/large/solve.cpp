@@ -28,12 +28,18 @@ Decomposition<W> multiply_by_q(Dense<W>& dense, const QrFactors<W>& t, Decomposi
   if (t.divisor.data != nullptr) dense.divide(Side::left, t.divisor, j);
   // The signs must be final before U is written, which also spares a pass over its long columns.
   if (goal.wants_right) dense.fix_signs(found.right, j, goal.is_single ? kTie<float> : kTie<W>);
-  if (left != nullptr) {
-    dense.multiply_into(
-        t.q, j.first_columns(std::visit([](const auto& m) { return m.columns; }, *left)), *left);
-  } else {
-    found.left = dense.product(t.q, j);
-  }
+  if (left == nullptr)
+    found.left = dense.make(t.tiled != nullptr ? t.tiled->rows : t.q.rows, j.columns);
+  t.for_each_part_of_q([&](std::uint64_t first, const Strided<W>& q) {
+    if (left == nullptr)
+      return dense.multiply(q, j, found.left.block(first, 0, q.rows, j.columns), 0);
+    std::visit(
+        [&](const auto& to) {
+          dense.multiply_into(q, j.first_columns(to.columns),
+                              to.block(first, 0, q.rows, to.columns));
+        },
+        *left);
+  });
   return found;
 }
 

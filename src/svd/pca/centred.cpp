@@ -128,14 +128,14 @@ FeatureFrame Centred::frame() const {
 }
 
 bool Centred::suits_single() const {
-  return samples_.is_single && samples_.suits_panels() &&
+  return samples_.is_single && samples_.suits_panels(true) &&
          std::ranges::all_of(features_.squares, [&](double squares) {
            return squares == 0 || (squares > 1e-20 * static_cast<double>(rows) && squares < 1e36);
          });
 }
 
 Matrix<double> Centred::gram(bool in_single) {
-  if (samples_.suits_panels()) return samples_.gram(frame(), in_single);
+  if (samples_.suits_panels(in_single)) return samples_.gram(frame(), in_single);
   const Matrix<double> sum = dense_.make(columns, columns);
   dense_.fill(sum, 0, 0);
   for_each_tile([&](std::uint64_t, const Strided<double>& tile) { dense_.gram(tile, sum, 1); });

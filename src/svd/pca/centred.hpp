@@ -36,7 +36,8 @@ class Centred {
   Matrix<double> whole();
   /// The upper triangle; `in_single` precision only if it suits_single.
   Matrix<double> gram(bool in_single = false);
-  /// Whether the samples are floats on the CPU, whose products stay in a float's range.
+  /// Whether the samples are floats, whose own products are the quicker and stay in a float's
+  /// range.
   [[nodiscard]] bool suits_single() const;
   /// The matrix times `v`; and then, its transpose times that.
   Matrix<double> times(const Strided<double>& v);

@@ -173,19 +173,21 @@ Matrix<double> weighted_gram(Dense<double>& dense, const std::vector<double>& gr
 /// Products in single precision take half the time. Each errs by a rounding of its two features'
 /// sizes, or by many where rows repeat or a few are huge; the diagonal shows how many. There is no
 /// result if that could reach the sixth digit of a variance, or the fifth of what they all leave.
-std::optional<Axes> in_single_precision(Context& context, Centred& x,
+std::optional<Axes> in_single_precision(Context& context, Dense<double>& dense, Centred& x,
                                         const std::vector<double>& weights,
                                         const PcaOptions& options) {
   constexpr double kLeastError = 2e-8, kMaxError = 1e-6, kMaxErrorOfRest = 2e-5;
-  Dense<double>& dense = x.samples().dense();
   x.set_weights(std::vector<double>(x.columns, 1));
-  const Matrix<double> gram = weighted_gram(dense, dense.fetch(x.gram(true)), weights);
+  const std::vector<double> gram = x.samples().dense().fetch(x.gram(true));
   x.set_weights(weights);
   std::vector<double> errors = x.magnitudes();
   double left = std::accumulate(errors.begin(), errors.end(), 0.0);
-  for (std::uint64_t j = 0; j < x.columns; ++j)
-    errors[j] = std::max(std::abs(gram.get(j, j) - errors[j]), kLeastError * errors[j]);
-  std::optional<Axes> found = by_eigenvectors(context, dense, x, gram, options);
+  for (std::uint64_t j = 0; j < x.columns; ++j) {
+    const double diagonal = gram[j * x.columns + j] * square(weights[j]);
+    errors[j] = std::max(std::abs(diagonal - errors[j]), kLeastError * errors[j]);
+  }
+  std::optional<Axes> found =
+      by_eigenvectors(context, dense, x, weighted_gram(dense, gram, weights), options);
   if (!found) return found;
   for (const double* entry = found->vectors.data(); const double value : found->values) {
     double error = 0;
@@ -230,7 +232,8 @@ Axes find_axes(Context& context, Centred& x, const std::vector<double>& weights,
   const auto host = cpu->dense();
   Dense<double>& for_squares = n <= tuning::kMaxHostSquareColumns ? *host : dense;
   const bool are_few = options.fraction != 0 || 2 * count <= n;
-  if (are_few && x.suits_single()) found = in_single_precision(context, x, weights, options);
+  if (are_few && x.suits_single())
+    found = in_single_precision(context, for_squares, x, weights, options);
   if (found) return *std::move(found);
   std::vector<double> gram;
   if (x.is_transposed && are_few) {

@@ -147,15 +147,15 @@ Matrix<double> Samples::multiply_gram(const FeatureFrame& how, bool transposes,
   });
 }
 
-bool Samples::suits_panels() const {
-  return !sparse_ && engine_->device() == Bytes::kHost && rows >= tuning::kMinPanelRows &&
-         columns <= tuning::kMaxPanelColumns;
+bool Samples::suits_panels(bool in_single) const {
+  return !sparse_ && tables_->has_products(in_single && is_single) &&
+         rows >= tuning::kMinPanelRows && columns <= tuning::kMaxPanelColumns;
 }
 
 Matrix<double> Samples::gram(const FeatureFrame& how, bool in_single) {
   const Matrix<double> sum = dense_->make(columns, columns);
   dense_->fill(sum, 0, 0);
-  gram_on_cpu(threads_, matrix_, how, in_single, sum);
+  tables_->gram(matrix_, how, in_single, sum);
   return sum;
 }
 

@@ -48,10 +48,10 @@ class Samples : public Outline {
   Matrix<double> multiply_sparse(bool transposes, const Strided<double>& v);
   /// As multiply_gram_on_cpu, for dense samples on the CPU, and any `v`.
   Matrix<double> multiply_gram(const FeatureFrame& how, bool transposes, const Strided<double>& v);
-  /// Whether gram_on_cpu and map_rows_on_cpu suit them; and those two.
-  [[nodiscard]] bool suits_panels() const;
+  /// Whether Tables::gram and Tables::map_rows suit them; and those two.
+  [[nodiscard]] bool suits_panels(bool in_single) const;
   Matrix<double> gram(const FeatureFrame& how, bool in_single);
-  void map_rows(const RowMap& map, void* to) { map_rows_on_cpu(threads_, matrix_, map, to); }
+  void map_rows(const RowMap& map, void* to) { tables_->map_rows(matrix_, map, to); }
 
  private:
   /// Calls multiply(in, out) for each kStripWidth columns of `v`, stored by rows.

@@ -146,6 +146,14 @@ class Tables {
   /// Throws if it is malformed. The result must not outlive this.
   virtual std::unique_ptr<Sparse> prepare(
       const std::variant<SparseMatrix<float>, SparseMatrix<double>>& matrix) = 0;
+
+  /// Whether the two below, for a long table, are quicker than products of tiles in Dense.
+  [[nodiscard]] virtual bool has_products(bool in_single) const = 0;
+  /// As gram_on_cpu, into zeros. On a GPU the frame has only means.
+  virtual void gram(const Dense<double>::In& table, const FeatureFrame& how, bool in_single,
+                    const Strided<double>& to) = 0;
+  /// As map_rows_on_cpu.
+  virtual void map_rows(const Dense<double>::In& table, const RowMap& map, void* to) = 0;
 };
 
 std::unique_ptr<Tables> cpu_tables(Context::State& context);

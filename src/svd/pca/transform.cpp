@@ -55,7 +55,8 @@ void map_rows(Context& context, const AnySamples& given, std::size_t in_width,
                  to.block(0, first, in.rows, count),
                  {.shift = std::span(centre).subspan(first, count)});
     }
-  } else if (in.suits_panels() && !before.empty() && weights.size() <= tuning::kMaxPanelWeights) {
+  } else if (in.suits_panels(suits_single) && !before.empty() &&
+             weights.size() <= tuning::kMaxPanelWeights) {
     in.map_rows({before, weights, suits_single}, out.data);
   } else {
     const std::size_t step = std::min(in.rows, in.tile_lines(std::max(in_width, out_width)));

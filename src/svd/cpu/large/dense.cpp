@@ -79,10 +79,7 @@ class CpuDense final : public Dense<W> {
   void gram(const Strided<W>& a, const Strided<W>& to, double keep) override {
     CpuProducts<W>::gram(*this, threads_, a, to, keep);
   }
-  bool factor_gram(const Strided<W>& a, const Strided<W>& r) override {
-    gram(a, r, 0);
-    return Lapack::cholesky(r);
-  }
+  bool cholesky(const Strided<W>& r) override { return Lapack::cholesky(r); }
 
   void divide(Side side, const Strided<W>& triangle, const Strided<W>& b) override {
     CpuProducts<W>::divide(threads_, side, triangle, b);

@@ -89,10 +89,7 @@ class GpuDense final : public Dense<W> {
     }
   }
 
-  bool factor_gram(const Strided<W>& a, const Strided<W>& r) override {
-    gram(a, r, 0);
-    return libraries_.cholesky(r);
-  }
+  bool cholesky(const Strided<W>& r) override { return libraries_.cholesky(r); }
 
   void divide(Side side, const Strided<W>& triangle, const Strided<W>& b) override {
     libraries_.divide(side, triangle, b);

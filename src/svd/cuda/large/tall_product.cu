@@ -102,7 +102,7 @@ bool launch(const Gpu& gpu, const Strided<double>& a, const Strided<double>& b,
 
 bool multiply_tall(const Gpu& gpu, const Strided<double>& a, const Strided<double>& b,
                    const Dense<double>::Out& c) {
-  if (a.columns > kMaxTerms) return false;
+  if (a.columns > kMaxTerms || gpu.has_slow_doubles()) return false;
   return std::visit(
       [&](const auto& to) {
         return b.columns <= 32 ? launch<4>(gpu, a, b, to) : launch<kMaxTerms / 8>(gpu, a, b, to);
