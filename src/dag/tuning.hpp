@@ -10,7 +10,7 @@ namespace warpcomb::dag {
 
 /// A traversal's time for each node and edge on the CPU, and for each level on a GPU.
 inline constexpr double kCpuSecondsPerItem = 1e-8;
-inline constexpr double kGpuSecondsPerLevel = 4.5e-6;
+inline constexpr double kGpuSecondsPerLevel = 3e-6;
 
 /// The depth is not known yet, so this is for a shallow graph. The CPU traverses on one thread.
 inline Estimate estimate_traversal(const Graph& graph) {
@@ -41,10 +41,10 @@ inline constexpr std::size_t kEdgesWorthSorting = 1 << 19;
 /// A GPU may give up a deep graph after this share of the CPU's time, and at least so many levels.
 inline constexpr double kPatienceShare = 0.125;
 inline constexpr double kMinPatienceLevels = 256;
-/// Fetching a traversal's arrays takes as long as a GPU thread over so many steps of a path, and
-/// one more for so many nodes.
+/// Fetching a traversal's arrays, or finding its leaps, takes as long as a GPU thread over so many
+/// steps of a path, and one more for so many nodes.
 inline constexpr std::uint32_t kGpuPathSteps = 100;
-inline constexpr std::uint32_t kFetchedNodesPerStep = 500;
+inline constexpr std::uint32_t kFetchedNodesPerStep = 150, kLeapingNodesPerStep = 4000;
 
 /// A sweep of bits visits a node or an edge for so many seeds in the time of a search's step. So a
 /// search may take that share of the graph, and at least so many steps, before a sweep takes over.
@@ -74,5 +74,7 @@ inline constexpr std::uint64_t kMaxGpuFinishes = 1 << 28;  ///< Nodes times scen
 /// On a GPU, levels of fewer nodes are swept in one kernel, in runs of up to so many positions.
 inline constexpr std::uint32_t kMinSharedLevel = 6;
 inline constexpr std::uint32_t kMaxSerialRun = 1 << 16;
+/// So few threads leave most of a GPU idle.
+inline constexpr std::uint32_t kMaxIdleGpuThreads = 1 << 15;
 
 }  // namespace warpcomb::dag

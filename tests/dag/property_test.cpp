@@ -176,6 +176,8 @@ TEST_P(DagRules, MatchesTheReferenceInEveryShape) {
   // Too many levels for one launch, and wide enough to stay on a GPU.
   if (GetParam().device == Device::Kind::cuda)
     compare(random_graph<Integer>(random, 100000, 600000, 5000, -9));
+  // A path that a GPU follows by leaps, and levels that its warps take on their own.
+  compare(random_graph<Integer>(random, 12000, 60000, 700, 0));
   Weighted<Integer> hubs = random_graph<Integer>(random, 40000, 20000, 40000, -3);
   hubs.nodes += 2;
   hubs.node_weights.clear();

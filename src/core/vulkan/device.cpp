@@ -199,11 +199,21 @@ RayBuffer RayDevice::place(const void* from, std::size_t bytes) {
 
 void RayDevice::send(const RayBuffer& to, std::size_t bytes, std::size_t unit,
                      const std::function<void(std::size_t, std::size_t, void*)>& write) {
-  for (std::size_t at = 0, step = kStageBytes / unit * unit; at < bytes; at += step) {
-    const vk::BufferCopy piece(0, to.offset + at, std::min(step, bytes - at));
-    write(at, piece.size, staged_);
-    submit([&](const auto& commands) { commands.copyBuffer(*stage_.buffer, *to.buffer, piece); });
+  // One part of the stage is written while the other is copied.
+  const std::size_t step = kStageBytes / 4 / unit * unit;
+  for (std::size_t at = 0; at < bytes; at += step) {
+    const vk::BufferCopy piece(at / step % 2 * (kStageBytes / 2), to.offset + at,
+                               std::min(step, bytes - at));
+    try {
+      write(at, piece.size, staged_ + piece.srcOffset);
+    } catch (...) {
+      queue_.waitIdle();
+      throw;
+    }
+    queue_.waitIdle();
+    start([&](const auto& commands) { commands.copyBuffer(*stage_.buffer, *to.buffer, piece); });
   }
+  queue_.waitIdle();
 }
 
 void RayDevice::send(const RayBuffer& to, std::size_t bytes, const void* from) {
@@ -228,13 +238,17 @@ void RayDevice::receive(const RayBuffer& from, std::size_t bytes, void* to) {
 }
 
 void RayDevice::submit(const std::function<void(const vk::raii::CommandBuffer&)>& record) {
+  start(record);
+  queue_.waitIdle();
+}
+
+void RayDevice::start(const std::function<void(const vk::raii::CommandBuffer&)>& record) {
   commands_.reset();
   commands_.begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
   record(commands_);
   order(commands_);
   commands_.end();
   queue_.submit(vk::SubmitInfo({}, {}, *commands_));
-  queue_.waitIdle();
 }
 
 void RayDevice::order(const vk::raii::CommandBuffer& commands) {

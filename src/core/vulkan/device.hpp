@@ -47,6 +47,8 @@ class RayDevice {
   static void order(const vk::raii::CommandBuffer& commands);
 
  private:
+  /// submit(), without the wait.
+  void start(const std::function<void(const vk::raii::CommandBuffer&)>& record);
   [[nodiscard]] RayBuffer allocate(std::size_t bytes, vk::MemoryPropertyFlags wanted) const;
 
   std::string name_;

@@ -165,21 +165,44 @@ struct FindEnd {
   bool skips_sources = false;
 };
 
-/// One call writes a path from its end backwards, and reports its size.
+/// For each node: the one that is kLeap steps back along `via`, or kNone.
+struct FindLeaps {
+  static constexpr std::uint32_t kLeap = 8;
+
+  WARPCOMB_HOST_DEVICE void operator()(std::uint32_t i, Findings&) const {
+    Node v = i;
+    for (std::uint32_t step = 0; step < kLeap && v != kNone; ++step) v = via[v];
+    leaps[i] = v;
+  }
+
+  const Node* via;
+  Node* leaps;
+};
+
+/// One call writes a path from its end backwards, and reports its size. With `leaps`, call i takes
+/// so many of them, and writes only the next one's steps.
 template <class T>
 struct WalkBack {
-  WARPCOMB_HOST_DEVICE void operator()(std::uint32_t /*i*/, Findings& found) const {
-    std::int64_t count = 0;
+  WARPCOMB_HOST_DEVICE void operator()(std::uint32_t i, Findings& found) const {
+    Node v = end;
+    for (std::uint32_t left = i; left != 0 && v != kNone; --left) v = leaps[v];
+    if (v == kNone) return;
+    std::uint32_t count = i * FindLeaps::kLeap;
+    const std::uint32_t last = leaps == nullptr ? kNone : count + FindLeaps::kLeap;
     bool fault = false;
-    for (Node v = end; v != kNone; v = op.via[v])
+    while (v != kNone && count != last) {
+      const Node before = op.via[v];  // First, so that a GPU waits once for all the loads.
       visits[count++] = {v, op.values[v],
                          Operator<T>::pass(op.values[v], op.node_weights, v, fault)};
+      v = before;
+    }
     found.see(count);
   }
 
   Operator<T> op;
   Node end;
   Visit<T>* visits;
+  const Node* leaps = nullptr;
 };
 
 /// Slack that is no more than this is rounding.

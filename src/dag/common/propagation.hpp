@@ -61,21 +61,30 @@ WARPCOMB_HOST_DEVICE T join(Combine combine, T held, T arriving, bool& fault) {
 /// For each position and column.
 template <class T>
 struct Pull {
+  /// Joins so many slots, whose loads all come first.
+  template <std::uint32_t kCount>
+  WARPCOMB_HOST_DEVICE void take(std::uint32_t slot, std::uint32_t column, T& result,
+                                 bool& fault) const {
+    T arriving[kCount];
+    for (std::uint32_t i = 0; i < kCount; ++i)
+      arriving[i] = out[std::uint64_t{edges.ends[slot + i]} * columns + column];
+    for (std::uint32_t i = 0; i < kCount && weights != nullptr; ++i) {
+      arriving[i] = along == Along::plus ? plus(arriving[i], weights[slot + i], fault)
+                                         : times(arriving[i], weights[slot + i], fault);
+    }
+    for (const T value : arriving) result = join(combine, result, value, fault);
+  }
+
+  template <std::uint32_t kAhead = 4>
   WARPCOMB_HOST_DEVICE void operator()(std::uint32_t at, std::uint32_t column) const {
     const std::uint64_t own = std::uint64_t{order[at]} * columns + column;
     bool fault = false;
     T result = values[own];
     const std::uint32_t end = edges.offsets[at + 1];
-#ifdef __CUDA_ARCH__
-#pragma unroll 4
-#endif
-    for (std::uint32_t slot = edges.offsets[at]; slot < end; ++slot) {
-      T value = out[std::uint64_t{edges.ends[slot]} * columns + column];
-      if (weights != nullptr)
-        value = along == Along::plus ? plus(value, weights[slot], fault)
-                                     : times(value, weights[slot], fault);
-      result = join(combine, result, value, fault);
-    }
+    std::uint32_t slot = edges.offsets[at];
+    for (; end - slot >= kAhead; slot += kAhead) take<kAhead>(slot, column, result, fault);
+    for (; kAhead > 4 && end - slot >= 4; slot += 4) take<4>(slot, column, result, fault);
+    for (; slot < end; ++slot) take<1>(slot, column, result, fault);
     out[own] = result;
     if (const std::uint32_t met = fault ? kOverflowed : oddity_of(result); met != 0)
       set_bits(*oddities, met);

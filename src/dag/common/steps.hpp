@@ -9,8 +9,8 @@ namespace warpcomb::dag {
 using Step =
     ForBothTypes<MoveWeights, Finish, FindEnd, WalkBack, FillSchedule, Retrace, Decode, PickWeights,
                  FindOddity>::With<CheckNodes, CheckOffsets, Pick, Invert, CountEdges, Cap,
-                                   MarkReached, MakeTasks, DrawCommon, PickLinks, ShareOut,
-                                   Correlate, PickWeights<float>, FindOddity<float>, Sow, ReadPairs,
-                                   DropParallel, DropShortcuts>;
+                                   FindLeaps, MarkReached, MakeTasks, DrawCommon, PickLinks,
+                                   ShareOut, Correlate, PickWeights<float>, FindOddity<float>, Sow,
+                                   ReadPairs, DropParallel, DropShortcuts>;
 
 }  // namespace warpcomb::dag

@@ -59,6 +59,19 @@ __global__ void run_stage(Work work, Stage stage, std::uint32_t lanes, bool is_b
     work(is_backward ? stage.end - 1 - i : stage.begin + i, index % lanes);
 }
 
+/// One thread takes all of a hub's edges, in order. Where the GPU has registers to spare, it loads
+/// many at once.
+template <class T>
+struct PullAhead {
+  __device__ void operator()(std::uint32_t at, std::uint32_t column) const {
+    pull.template operator()<32>(at, column);
+  }
+
+  Pull<T> pull;
+};
+template <class T>
+PullAhead(Pull<T>) -> PullAhead<T>;
+
 }  // namespace
 
 void queue_step(Gpu& gpu, std::uint32_t count, const Step& step, Findings* found) {
@@ -87,6 +100,12 @@ void queue_stage(cudaStream_t stream, const Sweep& sweep, Stage stage, std::uint
   const unsigned blocks = ceil_div(stage.ways * lanes, kThreads);
   std::visit(
       [&](const auto& work) {
+        if constexpr (requires { PullAhead{work}; }) {
+          if (blocks * kThreads <= kMaxIdleGpuThreads) {
+            run_stage<<<blocks, kThreads, 0, stream>>>(PullAhead{work}, stage, lanes, is_backward);
+            return;
+          }
+        }
         run_stage<<<blocks, kThreads, 0, stream>>>(work, stage, lanes, is_backward);
       },
       sweep);

@@ -1,5 +1,5 @@
 // From a graph to a scene. A node's edges are cut into columns, which stand apart on a grid; a
-// column's k'th edge is a triangle at z = k + 1; and one ray runs up each column. All corners are
+// column's k'th edge is a triangle at z = k + 1; and rays run up each column. All corners are
 // small integers, so every hit is exact.
 #pragma once
 

@@ -19,29 +19,36 @@ Node find_end(Engine& engine, std::uint32_t nodes, FindEnd<T> step) {
 
 /// Runs a WalkBack or a Retrace, for whose visits this finds room.
 template <class T, class Walk>
-Path<T> walk(Engine& engine, std::uint32_t depth, Walk step) {
+Path<T> walk(Engine& engine, std::uint32_t depth, Walk step, std::uint32_t calls = 1) {
   std::vector<Visit<T>> visits;
   if (engine.device() == Bytes::kHost) {
     reserve_large(visits, depth);
     visits.resize(depth);
     step.visits = visits.data();
-    visits.resize(engine.for_each(1, step).top);
+    visits.resize(engine.for_each(calls, step).top);
   } else {
     const Array<Visit<T>> room = engine.make<Visit<T>>(depth);
     step.visits = room.get();
-    visits = engine.fetch(room.get(), engine.for_each(1, step).top);
+    visits = engine.fetch(room.get(), engine.for_each(calls, step).top);
   }
   std::ranges::reverse(visits);
   return {visits.back().finish, std::move(visits)};
 }
 
-/// One GPU thread follows a short path. For a long one, the arrays go to the host.
+/// A GPU waits long for each step of a path. One thread follows a short one, and many leap along a
+/// longer one. For the longest, the arrays go to the host.
 template <class T>
 Path<T> walk_back(const Call& call, const Traversal<T>& forward, Node end) {
   Engine& engine = call.engine();
   if (engine.device() == Bytes::kHost ||
-      forward.depth < kGpuPathSteps + call.nodes() / kFetchedNodesPerStep)
+      forward.depth < kGpuPathSteps + call.nodes() / kLeapingNodesPerStep)
     return walk<T>(engine, forward.depth, WalkBack<T>{forward, end, nullptr});
+  if (const std::uint32_t count = ceil_div(forward.depth, FindLeaps::kLeap);
+      count < kGpuPathSteps + call.nodes() / kFetchedNodesPerStep) {
+    const Array<Node> leaps = engine.make<Node>(call.nodes());
+    engine.for_each(call.nodes(), FindLeaps{forward.via, leaps.get()});
+    return walk<T>(engine, forward.depth, WalkBack<T>{forward, end, nullptr, leaps.get()}, count);
+  }
   const auto weights =
       engine.fetch(forward.node_weights, forward.node_weights == nullptr ? 0 : call.nodes());
   std::vector<T> values = engine.fetch(forward.values, call.nodes());
@@ -50,6 +57,25 @@ Path<T> walk_back(const Call& call, const Traversal<T>& forward, Node end) {
                        .values = values.data(),
                        .via = via.data()};
   return walk<T>(*call.host_engine(), forward.depth, WalkBack<T>{op, end, nullptr});
+}
+
+/// Writes `via` along one path alone, from a plan's edges in host memory. Rays would find it for
+/// all the nodes, by casting every edge again.
+template <class T>
+void find_via_to(Node end, const Levelled& plan, const Weights<T>& weights, const Operator<T>& op) {
+  const T* edge_weights = weights.edges.size == 0 ? nullptr : weights.edges.data;
+  bool fault = false;
+  for (Node v = end; v != kNone; v = op.via[v]) {
+    op.via[v] = kNone;
+    const std::uint32_t at = plan.positions[v];
+    for (std::uint32_t slot = plan.in.offsets[at]; slot < plan.in.offsets[at + 1]; ++slot) {
+      const Node u = plan.node_order[plan.in.ends[slot]];
+      const T finish = op.pass(op.values[u], op.node_weights, u, fault);
+      const std::uint32_t edge = weights.in_plan_order ? slot : plan.edge_order[slot];
+      if (op.pass(finish, edge_weights, edge, fault) == op.values[v])
+        op.via[v] = std::min(op.via[v], u);
+    }
+  }
 }
 
 /// Weights with one row for all the scenarios, or a row for each.
@@ -174,14 +200,20 @@ std::vector<Path<T>> best_paths(Context& context, GraphOrPlan graph, const Weigh
   const auto answer = [&](const Call& call) -> std::vector<Path<T>> {
     call.check_node(route.from);
     call.check_node(route.to);
-    if (call.plan() != nullptr && call.engine().sweeps(1) && count == 1 && !route.from &&
-        !route.shortest)
-      return {sweep_for_path(call, weights, route.to)};
+    const bool is_plain = call.plan() != nullptr && count == 1 && !route.from && !route.shortest;
+    if (is_plain && call.engine().sweeps(1)) return {sweep_for_path(call, weights, route.to)};
+    const bool retraces =
+        is_plain && call.engine().device() == Bytes::kHost && method != Method::reference;
     Request request = request_for(route);
-    request.wants_via = true;
-    const Traversal<T> forward = call.measure(weights, request);
+    request.wants_via = !retraces;
+    Traversal<T> forward = call.measure(weights, request);
     const Node end = end_of(call, forward, route);
     if (end == kNone) return {};
+    const Array<Node> via = retraces ? call.engine().make<Node>(call.nodes()) : nullptr;
+    if (retraces) {
+      forward.via = via.get();
+      find_via_to<T>(end, call.plan()->levelled, weights, forward);
+    }
     std::vector<Path<T>> paths;
     if (count == 1) {
       paths.push_back(walk_back(call, forward, end));

@@ -10,6 +10,8 @@ namespace warpcomb::dag {
 namespace {
 
 constexpr std::uint32_t kLevelsAtOnce = 128;
+/// A level has too few columns to fill a GPU, and a ray meets its hits one after another.
+constexpr std::uint32_t kRaysOfColumn = 4;
 
 /// These are as in traverse.glsl.
 struct Frontier {
@@ -62,9 +64,9 @@ Scene::Scene(std::shared_ptr<RayDevice> device, const Adjacency& graph)
     : device_(std::move(device)), nodes_(graph.nodes), edges_(graph.edges), degrees_(graph.nodes) {
   const Columns columns(graph);
   columns_ = static_cast<std::uint32_t>(columns.owners.size());
-  const std::uint64_t most =
-      std::min<std::uint64_t>(device_->tree_limits().maxPrimitiveCount,
-                              device_->pipeline_limits().maxRayDispatchInvocationCount);
+  const std::uint64_t most = std::min<std::uint64_t>(
+      device_->tree_limits().maxPrimitiveCount,
+      device_->pipeline_limits().maxRayDispatchInvocationCount / kRaysOfColumn);
   if (std::max(edges_, columns_) > most) {
     throw Error(fmt::format("{} takes at most {} edges or nodes", device_->name(), most),
                 Error::Kind::device);
@@ -167,7 +169,8 @@ Traversed Scene::cast_levels(Threads& threads, std::uint32_t first_size) {
   for (std::uint32_t count = arguments_.finds_via != 0 ? 1 : 16; last.size != 0;
        count = std::min(2 * count, kLevelsAtOnce)) {
     threads.poll();
-    std::ranges::fill(progress.frontiers, Frontier{});
+    last.height = arguments_.finds_via != 0 ? 1 : kRaysOfColumn;
+    std::ranges::fill(progress.frontiers, Frontier{.height = last.height});
     progress.frontiers[0] = last;
     device_->submit([&](const vk::raii::CommandBuffer& commands) {
       commands.updateBuffer<Progress>(*progress_.buffer, progress_.offset, progress);
@@ -203,9 +206,15 @@ Traversed Scene::traverse(Threads& threads, const AnyOperator& op) {
       [&]<class T>(const Operator<T>& typed) {
         arguments_.node_weights = send_weights(threads, typed.node_weights, nodes_, node_weights_);
         arguments_.edge_weights = send_weights(threads, typed.edge_weights, edges_, edge_weights_);
-        send_each<std::int64_t>(*device_, threads, keys_, nodes_,
-                                [&](Node v) { return key_of(typed.initial(v, degrees_[v] == 0)); });
+        const bool are_zeros = typed.origin == kEverywhere && !Operator<T>::kCounts;
+        if (!are_zeros) {
+          send_each<std::int64_t>(*device_, threads, keys_, nodes_, [&](Node v) {
+            return key_of(typed.initial(v, degrees_[v] == 0));
+          });
+        }
         device_->submit([&](const vk::raii::CommandBuffer& commands) {
+          if (are_zeros)
+            commands.fillBuffer(*keys_.buffer, keys_.offset, nodes_ * sizeof(std::int64_t), 0);
           commands.copyBuffer(
               *placed_degrees_.buffer, *waiting_.buffer,
               vk::BufferCopy(placed_degrees_.offset, waiting_.offset, nodes_ * sizeof degrees_[0]));

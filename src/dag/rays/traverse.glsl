@@ -1,5 +1,5 @@
-// One level of a traversal, as the three stages of a ray-tracing pipeline: a ray for each column
-// of the frontier, and the operator at each of its hits. It repeats common/operators.hpp.
+// One level of a traversal, as the three stages of a ray-tracing pipeline: rays up each column
+// of the frontier, and the operator at each of their hits. It repeats common/operators.hpp.
 #version 460
 #extension GL_EXT_ray_tracing : require
 #extension GL_EXT_buffer_reference : require
@@ -89,20 +89,23 @@ layout(location = 0) rayPayloadEXT Ray ray;
 
 void main() {
   const uint begin = progress.frontiers[step].begin;
-  if (gl_LaunchIDEXT.x == 0) {
+  if (gl_LaunchIDEXT.xy == uvec2(0)) {
     progress.frontiers[step + 1].begin = begin + gl_LaunchSizeEXT.x;
     progress.frontiers[step + 1].level = progress.frontiers[step].level + 1;
   }
   const uint column = queue.at[begin + gl_LaunchIDEXT.x];
   const uint node = owners.at[column];
-  const uint edges = slots.at[column + 1] - slots.at[column];
-  if (finds_via == 0 && column == columns_of_node.at[node])
+  if (finds_via == 0 && gl_LaunchIDEXT.y == 0 && column == columns_of_node.at[node])
     levels.at[node] = progress.frontiers[step].level;
-  ray = Ray(pass(flip(keys.at[node]), node_weights, node), node, slots.at[column], edges, 0);
+  // The launch's rows share the column: each casts through a stretch of it.
+  const uint height = slots.at[column + 1] - slots.at[column];
+  const uint below = height * gl_LaunchIDEXT.y / gl_LaunchSizeEXT.y;
+  const uint edges = height * (gl_LaunchIDEXT.y + 1) / gl_LaunchSizeEXT.y - below;
+  ray = Ray(pass(flip(keys.at[node]), node_weights, node), node, slots.at[column] + below, edges, 0);
   if (edges == 0) return;
   const vec3 foot = vec3(8 * (column & 0x3FFF) + 1, 8 * (column >> 14) + 1, 0);
   traceRayEXT(accelerationStructureEXT(scene), gl_RayFlagsSkipClosestHitShaderEXT, 0xFF, 0, 0, 0,
-              foot, 0.0, vec3(0, 0, 1), float(edges) + 0.5, 0);
+              foot, float(below) + 0.5, vec3(0, 0, 1), float(below + edges) + 0.5, 0);
   if (uint(bitCount(ray.claimed)) != edges) report(kWrongHits);
 }
 
