@@ -145,7 +145,6 @@ class Case {
       fmt::print("   {} {:.4g} ms, ratio {:.3g}", peers[i].name, theirs, theirs / own);
     }
     fmt::print("\n");
-    std::fflush(stdout);
   }
 
   std::string name_;
@@ -185,6 +184,10 @@ void bench(bool quick, bool on_cpu, bool on_gpu) {
   const ContextOptions one_thread{{Device::Kind::cpu}, 1};
   const ContextOptions cuda{{Device::Kind::cuda}};
   if (on_cpu) bench_shapes(million, runs);
+  if (on_gpu && has("cuda")) {
+    const Sample graph = Sample::layered(million, 10 * million, million / 2500);
+    Case("2,500 levels", graph, Peers(graph, false), cuda, true, runs).once_alone();
+  }
   const Sample wide = Sample::layered(million, 10 * million, million / 100);
   Peers peers(wide, true);
   if (on_cpu) {
@@ -208,10 +211,6 @@ void bench(bool quick, bool on_cpu, bool on_gpu) {
     Case rays("wide by rays", wide, peers, {{Device::Kind::vulkan}}, false, runs);
     rays.once("with the scene's building");
     rays.planned(false);
-  }
-  if (on_gpu && has("cuda")) {
-    const Sample graph = Sample::layered(million, 10 * million, million / 2500);
-    Case("2,500 levels", graph, Peers(graph, false), cuda, true, runs).once_alone();
   }
   for (const auto& [name, nodes, edges, width] :
        {std::tuple("deep", million, 3 * million, std::size_t{4}),

@@ -67,6 +67,7 @@ inline bool has_flag(int argc, char** argv, std::string_view flag) {
 /// Runs bench(quick), and turns an error into the exit status.
 template <class Bench>
 int run_benchmark(int argc, char** argv, const Bench& bench) noexcept {
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
   try {
     bench(has_flag(argc, argv, "--quick"));
     return 0;

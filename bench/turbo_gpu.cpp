@@ -41,7 +41,7 @@ void check_end(Span<std::uint8_t> got, const std::vector<std::uint8_t>& wanted) 
 
 class GpuBench {
  public:
-  explicit GpuBench(bool quick) : repeats_(quick ? 1 : 16), runs_(quick ? 1 : 9) {}
+  explicit GpuBench(bool quick) : repeats_(quick ? 1 : 64), runs_(quick ? 1 : 9) {}
 
   template <class Buffer, class T>
   double time(std::string_view what, const Frames& frames, const std::vector<T>& soft) {
@@ -83,7 +83,7 @@ class GpuBench {
 
 void bench(bool quick) {
   GpuBench bench(quick);
-  const std::size_t bits = quick ? 6144 * 64 : 6144 * 4224;
+  const std::size_t bits = quick ? 6144 * 64 : 6144 * 1056;
   for (const auto& [k, ebn0] : {std::pair(6144U, 0.7), {5824, 0.7}, {1024, 1.0}, {40, 3.0}}) {
     const Frames frames({k}, bits / k, ebn0);
     score("gpu", fmt::format("K={}", k), "ours",

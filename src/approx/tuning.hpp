@@ -13,6 +13,8 @@ namespace warpcomb::approx {
 
 /// How many CPU threads filter as fast as a GPU.
 inline constexpr double kThreadsPerGpu = 150;
+/// The time for so many letters tells a CPU's pace.
+inline constexpr double kLettersForPace = 6e7;
 /// The longest that Ctrl-C should wait for a step on the GPU.
 inline constexpr double kMaxGpuStepSeconds = 0.25;
 

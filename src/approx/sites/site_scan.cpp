@@ -59,7 +59,10 @@ bool SiteScan::scan(const Batch& batch, std::uint64_t origin, const Take& take) 
   const auto estimate = [&] {
     const auto letters = static_cast<double>(batch.letters.size);
     const double seconds = flank_first_ ? letters * flank_first_->ns_per_letter * 1e-9 : 0;
-    return Estimate{letters, seconds, seconds / kThreadsPerGpu};
+    // Processors differ fourfold in this scan, so its own pace counts once that is known.
+    const bool is_known = flank_first_ && timed_letters_ >= kLettersForPace;
+    return Estimate{letters, is_known ? letters * timed_seconds_ / timed_letters_ : seconds,
+                    seconds / kThreadsPerGpu};
   };
   const Job job{batch.letters.device, suits_gpu_ ? Runs::anywhere : Runs::on_cpu, estimate,
                 [&has_delivered] { return !has_delivered; }};
@@ -145,6 +148,7 @@ bool SiteScan::step_by_flanks(const Batch& batch, Range anchors, std::vector<Fou
   if (anchors.size() == 1) return step_everywhere(batch, anchors, found);
   std::vector<std::vector<Found>> parts(ceil_div(anchors.size(), kHammingPartLetters));
   std::atomic<std::size_t> count = 0;
+  const Clock::time_point start = Clock::now();
   context_.threads.parallel_for(parts.size(), [&](std::size_t i) {
     if (count > kSiteCapacity || !flank_first_) return;
     const std::uint64_t first = anchors.begin + i * kHammingPartLetters;
@@ -155,6 +159,9 @@ bool SiteScan::step_by_flanks(const Batch& batch, Range anchors, std::vector<Fou
     if (count <= kSiteCapacity) align(batch, candidates, parts[i]);
   });
   if (count > kSiteCapacity) return false;
+  timed_letters_ += static_cast<double>(anchors.size());
+  timed_seconds_ += seconds_since(start) * static_cast<double>(std::min<std::size_t>(
+                                               parts.size(), context_.threads.count()));
   move_parts(parts, found);
   return true;
 }

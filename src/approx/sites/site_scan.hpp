@@ -50,6 +50,8 @@ class SiteScan {
   std::unique_ptr<Plans> plans_;
   EndFinder finder_;
   std::uint64_t longest_step_ = UINT64_MAX / 2;
+  double timed_letters_ = 0;  // In step_by_flanks, with the seconds of all its threads.
+  double timed_seconds_ = 0;
 };
 
 /// The part of a stream that gathers letters into batches.

@@ -52,8 +52,6 @@ layout(push_constant, std430) uniform Arguments {
 };
 
 struct Ray {
-  int64_t finish;
-  uint node;
   uint first_slot;
   uint edges;
   uint claimed;  // A bit for each edge.
@@ -87,6 +85,30 @@ int64_t pass(int64_t value, Values weights, uint at) {
 #if defined(RGEN)
 layout(location = 0) rayPayloadEXT Ray ray;
 
+void enqueue(uint node) {
+  const uint first = columns_of_node.at[node];
+  const uint count = columns_of_node.at[node + 1] - first;
+  const uint at = progress.frontiers[step].begin + gl_LaunchSizeEXT.x +
+                  atomicAdd(progress.frontiers[step + 1].size, count);
+  for (uint i = 0; i < count; ++i) queue.at[at + i] = first + i;
+}
+
+void apply(uint node, int64_t finish, uint slot) {
+  const uint target = ends.at[slot];
+  const int64_t candidate = pass(finish, edge_weights, slot);
+  if (finds_via != 0) {
+    if (flip(candidate) == keys.at[target]) atomicMax(waiting.at[target], ~node);
+    return;
+  }
+  if (kind == kCounts) {
+    const uint64_t former = uint64_t(atomicAdd(keys.at[target], candidate));
+    if (former + uint64_t(candidate) < former) report(kOverflow);
+  } else {
+    atomicMax(keys.at[target], flip(candidate));
+  }
+  if (atomicAdd(waiting.at[target], 0xFFFFFFFFu) == 1) enqueue(target);
+}
+
 void main() {
   const uint begin = progress.frontiers[step].begin;
   if (gl_LaunchIDEXT.xy == uvec2(0)) {
@@ -101,49 +123,28 @@ void main() {
   const uint height = slots.at[column + 1] - slots.at[column];
   const uint below = height * gl_LaunchIDEXT.y / gl_LaunchSizeEXT.y;
   const uint edges = height * (gl_LaunchIDEXT.y + 1) / gl_LaunchSizeEXT.y - below;
-  ray = Ray(pass(flip(keys.at[node]), node_weights, node), node, slots.at[column] + below, edges, 0);
+  const int64_t finish = pass(flip(keys.at[node]), node_weights, node);
+  ray = Ray(slots.at[column] + below, edges, 0);
   if (edges == 0) return;
   const vec3 foot = vec3(8 * (column & 0x3FFF) + 1, 8 * (column >> 14) + 1, 0);
   traceRayEXT(accelerationStructureEXT(scene), gl_RayFlagsSkipClosestHitShaderEXT, 0xFF, 0, 0, 0,
               foot, float(below) + 0.5, vec3(0, 0, 1), float(below + edges) + 0.5, 0);
   if (uint(bitCount(ray.claimed)) != edges) report(kWrongHits);
+  for (uint left = ray.claimed; left != 0; left &= left - 1)
+    apply(node, finish, ray.first_slot + findLSB(left));
 }
 
 #elif defined(RAHIT)
 layout(location = 0) rayPayloadInEXT Ray ray;
 
-void enqueue(uint node) {
-  const uint first = columns_of_node.at[node];
-  const uint count = columns_of_node.at[node + 1] - first;
-  const uint at = progress.frontiers[step].begin + gl_LaunchSizeEXT.x +
-                  atomicAdd(progress.frontiers[step + 1].size, count);
-  for (uint i = 0; i < count; ++i) queue.at[at + i] = first + i;
-}
-
-void apply(uint slot) {
-  const uint target = ends.at[slot];
-  const int64_t candidate = pass(ray.finish, edge_weights, slot);
-  if (finds_via != 0) {
-    if (flip(candidate) == keys.at[target]) atomicMax(waiting.at[target], ~ray.node);
-    return;
-  }
-  if (kind == kCounts) {
-    const uint64_t former = uint64_t(atomicAdd(keys.at[target], candidate));
-    if (former + uint64_t(candidate) < former) report(kOverflow);
-  } else {
-    atomicMax(keys.at[target], flip(candidate));
-  }
-  if (atomicAdd(waiting.at[target], 0xFFFFFFFFu) == 1) enqueue(target);
-}
-
-// A driver may report one triangle twice. Ignoring the hit lets the ray go on.
+// A driver may report one triangle twice, so a hit only claims its edge. Ignoring the hit lets the
+// ray go on.
 void main() {
   const uint edge = uint(gl_PrimitiveID) - ray.first_slot;
   if (edge >= ray.edges) {
     report(kWrongHits);
-  } else if ((ray.claimed >> edge & 1) == 0) {
+  } else {
     ray.claimed |= 1u << edge;
-    apply(uint(gl_PrimitiveID));
   }
   ignoreIntersectionEXT;
 }
