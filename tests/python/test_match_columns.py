@@ -7,11 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import regex
 from warpcomb.match import Dictionary
+
+pl = pytest.importorskip("polars")
 
 WORDS = ["he", "she", "hers", "né"]
 ROWS = ["née hers, and a tail that is not inline", None, "", "ushers", "nothing", "hehe"]
