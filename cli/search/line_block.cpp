@@ -17,6 +17,7 @@ namespace {
 constexpr std::size_t kLoneBlockBytes = 2 * LineBlock::kGrepBuffer;
 constexpr std::size_t kBlockBytesPerThread = std::size_t{1} << 20;
 constexpr std::size_t kLongestSearchedLine = std::size_t{1} << 30;
+constexpr std::size_t kLongestAdvanceRoom = std::size_t{1} << 27;
 
 /// The size of the whole lines in `text`.
 std::size_t after_last(std::string_view text, char line_end) {
@@ -100,7 +101,13 @@ std::size_t LineBlock::read_some(io::Input& input, std::size_t size) {
   if (from + size > bytes_.capacity()) {
     if (from > size)
       check_fits(4 * static_cast<double>(from), Bytes::kHost, input.name() + ": so long a line");
-    bytes_.reserve(2 * from + size + kGrepBuffer);
+    // Each move of a long line clears fresh pages, and pages that stay untouched cost nothing. So
+    // it gets room for as much of its file as it may yet be.
+    const std::uint64_t rest = from > size && input.is_plain_file()
+                                   ? minus_or_zero<std::uint64_t>(input.size().value_or(0), offset_)
+                                   : 0;
+    const std::size_t room = std::min<std::uint64_t>({rest, 256 * from, kLongestAdvanceRoom});
+    bytes_.reserve(std::max(2 * from, room) + size + kGrepBuffer);
   }
   const std::span room(bytes_.data() + from, size);
   const bool counts = rules_.has_numbers && threads_.count() > 1;

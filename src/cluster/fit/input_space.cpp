@@ -202,8 +202,12 @@ class InputFitter final : public Fitter {
   /// into it. Returns FarCentres::widening.
   double serve_far_groups(Run& run, Attempt attempt, Goal goal) const {
     const Sample& sample = problem_.sample;
-    Sample uncovered{
-        uncovered_rows(run.leaders, columns_), {}, {}, false, sample.extents, sample.row_weight};
+    Sample uncovered{uncovered_rows(run.leaders, columns_, problem_.sampled.offsets != nullptr),
+                     {},
+                     {},
+                     false,
+                     sample.extents,
+                     sample.row_weight};
     if (uncovered.rows.empty()) return 1;
     uncovered.values = engine_.pick(problem_.sampled, uncovered.rows);
     for (const std::uint64_t i : uncovered.rows) uncovered.weights.push_back(sample.weights[i]);

@@ -227,15 +227,18 @@ bool FarCentres::has_held(const Model& model, const std::vector<double>& before,
   });
 }
 
-std::vector<std::uint64_t> uncovered_rows(const std::vector<Leaders>& nearest,
-                                          std::size_t columns) {
+std::vector<std::uint64_t> uncovered_rows(const std::vector<Leaders>& nearest, std::size_t columns,
+                                          bool is_sparse) {
   std::vector<std::uint64_t> rows;
   for (std::uint64_t i = 0; i < nearest.size(); ++i) {
     if (nearest[i].distance > kLevelledOff) rows.push_back(i);
   }
   if (rows.size() == nearest.size()) return {};
   // They will be dense, however sparse they are now.
-  if (const std::size_t most = ceil_div<std::size_t>(1 << 24, columns); rows.size() > most) {
+  const std::size_t fitting = ceil_div<std::size_t>(1 << 24, columns);
+  const std::size_t most =
+      is_sparse ? std::min(fitting, std::max<std::size_t>(fitting / 8, 64)) : fitting;
+  if (rows.size() > most) {
     std::ranges::stable_sort(rows, std::greater{}, [&](auto i) { return nearest[i].distance; });
     rows.resize(most);
   }

@@ -20,7 +20,8 @@ struct FarCentres {
 };
 
 /// The rows that lie beyond the reach of all the centres, unless all do.
-std::vector<std::uint64_t> uncovered_rows(const std::vector<Leaders>& nearest, std::size_t columns);
+std::vector<std::uint64_t> uncovered_rows(const std::vector<Leaders>& nearest, std::size_t columns,
+                                          bool is_sparse);
 
 /// `model` is a fit with the Gaussian, under which the `sample` has those `nearest` centres.
 /// `uncovered` has the values of those rows.
