@@ -62,13 +62,16 @@ void orthogonalise_to_longer(Dense<W>& dense, const Rotated<W>& x, std::uint64_t
 template <class W>
 void precondition_by_eigenvectors(Dense<W>& dense, const Rotated<W>& x) {
   constexpr int kMaxBands = 32;
+  // Columns so steeply graded that band after band resolves fewer are left to the sweeps.
+  constexpr std::uint64_t kFewColumns = 8;
   std::uint64_t first = 0;
+  std::uint64_t former = kFewColumns;
   for (int band = 0; band < kMaxBands && first < x.columns; ++band) {
     dense.poll();
     if (first != 0) orthogonalise_to_longer(dense, x, first);
     const std::uint64_t resolved = precondition_band(dense, x, first);
-    if (resolved == 0) return;
-    first += resolved;
+    if (resolved == 0 || std::max(resolved, former) < kFewColumns) return;
+    first += former = resolved;
   }
 }
 

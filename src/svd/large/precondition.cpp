@@ -208,12 +208,18 @@ bool orthonormalise(Dense<W>& dense, const Strided<W>& z) {
 }
 
 template <class W>
-bool is_resolved_by_gram(Dense<W>& dense, const Strided<W>& a) {
+bool resolves_values(Dense<W>& dense, const Strided<W>& gram) {
   constexpr double kMinPivotShare = 1e-4;
-  const Matrix<W> r = dense.make(a.columns, a.columns);
-  if (!dense.factor_gram(a, r)) return false;
-  const auto [least, most] = std::ranges::minmax(dense.fetch(r.diagonal()), {}, real_part<W>);
+  if (!dense.cholesky(gram)) return false;
+  const auto [least, most] = std::ranges::minmax(dense.fetch(gram.diagonal()), {}, real_part<W>);
   return real_part(least) > kMinPivotShare * real_part(most);
+}
+
+template <class W>
+bool is_resolved_by_gram(Dense<W>& dense, const Strided<W>& a) {
+  const Matrix<W> gram = dense.make(a.columns, a.columns);
+  dense.gram(a, gram, 0);
+  return resolves_values<W>(dense, gram);
 }
 
 template <class W>
@@ -341,6 +347,7 @@ void Scaled<W>::copy(const typename Dense<W>::In& from, const typename Dense<W>:
   template std::optional<QrFactors<W>> by_cholesky_qr2(Dense<W>&, Scaled<W>&, const Goal&);        \
   template std::optional<QrFactors<W>> by_shifted_cholesky_qr(Dense<W>&, Scaled<W>&, const Goal&); \
   template QrFactors<W> by_householder(Dense<W>&, Scaled<W>&, bool);                               \
+  template bool resolves_values(Dense<W>&, const Strided<W>&);                                     \
   template bool is_resolved_by_gram(Dense<W>&, const Strided<W>&);                                 \
   template bool orthonormalise(Dense<W>&, const Strided<W>&);                                      \
   template void complete(Dense<W>&, const Strided<W>&, std::uint64_t);

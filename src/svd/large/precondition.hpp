@@ -101,6 +101,9 @@ bool orthonormalise(Dense<W>& dense, const Strided<W>& z);
 /// Whether its Gram matrix resolves all its values, as far as the Cholesky factor shows.
 template <class W>
 bool is_resolved_by_gram(Dense<W>& dense, const Strided<W>& a);
+/// The same from that Gram matrix, which it overwrites.
+template <class W>
+bool resolves_values(Dense<W>& dense, const Strided<W>& gram);
 
 /// Fills the columns of `matrix` from `rank` on, so that all are orthonormal.
 template <class W>

@@ -16,6 +16,8 @@ namespace {
 /// A pivot from a Gram matrix errs by a rounding of the diagonal entry, and one from Householder's
 /// QR by a rounding of its own root. The former may be so many times worse.
 constexpr double kMaxLoss = 32;
+/// For samples in single precision: a pivot of this share of its diagonal entry keeps nine digits.
+constexpr double kLeastSinglePivot = 1e-6;
 /// The share of a feature's sum of squares below which its remainder is rounding, and below which
 /// a rounding of that remainder is.
 constexpr double kNoiseShare = 256 * kEpsilon<double> * kEpsilon<double>;
@@ -153,7 +155,8 @@ ScatterFactor factor_scatter(Context::State& context, Centred& x, const std::vec
   const std::uint64_t n = x.columns;
   const auto engine = cpu_engine<double>(context);
   const auto host = engine->dense();
-  Pivoted factor(*host, host->place(gram, n), 1 / square(kMaxLoss));
+  Pivoted factor(*host, host->place(gram, n),
+                 x.samples().is_single ? kLeastSinglePivot : 1 / square(kMaxLoss));
   const std::uint64_t first_rank = factor.rank;
   if (!add_remainders(*host, x, factor)) return {by_householder_tiles(x), n, false};
   std::vector<double> values(n * n);

@@ -57,10 +57,10 @@ class Midsize {
   /// The same for a batch of one, on which the whole GPU works. There is no answer unless its Gram
   /// matrix resolves its values, since solve_large is quicker for the others.
   std::optional<bool> precondition_one() {
-    if (items()[0].scaling != Scaling::even || !is_resolved_by_gram(dense_, turned().a.first))
-      return std::nullopt;
+    if (items()[0].scaling != Scaling::even) return std::nullopt;
     const Matrix<W> gram = make_squares();
     find_gram(turned().a, gram);
+    if (!resolves_values<W>(dense_, dense_.copy_of(gram.read_only(), n_, n_))) return std::nullopt;
     if (libraries_.eigenpairs<W>(gram).empty()) return std::nullopt;
     turn(squares(gram));
     return refine(gram);
@@ -143,7 +143,7 @@ class Midsize {
                                    rotates, placed.get(), gpu_.stream());
       const Refinement seen = dense_.memory.fetch(placed.get(), 1)[0];
       if (!(seen.departure < kMaxDeparture)) return std::nullopt;
-      turn(squares(corrections));
+      if (seen.step > square(tolerance_ / 4)) turn(squares(corrections));
       if (seen.step <= slight) return seen.cosine <= square(tolerance_) && seen.has_graded == 0;
       rotates = step == 0 && seen.cosine <= square(tolerance_);
     }
