@@ -166,6 +166,10 @@ struct Model {
   std::vector<double> spreads;  ///< Half the weighted sum of the distances between the anchors.
   std::uint32_t classes = 0;    ///< 0 unless it is a classifier.
   std::vector<std::int32_t> owners;  ///< The class of each prototype, in a classifier.
+  /// With the neighbours' kernel the anchors may be sparse. Then `anchors` has only their entries,
+  /// and these are as the offsets and the indices of Points. Otherwise they are empty.
+  std::vector<std::int64_t> anchor_offsets{};
+  std::vector<std::int32_t> anchor_columns{};
 };
 
 /// How well a fit went. With the neighbours' kernel and more rows than landmarks, the objective and

@@ -3,19 +3,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "cluster/cluster.hpp"
 #include "cluster/fit/prototypes.hpp"
 #include "cluster/init/column_stats.hpp"
 #include "cluster/neighbours/index.hpp"
+#include "cluster/neighbours/sparse_index.hpp"
 #include "cluster/rows/used_columns.hpp"
 #include "core/memory/staging.hpp"
 
 namespace warpcomb::cluster {
 namespace {
 
+/// Which need dense rows.
+bool has_dense_anchors(const Model& model) {
+  return model.in_feature_space() && model.anchor_offsets.empty();
+}
+
 const std::vector<double>& typical(const Model& model) {
-  return model.in_feature_space() ? model.anchors : model.centres;
+  return has_dense_anchors(model) ? model.anchors : model.centres;
 }
 
 /// An Assignment's arrays for some rows, in the engine's memory. Each may be null.
@@ -33,7 +40,8 @@ template <class T>
 class Assigner {
  public:
   Assigner(Threads& threads, Engine<T>& engine, const Model& model)
-      : engine_(engine),
+      : threads_(threads),
+        engine_(engine),
         model_(model),
         extents_(find_extents(threads, typical(model), model.scale.size())),
         geometry_(engine, model, typical(model), extents_) {
@@ -42,7 +50,9 @@ class Assigner {
     } else {
       centres_ = geometry_.place_centres(model.centres);
     }
-    if (model.kernel == Kernel::neighbours) {
+    if (!model.anchor_offsets.empty()) {
+      sparse_index_ = std::make_unique<SparseIndex>(model);
+    } else if (model.kernel == Kernel::neighbours) {
       index_ = std::make_unique<NeighbourIndex<T>>(engine, model, model.anchors, extents_,
                                                    prototypes_->anchors);
     }
@@ -105,6 +115,20 @@ class Assigner {
     return totals;
   }
 
+  void interpolate_among_sparse(Rows<T> rows, double* results) const {
+    std::vector<T> fetched;
+    if (engine_.device() != Bytes::kHost) {
+      std::vector<std::uint64_t> all(rows.count);
+      std::iota(all.begin(), all.end(), 0);
+      fetched = engine_.fetch(engine_.gather(rows, all).get(), rows.count * rows.columns);
+      rows = {fetched.data(), rows.count, rows.columns};
+    }
+    const Array<Neighbour> found =
+        engine_.template place<Neighbour>(sparse_index_->nearest(threads_, rows, kInterpolated));
+    engine_.tally(rows.count, count_,
+                  Interpolate<T>{found.get(), kInterpolated, prototypes_->coefficients, results});
+  }
+
   Totals in_feature_space(Held<T>& rows, const Outputs<T>& out) {
     if (model_.kernel != Kernel::precomputed) {
       geometry_.add_selves(rows);
@@ -113,7 +137,9 @@ class Assigner {
           engine_.template place<T>(std::vector<double>(rows.count, model_.anchors.front())));
     }
     const Array<double> products = engine_.template make<double>(rows.count * count_);
-    if (index_) {
+    if (sparse_index_) {
+      interpolate_among_sparse(rows, products.get());
+    } else if (index_) {
       index_->interpolate(rows, prototypes_->coefficients, products.get());
     } else {
       geometry_.multiply(prototypes_->anchors, prototypes_->coefficients, rows, products.get());
@@ -127,6 +153,7 @@ class Assigner {
     return {tally.sums[0], tally.sums[1], tally.sums[2]};
   }
 
+  Threads& threads_;
   Engine<T>& engine_;
   const Model& model_;
   std::uint32_t count_ = static_cast<std::uint32_t>(model_.prototypes());
@@ -135,6 +162,7 @@ class Assigner {
   Array<T> centres_;
   std::unique_ptr<Prototypes<T>> prototypes_;
   std::unique_ptr<NeighbourIndex<T>> index_;
+  std::unique_ptr<SparseIndex> sparse_index_;
 };
 
 /// Some rows of an output that may be empty.
@@ -153,7 +181,7 @@ std::size_t piece_rows(const Engine<T>& engine, const Model& model, const Points
                        const Assignment<T>& out) {
   const bool is_borrowed =
       points.halves == nullptr && points.device == engine.device() &&
-      (points.offsets == nullptr || (engine.reads_sparse_rows() && !model.in_feature_space()));
+      (points.offsets == nullptr || (engine.reads_sparse_rows() && !has_dense_anchors(model)));
   const bool has_matrix =
       model.in_feature_space() || out.memberships.size + out.distances.size != 0;
   const std::size_t each = (is_borrowed ? 0 : points.columns) +
@@ -209,7 +237,7 @@ Totals assign_in_pieces(Threads& threads, Engine<T>& engine, const Model& model,
   Totals totals;
   for (std::size_t first = 0; first < points.rows; first += step) {
     const Range some{first, std::min(first + step, points.rows)};
-    Held<T> rows = bring(engine, points, some, !model.in_feature_space());
+    Held<T> rows = bring(engine, points, some, !has_dense_anchors(model));
     rows.weight_scale = weighed.weight_scale;
     if (!are_checked) check_values(engine, rows, first);
     const StagedOutput labels = output_for(engine, out.labels, points.rows, some);

@@ -197,6 +197,29 @@ void check(const Options& options, std::size_t rows, std::size_t columns,
                static_cast<std::size_t>(std::ranges::max(labels)) + 1);
 }
 
+namespace {
+
+/// Whether they are well formed.
+bool has_sparse_anchors(const Model& model) {
+  const std::vector<std::int64_t>& offsets = model.anchor_offsets;
+  if (model.kernel != Kernel::neighbours || offsets.size() < 2 || offsets.front() != 0 ||
+      !std::ranges::is_sorted(offsets) || offsets.back() != std::ssize(model.anchors) ||
+      model.anchor_columns.size() != model.anchors.size() ||
+      model.coefficients.size() != (offsets.size() - 1) * model.prototypes())
+    return false;
+  for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
+    std::int32_t last = -1;
+    for (std::int64_t at = offsets[i]; at < offsets[i + 1]; last = model.anchor_columns[at++]) {
+      if (model.anchor_columns[at] <= last ||
+          std::cmp_greater_equal(model.anchor_columns[at], model.columns()))
+        return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
 std::size_t Model::columns() const {
   return kernel == Kernel::precomputed ? anchors.size() : mean.size();
 }
@@ -213,11 +236,13 @@ void Model::check() const {
   const std::size_t width = mean.size();
   const bool is_precomputed = kernel == Kernel::precomputed;
   const std::size_t anchor_size = std::max<std::size_t>(width, 1);
+  const bool has_dense_anchors = anchors.empty() != in_feature_space() && anchor_columns.empty() &&
+                                 anchors.size() % anchor_size == 0 &&
+                                 coefficients.size() == anchors.size() / anchor_size * count;
   const bool agrees =
       count != 0 && columns() != 0 && columns() <= kMaxColumns && (width == 0) == is_precomputed &&
       scale.size() == width && centres.size() == count * width &&
-      anchors.empty() != in_feature_space() && anchors.size() % anchor_size == 0 &&
-      coefficients.size() == anchors.size() / anchor_size * count &&
+      (anchor_offsets.empty() ? has_dense_anchors : has_sparse_anchors(*this)) &&
       (in_feature_space() ? classes == 0 : has_input_space(kernel)) &&
       owners.size() == (classes == 0 ? 0 : count) &&
       std::ranges::all_of(owners, [&](std::uint32_t owner) { return owner < classes; });

@@ -7,6 +7,7 @@
 #include "cluster/cluster.hpp"
 #include "cluster/fit/fit_rows.hpp"
 #include "cluster/fit/stream.hpp"
+#include "cluster/neighbours/sparse_index.hpp"
 #include "cluster/rows/pieces.hpp"
 #include "cluster/rows/used_columns.hpp"
 
@@ -95,7 +96,10 @@ Fit fit_on_best_engine(Context& context, const Points<T>& points, const Options&
   return on_best_engine(
       context.state(), points, options.method, work_of(options, points.rows),
       [&](Engine<T>& engine) {
-        return use(engine, Residence<T>(engine, points, !in_feature_space(options)));
+        const bool stays_sparse = options.kernel == Kernel::neighbours &&
+                                  engine.reads_sparse_rows() && suits_sparse_anchors(points);
+        return use(engine,
+                   Residence<T>(engine, points, !in_feature_space(options) || stays_sparse));
       },
       has_start(options) ? 0 : tuning::kGpuSearchSeconds);
 }

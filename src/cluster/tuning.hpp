@@ -34,6 +34,8 @@ inline constexpr std::size_t kMaxSortedRows = 50;
 inline constexpr std::size_t kMaxExactRows = 20000, kDefaultLandmarks = 1000;
 /// The default rows of the neighbours' graph, which take about a tenth of a second on one thread.
 inline constexpr std::size_t kGraphRows = 20000;
+/// Sparse anchors stay so from these columns on, with at most one entry in so many values.
+inline constexpr std::size_t kMinSparseAnchorColumns = 256, kValuesPerSparseEntry = 8;
 /// Up to these columns, differences cost less than products and the test of their cancellation.
 inline constexpr std::size_t kMaxCpuDifferenceColumns = 12, kMaxGpuDifferenceColumns = 4;
 /// From these columns on, a pass in input space is two matrix products; but the CPU measures fewer

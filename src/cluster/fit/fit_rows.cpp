@@ -138,7 +138,7 @@ PlacedSample<T> sample_for(Threads& threads, Engine<T>& engine, const Rows<T>& r
                            const Model& model, const ColumnStats& stats, const Options& options) {
   const SampleSize size{sample_size(options, rows.count),
                         std::max(options.clusters, options.most_clusters),
-                        in_feature_space(options)};
+                        in_feature_space(options) && rows.offsets == nullptr};
   return draw_sample(threads, engine, rows, model, stats, size, options.seed);
 }
 

@@ -24,7 +24,7 @@ struct Prototypes {
     if (model.kernel == Kernel::precomputed) {
       anchors.count = coefficients.count;
       anchors.selves = anchors.keep(engine.template place<T>(model.anchors));
-    } else {
+    } else if (model.anchor_offsets.empty()) {
       anchors = geometry.hold(model.anchors, coefficients.count);
     }
     for (const double spread : model.spreads)

@@ -19,7 +19,7 @@ struct Sample {
   [[nodiscard]] Sample subset(const std::vector<std::uint64_t>& chosen) const;
 
   std::vector<std::uint64_t> rows;  ///< Their numbers among all.
-  /// In feature space alone; of a precomputed kernel, their square as drawn.
+  /// Of dense rows in feature space alone; of a precomputed kernel, their square as drawn.
   std::vector<double> values;
   std::vector<double> weights;
   bool is_whole = false;

@@ -24,9 +24,17 @@ struct ScaledGraph {
 ScaledGraph scale_locally(const Sample& sample, const std::vector<Neighbour>& nearest,
                           std::uint32_t used);
 
-/// Labels with a low normalised cut. The nodes are the rows of the sample, and no fewer than
-/// `clusters`.
-Labels partition(Threads& threads, const KernelDistances& pairwise, const ScaledGraph& scaled,
-                 std::uint32_t clusters, std::uint64_t seed);
+/// The rows that are a graph's nodes.
+struct GraphRows {
+  Context::State& context;
+  const Model& model;
+  const Sample& sample;
+  /// The dense values of some of them.
+  std::function<std::vector<double>(const std::vector<std::uint64_t>&)> values_of;
+};
+
+/// Labels with a low normalised cut. There are no fewer nodes than `clusters`.
+Labels partition(const GraphRows& rows, const ScaledGraph& scaled, std::uint32_t clusters,
+                 std::uint64_t seed);
 
 }  // namespace warpcomb::cluster

@@ -103,8 +103,7 @@ Labels refine(const Graph& graph, const Labels& labels, std::uint32_t clusters) 
 
 /// Prim's minimum spanning tree of some rows of each component. Its edges between components are
 /// returned, with those as their ends and their squared lengths as weights.
-std::vector<Edge> span_components(Threads& threads, const KernelDistances& pairwise,
-                                  const Labels& components) {
+std::vector<Edge> span_components(const GraphRows& rows, const Labels& components) {
   // The tree takes the square of this in distances.
   constexpr std::size_t kSpannedRows = 1500;
   const std::size_t stride = ceil_div(components.size(), kSpannedRows);
@@ -117,14 +116,16 @@ std::vector<Edge> span_components(Threads& threads, const KernelDistances& pairw
     chosen.push_back(i);
     owners.push_back(owner);
   }
-  const Sample some = pairwise.sample().subset(chosen);
-  const KernelDistances among = pairwise.plain(some);
+  const Sample some{chosen, rows.values_of(chosen), {}, false, rows.sample.extents};
+  Model linear = rows.model;
+  linear.kernel = Kernel::linear;
+  const KernelDistances among(rows.context, linear, some);
   std::vector<Edge> tree;
   std::vector<Neighbour> links(some.size(), Neighbour::none());
   std::vector<std::uint32_t> open(some.size() - 1);
   std::iota(open.begin(), open.end(), 1);
   for (std::uint32_t last = 0; !open.empty();) {
-    threads.poll();
+    rows.context.threads.poll();
     const std::vector<double> distances = among.from({last});
     for (const std::uint32_t i : open)
       links[i].key = std::min(links[i].key, Neighbour::at(distances[i], last).key);
@@ -140,14 +141,13 @@ std::vector<Edge> span_components(Threads& threads, const KernelDistances& pairw
 
 /// Every union of components cuts nothing, so the gaps between them decide. A gap's square counts
 /// by the weights on its sides, as in Ward's method: a small clump is not worth a cluster.
-Labels join_components(Threads& threads, const KernelDistances& pairwise, const Labels& components,
-                       std::uint32_t clusters) {
+Labels join_components(const GraphRows& rows, const Labels& components, std::uint32_t clusters) {
   Labels joined = each_alone(count_groups(components));
   if (joined.size() == clusters) return components;
   std::vector<double> weights(joined.size());
   for (std::size_t i = 0; i < components.size(); ++i)
-    weights[static_cast<std::size_t>(components[i])] += pairwise.sample().weights[i];
-  std::vector<Edge> gaps = span_components(threads, pairwise, components);
+    weights[static_cast<std::size_t>(components[i])] += rows.sample.weights[i];
+  std::vector<Edge> gaps = span_components(rows, components);
   for (std::size_t left = joined.size(); left > clusters; --left) {
     Edge least = gaps.front();
     double lowest = HUGE_VAL;
@@ -169,12 +169,13 @@ Labels join_components(Threads& threads, const KernelDistances& pairwise, const 
 
 }  // namespace
 
-Labels partition(Threads& threads, const KernelDistances& pairwise, const ScaledGraph& scaled,
-                 std::uint32_t clusters, std::uint64_t seed) {
+Labels partition(const GraphRows& rows, const ScaledGraph& scaled, std::uint32_t clusters,
+                 std::uint64_t seed) {
+  Threads& threads = rows.context.threads;
   const Graph& graph = scaled.graph;
   if (clusters == 1) return Labels(graph.size());
   if (const Labels components = graph.components(); count_groups(components) >= clusters)
-    return join_components(threads, pairwise, components, clusters);
+    return join_components(rows, components, clusters);
 
   // The eigenvectors of a thousand nodes take about as long as the search for 10,000 rows'
   // neighbours. In many dimensions those of all converge soon, and pairs would mix the clusters.

@@ -12,6 +12,7 @@
 #include "cluster/fit/validity.hpp"
 #include "cluster/neighbours/index.hpp"
 #include "cluster/neighbours/neighbour_graph.hpp"
+#include "cluster/neighbours/sparse_index.hpp"
 
 namespace warpcomb::cluster {
 namespace {
@@ -47,8 +48,12 @@ class NeighbourFitter final : public Fitter {
                  sample_.size() - 1));
     const ScaledGraph scaled = scale_locally(sample_, nearest(), used);
     const Options& options = problem.options;
+    const GraphRows rows{problem.context, problem.blank, sample_, [&](const auto& chosen) {
+                           return is_sparse_ ? engine_.pick(problem.sampled, chosen)
+                                             : sample_.values_of(chosen);
+                         }};
     const auto split = [&](std::uint32_t count) {
-      return partition(threads_, problem.pairwise(), scaled, count, options.seed);
+      return partition(rows, scaled, count, options.seed);
     };
     labels_ = split(clusters);
     features_ = scaled.graph.diffuse(labels_, clusters);
@@ -93,6 +98,7 @@ class NeighbourFitter final : public Fitter {
     Model& model = outcome_.model;
     model.fuzziness = fuzziness;
     model.anchors = sample_.values;
+    if (is_sparse_) set_sparse_anchors(model, problem_.sampled);
     model.coefficients = squared_distances(threads_, features_, prototypes, clusters_);
     model.spreads.resize(clusters_);
     describe();
@@ -112,7 +118,11 @@ class NeighbourFitter final : public Fitter {
     // With the blocks' fillers, the graph of up to 5,000 rows is then exact in any number of
     // columns.
     constexpr std::uint32_t kBudget = 6144;
-    if (problem_.nearest.empty()) {
+    if (problem_.nearest.empty() && is_sparse_) {
+      Model model = problem_.blank;
+      set_sparse_anchors(model, problem_.sampled);
+      problem_.nearest = SparseIndex(model).nearest(threads_, problem_.sampled, kMaxNeighbours + 1);
+    } else if (problem_.nearest.empty()) {
       const NeighbourIndex<T> index(engine_, problem_.blank, sample_.values, sample_.extents,
                                     problem_.sampled);
       problem_.nearest = index.nearest(problem_.sampled, kMaxNeighbours + 1, kBudget);
@@ -149,8 +159,9 @@ class NeighbourFitter final : public Fitter {
     outcome_.totals = {tally.sums[0], tally.sums[1], tally.sums[2]};
     const std::vector<T> fetched = engine_.fetch(memberships.get(), count);
     outcome_.leaders = leaders_of({fetched.begin(), fetched.end()}, clusters_);
-    model.centres =
-        problem_.geometry.means(problem_.sampled, {weights.get(), sample_.size(), clusters_});
+    const Rows<T> shares{weights.get(), sample_.size(), clusters_};
+    model.centres = is_sparse_ ? means_of_anchors(model, shares)
+                               : problem_.geometry.means(problem_.sampled, shares);
     sort_prototypes(outcome_);
   }
 
@@ -158,6 +169,7 @@ class NeighbourFitter final : public Fitter {
   const Sample& sample_ = problem_.sample;
   Engine<T>& engine_ = problem_.engine;
   Threads& threads_ = problem_.context.threads;
+  bool is_sparse_ = problem_.sampled.offsets != nullptr;
   std::uint32_t clusters_;
   Labels labels_;
   std::vector<double> features_;

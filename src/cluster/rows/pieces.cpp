@@ -169,10 +169,10 @@ bool comes_in_pieces(const Engine<T>& engine, const Points<T>& points) {
 }  // namespace
 
 template <class T>
-Residence<T>::Residence(Engine<T>& engine, const Points<T>& points, bool in_input_space)
+Residence<T>::Residence(Engine<T>& engine, const Points<T>& points, bool as_given)
     : engine_(engine), points_(points) {
-  if (!in_input_space || !comes_in_pieces(engine, points)) {
-    rows_ = bring(engine, points, {0, points.rows}, in_input_space);
+  if (!as_given || !comes_in_pieces(engine, points)) {
+    rows_ = bring(engine, points, {0, points.rows}, as_given);
     return;
   }
   rows_ = bring_weights(engine, points);

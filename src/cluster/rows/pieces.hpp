@@ -9,8 +9,8 @@ namespace warpcomb::cluster {
 template <class T>
 class Residence {
  public:
-  /// Outside the input space, the rows are always held, and dense.
-  Residence(Engine<T>& engine, const Points<T>& points, bool in_input_space);
+  /// Unless the rows may stay `as_given`, they are held, and dense.
+  Residence(Engine<T>& engine, const Points<T>& points, bool as_given);
 
   [[nodiscard]] Engine<T>& engine() const { return in_pieces_ ? *in_pieces_ : engine_; }
   /// If they come in pieces, they have no `data`.

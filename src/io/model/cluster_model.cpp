@@ -34,7 +34,13 @@ ClusterModel from_json(const Json& json) {
   model.centres = from_rows(json.at("centres"), model.mean.size());
   if (json.contains("spreads")) {
     json.at("spreads").get_to(model.spreads);
-    model.anchors = from_rows(json.at("anchors"), anchor_width(model));
+    if (const Json& anchors = json.at("anchors"); anchors.is_object()) {
+      anchors.at("offsets").get_to(model.anchor_offsets);
+      anchors.at("columns").get_to(model.anchor_columns);
+      anchors.at("values").get_to(model.anchors);
+    } else {
+      model.anchors = from_rows(anchors, anchor_width(model));
+    }
     model.coefficients = from_rows(json.at("coefficients"), model.spreads.size());
   }
   if (json.contains("classes")) {
@@ -56,7 +62,13 @@ OrderedJson fields_of(const ClusterModel& saved) {
       {"reach", model.reach},         {"centres", to_rows(model.centres, model.mean.size())}};
   if (model.in_feature_space()) {
     json["spreads"] = model.spreads;
-    json["anchors"] = to_rows(model.anchors, anchor_width(model));
+    if (model.anchor_offsets.empty()) {
+      json["anchors"] = to_rows(model.anchors, anchor_width(model));
+    } else {
+      json["anchors"] = {{"offsets", model.anchor_offsets},
+                         {"columns", model.anchor_columns},
+                         {"values", model.anchors}};
+    }
     json["coefficients"] = to_rows(model.coefficients, model.spreads.size());
   }
   if (model.classes != 0) {
