@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cluster/rows/walk.hpp"
+
 namespace warpcomb::cluster {
 namespace {
 

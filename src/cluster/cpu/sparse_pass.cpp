@@ -2,6 +2,7 @@
 #include <span>
 
 #include "cluster/cpu/sparse.hpp"
+#include "cluster/rows/walk.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cluster/cpu/sparse_pass.cpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "cluster/cpu/sparse.hpp"
+#include "cluster/rows/walk.hpp"
 
 namespace warpcomb::cluster {
 

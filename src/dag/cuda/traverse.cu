@@ -296,9 +296,9 @@ std::optional<Traversed> run(Gpu& gpu, Threads& threads, const Adjacency& graph,
     threads.poll();
     const std::uint32_t head = progress.head;
     const std::shared_ptr<void> memory = gpu.allocate(at_once * sizeof(LevelWord));
-    void* words = memory.get();
+    auto* words = static_cast<LevelWord*>(memory.get());
     check(cudaMemsetAsync(words, 0, at_once * sizeof(LevelWord), gpu.stream()), "to clear memory");
-    void* arguments[] = {&f, &progress, &words, &at_once};
+    void* arguments[] = {&f, &progress, static_cast<void*>(&words), &at_once};
     check(cudaLaunchCooperativeKernel(reinterpret_cast<const void*>(advance<T>), blocks, kThreads,
                                       arguments, 0, gpu.stream()),
           "to start a kernel");
