@@ -143,7 +143,7 @@ inline constexpr std::uint64_t kMaxHostSquareColumns = 256;
 /// Tables of so many rows, and up to so many columns or weights, may have products of their
 /// own. Wider ones go to BLAS, whose threads can share their columns.
 inline constexpr std::uint64_t kMinPanelRows = 2048, kMaxPanelColumns = 1024;
-inline constexpr std::uint64_t kMaxPanelWeights = 1 << 16;
+inline constexpr std::uint64_t kMaxPanelWeights = 1 << 18;
 /// How far ahead a pass asks for rows of so many bytes.
 inline std::uint64_t rows_ahead(std::uint64_t bytes) {
   return std::max<std::uint64_t>(8, 4096 / bytes);
