@@ -51,6 +51,8 @@ inline constexpr std::uint32_t kFetchedNodesPerStep = 150, kLeapingNodesPerStep 
 inline constexpr std::uint32_t kSeedsPerSearchStep = 256, kMinSearchSteps = 1000;
 /// A node's row of seeds is a cache line on the CPU, and on a GPU as wide as this memory allows.
 inline constexpr std::uint32_t kCpuReachWords = 8, kGpuReachWords = 1 << 25;
+/// So many sets of relatives are merged one by one. More repay a bitmap, and a sort of its words.
+inline constexpr std::size_t kMaxMergedSets = 4;
 
 /// The scenarios that the CPU draws at once: a cache line of doubles.
 inline constexpr std::uint32_t kLanes = 8;

@@ -112,6 +112,23 @@ TEST_P(DagReach, FindsTheRelativesOfSets) {
       check_sets(placed.graph, closure, set);
       check_sets(plan, closure, set);
     }
+  }
+}
+
+// Nodes have both fewer and more edges than kMaxMergedSets, and the last word may be partly used.
+TEST_P(DagReach, ListsTheRelativesOfEach) {
+  Random random(4);
+  for (const auto& [nodes, edges, span] : {std::tuple(2U, 3U, 1U),
+                                           {32, 40, 3},
+                                           {33, 200, 30},
+                                           {300, 600, 3},
+                                           {300, 600, 300},
+                                           {1000, 900, 1000},
+                                           {1000, 6000, 200}}) {
+    const auto host = random_graph<Integer>(random, nodes, edges, span, 0);
+    const Closure closure(host);
+    const PlacedGraph<Integer> placed = place(host);
+    const dag::Plan plan(context(), placed.graph);
     const dag::NodeLists above = ancestors_of_each(context(), plan, method());
     const dag::NodeLists below = descendants_of_each(context(), placed.graph, method());
     for (Node v = 0; v < host.nodes; ++v) {

@@ -1,7 +1,5 @@
-// Ancestors and descendants: of a node, of a set, in common, and of each.
+// Ancestors and descendants: of a node, of a set, and in common.
 #include <algorithm>
-#include <atomic>
-#include <numeric>
 
 #include "dag/dag.hpp"
 #include "dag/queries/search.hpp"
@@ -114,33 +112,6 @@ std::vector<Node> find_common(Context& context, GraphOrPlan graph, std::span<con
   });
 }
 
-NodeLists close(Context& context, GraphOrPlan graph, Direction direction, Method method) {
-  if (is_empty(graph)) return {};
-  return with_plan(context, graph, method, {Bytes::kHost}, [&](Engine& engine, Plan::Parts& plan) {
-    constexpr std::size_t kNodesInTask = 256;
-    const Adjacency& edges = plan.on_host(engine, direction);
-    NodeLists lists{std::vector<std::uint64_t>(std::size_t{edges.nodes} + 1), {}};
-    std::vector<std::vector<Node>> parts(ceil_div<std::size_t>(edges.nodes, kNodesInTask));
-    std::atomic<std::uint64_t> total = 0;
-    search_each(context, edges.nodes, kNodesInTask, [&](Searcher& searcher, std::size_t v) {
-      searcher.reach(edges, std::array{static_cast<Node>(v)});
-      searcher.sort(edges.nodes);
-      lists.offsets[v + 1] = searcher.marked.size();
-      std::vector<Node>& own = parts[v / kNodesInTask];
-      own.insert(own.end(), searcher.marked.begin(), searcher.marked.end());
-      // The parts have room to spare, and are then copied.
-      if ((v + 1) % kNodesInTask == 0)
-        check_fits(3.0 * sizeof(Node) * static_cast<double>(total += own.size()), Bytes::kHost,
-                   "the closure");
-    });
-    std::partial_sum(lists.offsets.begin(), lists.offsets.end(), lists.offsets.begin());
-    lists.nodes.reserve(lists.offsets.back());
-    for (const std::vector<Node>& part : parts)
-      lists.nodes.insert(lists.nodes.end(), part.begin(), part.end());
-    return lists;
-  });
-}
-
 }  // namespace
 
 void descendants(Context& context, GraphOrPlan graph, Node node, Span<std::uint8_t> out,
@@ -171,14 +142,6 @@ std::vector<Node> common_ancestors(Context& context, GraphOrPlan graph, std::spa
 std::vector<Node> lowest_common_ancestors(Context& context, GraphOrPlan graph,
                                           std::span<const Node> nodes, Method method) {
   return find_common(context, graph, nodes, true, method);
-}
-
-NodeLists descendants_of_each(Context& context, GraphOrPlan graph, Method method) {
-  return close(context, graph, Direction::forward, method);
-}
-
-NodeLists ancestors_of_each(Context& context, GraphOrPlan graph, Method method) {
-  return close(context, graph, Direction::backward, method);
 }
 
 }  // namespace warpcomb::dag
