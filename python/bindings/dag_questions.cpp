@@ -100,11 +100,18 @@ void read_arrays(DagQuestion* self, std::size_t nodes, const std::vector<In>& ar
 nb::list named(std::span<const Node> nodes, nb::handle names) {
   auto list = nb::steal<nb::list>(PyList_New(std::ssize(nodes)));
   if (!list.is_valid()) throw nb::python_error();
+  // A list of names is read directly, which is quicker than the protocol of sequences.
+  const Py_ssize_t listed = PyList_CheckExact(names.ptr()) ? NB_LIST_GET_SIZE(names.ptr()) : 0;
   for (Py_ssize_t i = 0; const Node v : nodes) {
-    PyObject* item =
-        names.is_none() ? PyLong_FromUnsignedLong(v) : PySequence_GetItem(names.ptr(), v);
-    if (item == nullptr) throw nb::python_error();
-    PyList_SetItem(list.ptr(), i++, item);
+    PyObject* item = nullptr;
+    if (v < listed) {
+      item = NB_LIST_GET_ITEM(names.ptr(), v);
+      Py_INCREF(item);
+    } else {
+      item = names.is_none() ? PyLong_FromUnsignedLong(v) : PySequence_GetItem(names.ptr(), v);
+      if (item == nullptr) throw nb::python_error();
+    }
+    NB_LIST_SET_ITEM(list.ptr(), i++, item);
   }
   return list;
 }

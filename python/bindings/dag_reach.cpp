@@ -37,10 +37,14 @@ nb::dict list_closure(Context& context, const DagQuestion& q, bool of_ancestors,
   };
   const int was_on = PyGC_Disable();
   const std::unique_ptr<const int, decltype(resume)> pause(&was_on, resume);
-  nb::dict all;
-  for (Node v = 0; v + 1 < lists.offsets.size(); ++v)
-    all[names[v]] = named(
+  // Python frees a dict from its first list on, and a list from its last item back. If the last
+  // list is made first, that is one run through memory, which the processor prefetches.
+  std::vector<nb::object> made(lists.offsets.size() - 1);
+  for (std::size_t v = made.size(); v-- != 0;)
+    made[v] = named(
         {lists.nodes.data() + lists.offsets[v], lists.nodes.data() + lists.offsets[v + 1]}, names);
+  nb::dict all;
+  for (std::size_t v = 0; v < made.size(); ++v) all[names[v]] = std::move(made[v]);
   return all;
 }
 
