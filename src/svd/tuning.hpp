@@ -111,6 +111,8 @@ inline double lanczos_budget(std::uint64_t rows, std::uint64_t columns) {
 inline constexpr std::uint64_t kHostPieceBytes = 4 << 20, kMinPieceItems = 256;
 inline constexpr std::uint64_t kMaxPieceBytes = 1 << 29;
 inline constexpr std::uint64_t kStepTaskLength = 1 << 14;  ///< Turns of a step's loop.
+/// Kabsch's sets take a lane each while a few vectors of them fit in the second-level cache.
+inline constexpr std::uint64_t kMaxLanePoints = 256;
 /// Multiplications in one product, from which BLAS pays for its copies and its call.
 inline constexpr std::uint64_t kMinLargeCpuProduct = 1500, kMinLargeGpuProduct = 1 << 25;
 inline constexpr std::uint64_t kMinEntriesForQrSolve = 2000;  ///< Of one least-squares problem.

@@ -2,6 +2,7 @@
 #include "warpcomb/linalg.hpp"
 
 #include "svd/cases.hpp"
+#include "svd/tuning.hpp"
 
 namespace warpcomb::test {
 namespace {
@@ -89,6 +90,93 @@ TEST_P(Linalg, KabschNeverReflects) {
       expect_copies(rotation, turn);
       expect_copies(translation, {7});
       expect_copies(rmsd, {std::sqrt(4 / static_cast<double>(d))});
+    }
+  }
+}
+
+/// Sets of whole numbers, and their images under a rotation of their own and a move by 7. Every
+/// fifth set lies on a line, which leaves its rotation open.
+template <class T>
+struct Motions {
+  static constexpr std::size_t kSets = 77;
+
+  Motions(std::size_t points, bool is_by_axis) : points(points), is_by_axis(is_by_axis) {
+    Random random(points);
+    const auto draw = [&] { return static_cast<double>(random.below(19)) - 9; };
+    for (std::size_t set = 0; set < kSets; ++set) {
+      const double w = static_cast<double>(set % 4);  // With 0 it is a half turn.
+      const std::array<double, 3> v{draw() + 0.5, draw(), draw()};
+      for (std::size_t i = 0; i < points; ++i) {
+        const double along = draw();
+        const std::array x =
+            set % 5 == 3 ? std::array{along, 2 * along, -along} : std::array{along, draw(), draw()};
+        for (std::size_t j = 0; j < 3; ++j) {
+          a[at(set, i, j)] = static_cast<T>(x[j]);
+          b[at(set, i, j)] = static_cast<T>(turned(w, v, x, j) + 7);
+        }
+        weights.push_back(static_cast<T>(i < set % 3 && points > 5 ? 0 : 1 + random.below(3)));
+      }
+    }
+  }
+
+  /// Coordinate j of `x`, after the rotation whose quaternion is a multiple of (w, v).
+  static double turned(double w, std::array<double, 3> v, std::array<double, 3> x, std::size_t j) {
+    const double square = v[0] * v[0] + v[1] * v[1] + v[2] * v[2];
+    const double dot = v[0] * x[0] + v[1] * x[1] + v[2] * x[2];
+    const double cross = v[(j + 1) % 3] * x[(j + 2) % 3] - v[(j + 2) % 3] * x[(j + 1) % 3];
+    return ((w * w - square) * x[j] + 2 * dot * v[j] + 2 * w * cross) / (w * w + square);
+  }
+
+  [[nodiscard]] std::size_t at(std::size_t set, std::size_t i, std::size_t j) const {
+    return 3 * points * set + (is_by_axis ? j * points + i : 3 * i + j);
+  }
+
+  [[nodiscard]] svd::Matrices<T> view(const PlacedArray<T>& values, std::size_t columns) const {
+    svd::Matrices<T> matrices{values.span().data, points, columns, kSets};
+    matrices.row_stride = static_cast<std::int64_t>(is_by_axis ? 1 : columns);
+    matrices.column_stride = static_cast<std::int64_t>(is_by_axis ? points : 1);
+    matrices.device = values.span().device;
+    return matrices;
+  }
+
+  /// The farthest that the results leave a point from its image.
+  [[nodiscard]] double gap(const std::vector<T>& rotations, const std::vector<T>& moves) const {
+    double worst = 0;
+    for (std::size_t row = 0; row < 3 * kSets; ++row) {
+      for (std::size_t i = 0; i < points; ++i) {
+        double gap = moves[row] - b[at(row / 3, i, row % 3)];
+        for (std::size_t k = 0; k < 3; ++k) gap += rotations[3 * row + k] * a[at(row / 3, i, k)];
+        if (std::isnan(gap)) return gap;
+        worst = std::max(worst, std::abs(gap));
+      }
+    }
+    return worst;
+  }
+
+  std::size_t points;
+  bool is_by_axis;
+  std::vector<T> a = std::vector<T>(3 * points * kSets);
+  std::vector<T> b = a;
+  std::vector<T> weights;
+};
+
+TEST_P(Linalg, KabschRecoversManyMotions) {
+  const auto check = [&]<class T>(const Motions<T>& sets) {
+    const auto rotation = place(std::vector<T>(9 * sets.kSets));
+    const auto translation = place(std::vector<T>(3 * sets.kSets));
+    const auto rmsd = place(std::vector<T>(sets.kSets, 1));
+    linalg::kabsch<T>(context(), sets.view(place(sets.a), 3), sets.view(place(sets.b), 3),
+                      sets.view(place(sets.weights), 1),
+                      {rotation.span(), translation.span(), rmsd.span()});
+    const double bound = 2000 * std::numeric_limits<T>::epsilon();
+    EXPECT_LT(sets.gap(rotation.values(), translation.values()), bound) << sets.points;
+    for (const T each : rmsd.values()) ASSERT_LT(each, bound) << sets.points;
+  };
+  constexpr std::size_t kMost = svd::tuning::kMaxLanePoints;
+  for (const std::size_t points : std::array<std::size_t, 6>{2, 3, 10, 11, kMost, kMost + 1}) {
+    for (const bool is_by_axis : {false, true}) {
+      check(Motions<float>(points, is_by_axis));
+      check(Motions<double>(points, is_by_axis));
     }
   }
 }

@@ -1,8 +1,9 @@
 // The rotation that best aligns two centred sets of points is U diag(1, ..., 1, det(U Vh)) Vh, from
 // the SVD of their covariance (Kabsch, 1978). That squares a set's condition number, so it is in
-// double precision for any input.
+// double precision for any input. On the CPU, most small sets in space need no SVD.
 #include <fmt/format.h>
 
+#include "svd/cpu/batched/alignment.hpp"
 #include "svd/linalg/batch.hpp"
 #include "warpcomb/linalg.hpp"
 
@@ -14,7 +15,8 @@ class Aligner {
  public:
   Aligner(Context& context, const Matrices<T>& a, const Matrices<T>& b, const Matrices<T>& weights,
           const linalg::Alignment<T>& out, Errors errors)
-      : a_(a),
+      : threads_(context.state().threads),
+        a_(a),
         b_(b),
         weights_(weights),
         out_(out),
@@ -23,23 +25,32 @@ class Aligner {
         batch_(context, a.device, 2 * a.batch * a.rows * d_ * sizeof(T)) {}
 
   void align_all() {
+    std::uint64_t total = a_.batch;
+    // Fewer than three points leave the rotation open.
+    if (d_ == 3 && a_.device == Bytes::kHost && a_.rows >= 3 && a_.rows <= tuning::kMaxLanePoints) {
+      left_ = align_in_lanes(points_from(0), total, out_, threads_);
+      total = left_.size();
+    }
     const std::uint64_t step =
-        batch_.piece_size(a_.batch, 4 * d_ * d_ + 3 * d_ * (d_ == 3 ? 1 : a_.rows));
-    for (std::uint64_t first = 0; first < a_.batch; first += step) {
-      const std::uint64_t count = std::min(step, a_.batch - first);
-      const PointSets<T> points{stack_of(a_, first), stack_of(b_, first),
-                                stack_of(weights_, first)};
-      d_ == 3 ? align_in_space(points, first, count) : align_by_products(points, first, count);
+        batch_.piece_size(total, 4 * d_ * d_ + 3 * d_ * (d_ == 3 ? 1 : a_.rows));
+    for (std::uint64_t first = 0; first < total; first += step) {
+      const std::uint64_t count = std::min(step, total - first);
+      d_ == 3 ? align_in_space(first, count) : align_by_products(points_from(first), first, count);
     }
   }
 
  private:
   Array<double> make(std::uint64_t count) { return batch_.memory().template make<double>(count); }
 
+  [[nodiscard]] PointSets<T> points_from(std::uint64_t first) const {
+    return {stack_of(a_, first), stack_of(b_, first), stack_of(weights_, first)};
+  }
+
   Piece<double> decompose(const double* covariances, std::uint64_t first, std::uint64_t count) {
     return batch_.decompose(
-        stack_at(covariances, d_, d_), first, count, errors_,
-        [&](std::uint64_t item) { blame(item, covariances + (item - first) * d_ * d_); });
+        stack_at(covariances, d_, d_), first, count, errors_, [&](std::uint64_t i) {
+          blame(left_.empty() ? i : left_[i], covariances + (i - first) * d_ * d_);
+        });
   }
 
   void blame(std::uint64_t item, const double* covariance) {
@@ -53,15 +64,18 @@ class Aligner {
     throw Error(where + "the weights must be 0 or more, and not all 0");
   }
 
-  void align_in_space(const PointSets<T>& points, std::uint64_t first, std::uint64_t count) {
+  void align_in_space(std::uint64_t first, std::uint64_t count) {
+    const PointSets<T> points = points_from(0);
+    const Items items{first, left_.empty() ? nullptr : left_.data()};
     const Array<double> centres = make(count * SpatialCovariance<T>::kCentreValues);
     const Array<double> covariances = make(count * 9);
-    batch_.run(SpatialCovariance<T>{points, centres.get(), covariances.get()}, count, a_.rows);
+    batch_.run(SpatialCovariance<T>{points, items, centres.get(), covariances.get()}, count,
+               a_.rows);
     const Piece<double> piece = decompose(covariances.get(), first, count);
-    batch_.run(SpatialAlignment<T>{points, centres.get(), piece.u.first.data, piece.vh.first.data,
-                                   out_.rotation.data + first * 9,
-                                   out_.translation.data + first * 3, out_.rmsd.data + first},
-               count, a_.rows);
+    batch_.run(
+        SpatialAlignment<T>{points, items, centres.get(), piece.u.first.data, piece.vh.first.data,
+                            out_.rotation.data, out_.translation.data, out_.rmsd.data},
+        count, a_.rows);
   }
 
   void align_by_products(const PointSets<T>& points, std::uint64_t first, std::uint64_t count) {
@@ -95,6 +109,7 @@ class Aligner {
                count, d_);
   }
 
+  Threads& threads_;
   const Matrices<T>& a_;
   const Matrices<T>& b_;
   const Matrices<T>& weights_;
@@ -102,6 +117,7 @@ class Aligner {
   Errors errors_;
   std::uint64_t d_;
   Batch<double> batch_;
+  std::vector<std::uint64_t> left_;  // If any, only these sets take an SVD.
 };
 
 }  // namespace

@@ -19,6 +19,16 @@ struct PointSets {
   Stack<const T> weights;
 };
 
+/// The item of each index: those of a list from its place `first` on, or without one, of all.
+struct Items {
+  WARPCOMB_HOST_DEVICE std::uint64_t operator[](std::uint64_t index) const {
+    return list == nullptr ? first + index : list[first + index];
+  }
+
+  std::uint64_t first;
+  const std::uint64_t* list;
+};
+
 /// Kabsch's method in three dimensions, where all of an item but its points fits in registers.
 template <class T>
 struct SpatialCovariance {
@@ -26,7 +36,8 @@ struct SpatialCovariance {
 
   /// The sums are taken about the first point that has weight, so an offset does not cancel.
   template <class Group>
-  WARPCOMB_HOST_DEVICE void run(std::uint64_t item) const {
+  WARPCOMB_HOST_DEVICE void run(std::uint64_t index) const {
+    const std::uint64_t item = items[index];
     const Strided<const T> a = points.a[item];
     const Strided<const T> b = points.b[item];
     std::uint64_t first = 0;
@@ -55,13 +66,15 @@ struct SpatialCovariance {
     if (Group::thread_rank() != 0) return;
     const double share = 1 / sums[15];
     for (int at = 0; at < 9; ++at)
-      covariances[item * 9 + at] =
+      covariances[index * 9 + at] =
           (sums[at] - sums[12 + at / 3] * (sums[9 + at % 3] * share)) * share;
-    for (int k = 0; k < 6; ++k) centres[item * kCentreValues + k] = origin[k] + sums[9 + k] * share;
-    centres[item * kCentreValues + 6] = share;
+    for (int k = 0; k < 6; ++k)
+      centres[index * kCentreValues + k] = origin[k] + sums[9 + k] * share;
+    centres[index * kCentreValues + 6] = share;
   }
 
   PointSets<T> points;
+  Items items;
   double* centres;
   double* covariances;
 };
@@ -75,10 +88,11 @@ struct SpatialAlignment {
 
   /// The distances are measured anew: from the singular values, a small one would be lost.
   template <class Group>
-  WARPCOMB_HOST_DEVICE void run(std::uint64_t item) const {
-    const double* left = u + item * 9;
-    const double* right = vh + item * 9;
-    const double* centre = centres + item * SpatialCovariance<T>::kCentreValues;
+  WARPCOMB_HOST_DEVICE void run(std::uint64_t index) const {
+    const std::uint64_t item = items[index];
+    const double* left = u + index * 9;
+    const double* right = vh + index * 9;
+    const double* centre = centres + index * SpatialCovariance<T>::kCentreValues;
     const double sign = std::copysign(1.0, determinant(left) * determinant(right));
     double r[3][3];
     for (int j = 0; j < 3; ++j) {
@@ -109,6 +123,7 @@ struct SpatialAlignment {
   }
 
   PointSets<T> points;
+  Items items;
   const double* centres;
   const double* u;
   const double* vh;

@@ -43,7 +43,7 @@ class ClosedForm3x3 {
       exchange(is_longer_[j - 1], squares_[0], squares_[j]);
       exchange(is_longer_[j - 1], across_[0], across_[j]);
     }
-    root_ = largest_root();
+    root_ = largest_root(squares_, across_);
   }
 
   /// The eigenvector is the first column of the adjugate. A lane where that fails is only permuted.
@@ -81,20 +81,15 @@ class ClosedForm3x3 {
     }
   }
 
- private:
-  static HWY_INLINE V entry(const R* column, std::size_t i) {
-    return N::load(column + i * N::kLanes).re;
-  }
-
-  /// By Viète's formula: mean + 2 radius cos(acos(r) / 3).
-  [[nodiscard]] HWY_INLINE V largest_root() const {
-    const V mean = Mul(Add(Add(squares_[0], squares_[1]), squares_[2]), N::all(R{1} / 3));
+  /// A Gram matrix's largest eigenvalue, by Viète's formula: mean + 2 radius cos(acos(r) / 3).
+  static HWY_INLINE V largest_root(const V (&squares)[3], const V (&across)[3]) {
+    const V mean = Mul(Add(Add(squares[0], squares[1]), squares[2]), N::all(R{1} / 3));
     V off[3];
     V spread = N::all(square(kEpsilon<R>));
-    V determinant = Mul(Mul(across_[0], across_[1]), Add(across_[2], across_[2]));
+    V determinant = Mul(Mul(across[0], across[1]), Add(across[2], across[2]));
     for (const std::size_t j : {0, 1, 2}) {
-      off[j] = hn::Sub(squares_[j], mean);
-      const V beside = Mul(across_[j], across_[j]);
+      off[j] = hn::Sub(squares[j], mean);
+      const V beside = Mul(across[j], across[j]);
       spread = Add(spread, MulAdd(off[j], off[j], Add(beside, beside)));
       determinant = NegMulAdd(off[j], beside, determinant);
     }
@@ -103,6 +98,11 @@ class ClosedForm3x3 {
     const V radius = hn::Sqrt(spread);
     const V r = Div(determinant, Mul(spread, Add(radius, radius)));
     return MulAdd(radius, twice_cosine_of_third(r), mean);
+  }
+
+ private:
+  static HWY_INLINE V entry(const R* column, std::size_t i) {
+    return N::load(column + i * N::kLanes).re;
   }
 
   /// That is 1 + t, where t² (t + 3) = 2 + 2 r: a smooth function of the root of 1 + r.
