@@ -228,6 +228,23 @@ TEST_P(DagRules, BreaksTiesAlikeInASortedNumbering) {
   }
 }
 
+// Most nodes have one edge, to the next. The longest history is more than the CPU takes at once.
+TEST_P(DagRules, MatchesTheReferenceAlongAHistory) {
+  Random random(14);
+  const auto check = [&]<class T>(Weighted<T> host) {
+    for (Node v = 0; v + 1 < host.nodes; ++v) {
+      if (random.below(300) != 0) host.add(v, v + 1, static_cast<T>(random.below(3)));
+    }
+    compare(host);
+    host.sources.swap(host.targets);
+    compare(host);
+  };
+  check(random_graph<Integer>(random, 700, 70, 20, -9, false));
+  check(random_graph<double>(random, 700, 70, 4, 0, false));
+  if (GetParam().device == Device::Kind::cpu)
+    check(random_graph<Integer>(random, 70000, 40, 200, 0, false));
+}
+
 TEST_P(DagRules, FollowsALongChain) {
   constexpr Node kNodes = 20000;
   std::vector<std::uint32_t> offsets(kNodes + 1, kNodes - 1);

@@ -1,126 +1,16 @@
 // Kahn's algorithm (1962), arranged so that its misses in the caches and the TLB are few and
 // overlap. A level first lists its relaxations, in bins by target, and a flat loop then applies
 // each bin's, to records that lie close together. A small graph needs none of that, and one that is
-// numbered in a topological order needs no queue at all.
+// numbered in a topological order needs no queue at all: see in_order.hpp.
 #include <array>
 #include <atomic>
 #include <optional>
 
+#include "dag/cpu/in_order.hpp"
 #include "dag/cpu/shared_levels.hpp"
 
 namespace warpcomb::dag {
 namespace {
-
-/// The best offer so far to each node. Edges that reach far find all of it in one cache line.
-template <class T>
-struct PackedOffers {
-  struct Offer {
-    T value;
-    std::uint32_t level;
-    Node via;
-  };
-
-  [[nodiscard]] T& value(Node v) const { return all[v].value; }
-  [[nodiscard]] std::uint32_t& level(Node v) const { return all[v].level; }
-  [[nodiscard]] Node& via(Node v) const { return all[v].via; }
-
-  Offer* all;
-};
-
-/// Short edges miss no cache, and can do without that copy.
-template <class T>
-struct OffersInPlace {
-  [[nodiscard]] T& value(Node v) const { return op.values[v]; }
-  [[nodiscard]] std::uint32_t& level(Node v) const { return op.levels[v]; }
-  [[nodiscard]] Node& via(Node v) const { return op.via[v]; }
-
-  Operator<T> op;
-};
-
-/// Takes the nodes in the order of their numbers, or the reverse. It gives up at the first edge
-/// that leads back.
-template <bool kIsReversed, class T, class Offers>
-[[gnu::noinline]] std::optional<Traversed> traverse_in_order(Threads& threads,
-                                                             const Adjacency graph,
-                                                             const Operator<T> op,
-                                                             const Offers offers) {
-  constexpr bool kIsPacked = std::is_same_v<Offers, PackedOffers<T>>;
-  constexpr std::uint32_t kAhead = 32;
-  for (Node v = 0; v < graph.nodes; ++v) {
-    offers.value(v) = op.initial(v, false);
-    offers.level(v) = 0;
-    offers.via(v) = kNone;
-  }
-  bool fault = false;
-  const auto pass = [&fault](T value, const T* weights, std::uint32_t at) {
-    if (Operator<T>::kCounts || weights == nullptr || value == unreached<T>()) return value;
-    if (!add_within_range(value, weights[at])) [[unlikely]]
-      fault = true;
-    return value;
-  };
-  std::uint32_t depth = 0;
-  T top = unreached<T>();
-  Node last = kNone;
-  for (std::uint32_t i = 0; i < graph.nodes; ++i) {
-    if ((i + 1) % kStepTaskItems == 0) threads.poll();
-    const Node u = kIsReversed ? graph.nodes - 1 - i : i;
-    const std::uint32_t level = offers.level(u) + 1;
-    if (level == 1) [[unlikely]]
-      offers.value(u) = op.initial(u, true);
-    const T start = offers.value(u);
-    if constexpr (kIsPacked) {
-      op.values[u] = start;
-      op.levels[u] = level - 1;
-      if (op.via != nullptr) op.via[u] = offers.via(u);
-    }
-    depth = std::max(depth, level);
-    const T finish = pass(start, op.node_weights, u);
-    if (finish > top ||
-        (finish == top && last != kNone && level > op.levels[last] + (kIsReversed ? 0 : 1))) {
-      top = finish;
-      last = u;
-    }
-    for (std::uint32_t slot = graph.offsets[u], end = graph.offsets[u + 1]; slot < end; ++slot) {
-      if constexpr (kIsPacked) {
-        const std::uint32_t later =
-            kIsReversed ? minus_or_zero(slot, kAhead) : std::min(slot + kAhead, graph.edges - 1);
-        __builtin_prefetch(&offers.value(graph.ends[later]));
-      }
-      const Node v = graph.ends[slot];
-      if (kIsReversed ? v >= u : v <= u) return std::nullopt;
-      const T candidate = pass(finish, op.edge_weights, slot);
-      const T held = offers.value(v);
-      // Of equal offers the lowest node's stays, and they come in the order of their nodes.
-      const bool wins = kIsReversed
-                            ? candidate >= held
-                            : candidate > held || (candidate == held && offers.via(v) == kNone);
-      offers.via(v) = wins ? u : offers.via(v);
-      offers.value(v) = op.join(held, candidate, fault);
-      offers.level(v) = std::max(offers.level(v), level);
-    }
-  }
-  return Traversed{depth, false, fault, last};
-}
-
-/// What the edges of a few nodes say of the numbering.
-struct Sample {
-  explicit Sample(const Adjacency& graph) {
-    constexpr std::uint32_t kNodes = 64;
-    for (Node u = 0; u < graph.nodes; u += graph.nodes / kNodes + 1) {
-      if (graph.offsets[u] == graph.offsets[u + 1]) continue;
-      const Node v = graph.ends[graph.offsets[u]];
-      ++(v > u ? rising : falling);
-      far += (v > u ? v - u : u - v) > kMinSharedRelaxations ? 1 : 0;
-    }
-  }
-
-  /// Long edges leave room for wide levels.
-  [[nodiscard]] bool may_be_wide() const { return 2 * far > rising + falling; }
-
-  std::uint32_t rising = 0;
-  std::uint32_t falling = 0;
-  std::uint32_t far = 0;
-};
 
 template <class T>
 class KahnTraversal {
@@ -323,15 +213,16 @@ class KahnTraversal {
 template <class T>
 Traversed traverse_typed(Engine& engine, Threads& threads, const Adjacency& graph,
                          const Operator<T>& op) {
-  const Sample sample(graph);
+  const NumberingSample sample(graph);
   const bool prefers_threads = threads.count() >= kThreadsToBeatSorted &&
                                graph.edges >= kMinSharedEdges && sample.may_be_wide();
   if ((sample.rising == 0 || sample.falling == 0) && !prefers_threads) {
     const bool packs = op.via == nullptr || sample.may_be_wide();
     const auto packed = engine.make<typename PackedOffers<T>::Offer>(packs ? graph.nodes : 0);
-    const auto traverse = [&](const auto& offers) {
-      return sample.falling == 0 ? traverse_in_order<false>(threads, graph, op, offers)
-                                 : traverse_in_order<true>(threads, graph, op, offers);
+    const auto traverse = [&]<class Offers>(const Offers& offers) {
+      const auto run =
+          sample.falling == 0 ? InOrder<false, T, Offers>::run : InOrder<true, T, Offers>::run;
+      return run(threads, graph, op, offers, sample.is_mostly_links());
     };
     if (const auto result =
             packs ? traverse(PackedOffers<T>{packed.get()}) : traverse(OffersInPlace<T>{op}))

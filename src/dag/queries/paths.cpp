@@ -35,13 +35,48 @@ Path<T> walk(Engine& engine, std::uint32_t depth, Walk step, std::uint32_t calls
   return {visits.back().finish, std::move(visits)};
 }
 
+/// Writes the nodes of the path to `end` so that they end before `first`, and returns their start.
+Node* list_path(const Node* via, Node end, Node* first) {
+  for (Node v = end; v != kNone; v = via[v]) {
+    // Along neighbours, as in a history, no load waits for the one before.
+    while (via[v] == v + 1) *--first = v++;
+    while (v != 0 && via[v] == v - 1) *--first = v--;
+    *--first = v;
+  }
+  return first;
+}
+
+/// The nodes come first, so that each visit is then written once, in its place.
+template <class T>
+Path<T> walk_on_host(Engine& engine, const Operator<T> op, std::uint32_t depth, Node end) {
+  constexpr std::ptrdiff_t kAhead = 256;
+  const Array<Node> room = engine.make<Node>(depth);
+  Node* const last = room.get() + depth;
+  const Node* first = list_path(op.via, end, last);
+  std::vector<Visit<T>> visits;
+  reserve_large(visits, last - first);
+  for (; first != last; ++first) {
+    if (last - first > kAhead) {
+      __builtin_prefetch(op.values + first[kAhead]);
+      if (op.node_weights != nullptr) __builtin_prefetch(op.node_weights + first[kAhead]);
+      __builtin_prefetch(visits.data() + visits.size() + kAhead);
+    }
+    const Node v = *first;
+    Visit<T>& visit = visits.emplace_back();
+    visit.node = v;
+    visit.finish = visit.start = op.values[v];
+    if (op.node_weights != nullptr) visit.finish += op.node_weights[v];
+  }
+  return {visits.back().finish, std::move(visits)};
+}
+
 /// A GPU waits long for each step of a path. One thread follows a short one, and many leap along a
 /// longer one. For the longest, the arrays go to the host.
 template <class T>
 Path<T> walk_back(const Call& call, const Traversal<T>& forward, Node end) {
   Engine& engine = call.engine();
-  if (engine.device() == Bytes::kHost ||
-      forward.depth < kGpuPathSteps + call.nodes() / kLeapingNodesPerStep)
+  if (engine.device() == Bytes::kHost) return walk_on_host<T>(engine, forward, forward.depth, end);
+  if (forward.depth < kGpuPathSteps + call.nodes() / kLeapingNodesPerStep)
     return walk<T>(engine, forward.depth, WalkBack<T>{forward, end, nullptr});
   if (const std::uint32_t count = ceil_div(forward.depth, FindLeaps::kLeap);
       count < kGpuPathSteps + call.nodes() / kFetchedNodesPerStep) {
@@ -56,7 +91,7 @@ Path<T> walk_back(const Call& call, const Traversal<T>& forward, Node end) {
   const Operator<T> op{.node_weights = weights.empty() ? nullptr : weights.data(),
                        .values = values.data(),
                        .via = via.data()};
-  return walk<T>(*call.host_engine(), forward.depth, WalkBack<T>{op, end, nullptr});
+  return walk_on_host(*call.host_engine(), op, forward.depth, end);
 }
 
 /// Writes `via` along one path alone, from a plan's edges in host memory. Rays would find it for
