@@ -30,6 +30,10 @@ class Engine : public Workspace {
   /// Returns a tally for each column.
   virtual std::vector<Tally> tally(std::uint64_t rows, std::uint64_t columns,
                                    const Step<T>& step) = 0;
+  /// The same for a step whose tallies are not wanted. The host need not wait for it.
+  virtual void apply(std::uint64_t rows, std::uint64_t columns, const Step<T>& step) {
+    tally(rows, columns, step);
+  }
   /// Writes pass.sum_count() sums, in the engine's memory.
   virtual void run(const Pass<T>& pass, double* sums) = 0;
   /// The plain iteration: repeats a Job::fit and moves the `centres`, which are its targets, until
@@ -76,7 +80,7 @@ class Engine : public Workspace {
                   const std::vector<std::uint64_t>& columns = {}) {
     const std::uint64_t width = columns.empty() ? from.columns : columns.size();
     Array<T> to = make<T>(rows.size() * width);
-    tally(rows.size(), width,
+    apply(rows.size(), width,
           Gather<T>{from, place<std::uint64_t>(rows).get(),
                     columns.empty() ? nullptr : place<std::uint64_t>(columns).get(), width,
                     to.get()});

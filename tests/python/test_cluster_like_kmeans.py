@@ -219,3 +219,14 @@ def test_rows_stream_through_a_gpu_that_cannot_hold_them():
         hogs.clear()
     assert_allclose(got.cluster_centers_, wanted.cluster_centers_, atol=1e-3)
     assert_array_equal(got.labels_, wanted.labels_)
+
+
+@pytest.mark.parametrize(("clusters", "seed"), [(10, 3), (12, 20)])
+def test_steps_that_are_taken_back_are_no_plateau(clusters, seed):
+    green = datasets.load_sample_image("china.jpg")[..., 1].astype(float)
+    patches = np.lib.stride_tricks.sliding_window_view(green, (24, 24))[::19, ::19].reshape(-1, 576)
+    default, settled = (
+        KernelFuzzyCMeans(clusters, random_state=seed, tol=tol, device="cpu").fit(patches)
+        for tol in (None, 1e-5)
+    )
+    assert default.objective_ < settled.objective_ * (1 + 2e-4)

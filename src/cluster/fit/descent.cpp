@@ -39,7 +39,6 @@ void Descent<T>::step(const Goal& goal) {
   const double objective = engine_.objective_of(pass_, sums_.get());
   ++progress_.iterations;
   if (!is_plain_ && !(objective <= progress_.objective * (1 + kRounding))) {
-    objectives_.push_back(progress_.objective);
     length_ /= 4;
     // After two failures, the history misleads.
     if (length_ > 0.1) return;
@@ -67,7 +66,7 @@ bool Descent<T>::has_levelled(const Goal& goal) const {
   constexpr std::size_t kPasses = 3;
   if (goal.plateau == 0 || objectives_.size() <= kPasses) return false;
   // An early lull is often a saddle, and a late one the end.
-  const double share = goal.plateau * (1 + static_cast<double>(objectives_.size()) / 4);
+  const double share = goal.plateau * (1 + progress_.iterations / 4.0);
   return objectives_.end()[-1 - kPasses] - objectives_.back() <
          kPasses * share * objectives_.back();
 }
@@ -112,7 +111,7 @@ void Descent<T>::aim() {
     of_changes.factors[a] = static_cast<float>(product / curvatures_[a][a]);
   }
   const Variables<T>& all = variables_;
-  engine_.tally(size_, 1,
+  engine_.apply(size_, 1,
                 Precondition{all.gradient, all.changes, all.inverse_masses, of_changes,
                              static_cast<float>(stretch_), all.direction});
   Blend of_steps{};
@@ -124,7 +123,7 @@ void Descent<T>::aim() {
       of_steps.factors[a] = static_cast<float>(of_changes.factors[a] - product / curvatures_[a][a]);
     }
   }
-  engine_.tally(size_, 1, Extrapolate<T>{all, of_steps, static_cast<float>(length_)});
+  engine_.apply(size_, 1, Extrapolate<T>{all, of_steps, static_cast<float>(length_)});
 }
 
 template <class T>

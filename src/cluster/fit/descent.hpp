@@ -13,7 +13,7 @@ struct Goal {
   bool operator==(const Goal&) const = default;
 
   double tolerance = 0;  ///< See Options::tolerance.
-  /// It also ends once its last few passes have each lowered the objective by less than this share.
+  /// It also ends once its last few steps have each lowered the objective by less than this share.
   double plateau = 0;
 };
 
@@ -48,8 +48,9 @@ class Descent {
   Variables<T> variables_;
 
   Progress progress_;
-  std::vector<double> objectives_;  // The lowest so far, after each pass.
-  bool is_plain_ = true;            // The step to the centres that the next pass measures.
+  /// After each step that was kept. Those taken back cluster about saddles, and are no plateau.
+  std::vector<double> objectives_;
+  bool is_plain_ = true;  // The step to the centres that the next pass measures.
   double least_gain_ = HUGE_VAL;
   std::uint32_t idle_passes_ = 0;  // Since the least gain.
 
