@@ -67,13 +67,13 @@ class Assigner {
                           : model_.classes == 0 ? in_input_space(rows, out)
                                                 : by_class(rows, out);
     if (out.top != nullptr) {
-      engine_.tally(
+      engine_.apply(
           rows.count, 1,
           KeepTop<T>{{all.get(), rows.count, groups}, out.top_count, wanted.memberships, out.top});
     }
     if (out.distances != nullptr) {
       const double unit = geometry_.length_factor(model_.in_feature_space());
-      engine_.tally(rows.count * count_, 1, TakeRoot<T>{out.distances, unit});
+      engine_.apply(rows.count * count_, 1, TakeRoot<T>{out.distances, unit});
     }
     return geometry_.to_true(totals, model_.in_feature_space(), rows.weight_scale);
   }
@@ -84,7 +84,7 @@ class Assigner {
     Outputs<T> of_prototypes = out;
     if (out.memberships != nullptr) of_prototypes.memberships = shares.get();
     const Totals totals = in_input_space(rows, of_prototypes);
-    engine_.tally(rows.count, 1,
+    engine_.apply(rows.count, 1,
                   GroupByClass<T>{{shares.get(), rows.count, count_},
                                   engine_.template place<std::int32_t>(model_.owners).get(),
                                   model_.classes,
@@ -125,7 +125,7 @@ class Assigner {
     }
     const Array<Neighbour> found =
         engine_.template place<Neighbour>(sparse_index_->nearest(threads_, rows, kInterpolated));
-    engine_.tally(rows.count, count_,
+    engine_.apply(rows.count, count_,
                   Interpolate<T>{found.get(), kInterpolated, prototypes_->coefficients, results});
   }
 

@@ -66,6 +66,8 @@ inline constexpr std::size_t kPackedValues = 1 << 22;
 /// Between two polls for an interrupt: about a tenth of a second of products, and some iterations.
 inline constexpr std::size_t kGpuProductsAtOnce = std::size_t{1} << 40;
 inline constexpr unsigned kGpuIterationsAtOnce = 8;
+/// A kernel writes so many tallies to the host sooner than a copy can follow it.
+inline constexpr std::size_t kMaxGpuMappedTallies = 1024;
 /// Rows of a sample, or nodes of its graph, that are worth a task.
 inline constexpr std::size_t kTaskRows = 512;
 

@@ -9,6 +9,9 @@
 namespace warpcomb::cluster {
 namespace {
 
+/// Host memory that a kernel writes, which spares a copy.
+struct MappedTallies : PinnedBuffer {};
+
 template <class T>
 class GpuEngine final : public OnCurrentGpu<Engine<T>> {
  public:
@@ -18,9 +21,34 @@ class GpuEngine final : public OnCurrentGpu<Engine<T>> {
                            const Step<T>& step) override {
     threads_.poll();
     if (rows == 0 || columns == 0) return {columns, Tally::empty()};
-    const Array<Tally> tallies = this->template make<Tally>(columns);
-    cuda::queue_tally(gpu_, rows, columns, step, tallies.get());
-    return this->fetch(tallies.get(), columns);
+    if (!parts_) {
+      finished_ =
+          this->template place<unsigned>(std::vector<unsigned>(cuda::Tallies::blocks(gpu_)));
+      parts_ = this->template make<Tally>(cuda::Tallies::most_parts(gpu_));
+    }
+    if (columns > tuning::kMaxGpuMappedTallies) {
+      const Array<Tally> totals = this->template make<Tally>(columns);
+      cuda::queue_tally(gpu_, rows, columns, step, {totals.get(), parts_.get(), finished_.get()});
+      return this->fetch(totals.get(), columns);
+    }
+    auto* totals = gpu_.template scratch<MappedTallies>().template reserve<Tally>(
+        tuning::kMaxGpuMappedTallies);
+    cuda::queue_tally(gpu_, rows, columns, step, {totals, parts_.get(), finished_.get()});
+    gpu_.synchronize();
+    return {totals, totals + columns};
+  }
+
+  void apply(std::uint64_t rows, std::uint64_t columns, const Step<T>& step) override {
+    threads_.poll();
+    if (rows != 0 && columns != 0) cuda::queue_tally(gpu_, rows, columns, step, {});
+  }
+
+  // CUDA has staged pageable memory when the call returns. Only the caller's can be pinned, and
+  // that outlives the engine.
+  void send(const void* from, std::size_t bytes, void* to) override {
+    if (bytes == 0 || bytes >= this->kMinStagedBytes)
+      return OnCurrentGpu<Engine<T>>::send(from, bytes, to);
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, gpu_.stream()), "to copy");
   }
 
   [[nodiscard]] bool has_room_for(std::uint64_t bytes) const override {
@@ -65,6 +93,8 @@ class GpuEngine final : public OnCurrentGpu<Engine<T>> {
 
  private:
   using OnCurrentGpu<Engine<T>>::gpu_, OnCurrentGpu<Engine<T>>::threads_;
+  Array<Tally> parts_;  // These two are for cuda::Tallies.
+  Array<unsigned> finished_;
 };
 
 }  // namespace

@@ -34,20 +34,34 @@ struct Split {
   __nv_bfloat16 low;
 };
 
+struct SplitQuad {
+  struct alignas(8) Four {
+    __device__ void write(__nv_bfloat16* to) const {
+      *reinterpret_cast<uint2*>(to) = *reinterpret_cast<const uint2*>(pairs);
+    }
+
+    __nv_bfloat162 pairs[2];
+  };
+
+  __device__ explicit SplitQuad(const Quad<float>& quad) {
+#pragma unroll
+    for (unsigned k = 0; k < 2; ++k) {
+      high.pairs[k] = __floats2bfloat162_rn(quad[2 * k], quad[2 * k + 1]);
+      const float2 kept = __bfloat1622float2(high.pairs[k]);
+      low.pairs[k] = __floats2bfloat162_rn(quad[2 * k] - kept.x, quad[2 * k + 1] - kept.y);
+    }
+  }
+
+  Four high;
+  Four low;
+};
+
 template <bool kAreRows>
 __device__ void put(const Quad<float>& quad, __nv_bfloat16* to, unsigned depth) {
-  struct alignas(8) Four {
-    __nv_bfloat16 values[4];
-  } high{}, low{};
-#pragma unroll
-  for (unsigned k = 0; k < 4; ++k) {
-    const Split split(quad[k]);
-    high.values[k] = split.high;
-    low.values[k] = split.low;
-  }
-  *reinterpret_cast<Four*>(to) = kAreRows ? low : high;
-  *reinterpret_cast<Four*>(to + depth) = kAreRows ? high : low;
-  *reinterpret_cast<Four*>(to + 2 * depth) = high;
+  const auto [high, low] = SplitQuad(quad);
+  (kAreRows ? low : high).write(to);
+  (kAreRows ? high : low).write(to + depth);
+  high.write(to + 2 * depth);
 }
 
 template <bool kAreRows>

@@ -6,10 +6,20 @@
 
 namespace warpcomb::cluster::cuda {
 
-/// Writes a tally for each column, in the GPU's memory.
+/// Where a functor's tallies go. Its rows are cut into bands if the columns alone fill too few
+/// thread blocks.
+struct Tallies {
+  static unsigned blocks(const Gpu& gpu) { return 8 * gpu.multiprocessors(); }
+  static std::size_t most_parts(const Gpu& gpu) { return std::size_t{2} * blocks(gpu) * kWarp; }
+
+  Tally* totals = nullptr;       ///< For each column; null if none are wanted.
+  Tally* parts = nullptr;        ///< Room for those of the bands.
+  unsigned* finished = nullptr;  ///< As many counters as blocks(). They start and end at 0.
+};
+
 template <class T>
 void queue_tally(Gpu& gpu, std::uint64_t rows, std::uint64_t columns, const Step<T>& step,
-                 Tally* tallies);
+                 const Tallies& to);
 
 /// It does nothing once `progress`, unless that is null, has converged.
 template <class T>

@@ -23,6 +23,19 @@ struct ShareProducts {
   Totals* totals;  ///< One for each thread block, which it adds to.
 };
 
+/// One lane's part of the squared distance from a row to centre k, of kLanes that share it.
+template <unsigned kLanes, class T>
+__device__ T add_differences(const Pass<T>& pass, std::uint64_t row, unsigned k) {
+  T sum = 0;
+  for (unsigned q = threadIdx.x % kLanes; 4 * q < pass.rows.columns; q += kLanes) {
+    const Quad<T> x = framed_quad(pass.rows, row, q, &pass.metric);
+    const Quad<T> centre = framed_quad<T>(pass.targets, k, q, nullptr);
+#pragma unroll
+    for (unsigned j = 0; j < 4; ++j) sum += (x[j] - centre[j]) * (x[j] - centre[j]);
+  }
+  return sum;
+}
+
 /// A warp's work on one row. Lane l has every 32nd centre from l on.
 template <class T, bool kIsGaussian, bool kIsFit>
 class RowShares {
@@ -51,7 +64,8 @@ class RowShares {
       lanes = __ballot_sync(~0U, has_doubt);
       for (unsigned left = lanes; left != 0; left &= left - 1) {
         const unsigned k = __shfl_sync(~0U, own, __ffs(static_cast<int>(left)) - 1);
-        const T squared = by_differences(k);
+        const T squared =
+            reduce_warp(add_differences<kWarp>(pass_, row_, k), [](T a, T b) { return a + b; });
         if (k % kWarp == lane_) values_[k] = squared;
       }
     }
@@ -102,17 +116,6 @@ class RowShares {
   }
 
  private:
-  [[nodiscard]] __device__ T by_differences(unsigned k) const {
-    T sum = 0;
-    for (unsigned q = lane_; 4 * q < pass_.rows.columns; q += kWarp) {
-      const Quad<T> x = framed_quad(pass_.rows, row_, q, &pass_.metric);
-      const Quad<T> centre = framed_quad<T>(pass_.targets, k, q, nullptr);
-#pragma unroll
-      for (unsigned j = 0; j < 4; ++j) sum += (x[j] - centre[j]) * (x[j] - centre[j]);
-    }
-    return reduce_warp(sum, [](T a, T b) { return a + b; });
-  }
-
   [[nodiscard]] __device__ Pair<T> find_two() const {
     const auto lower = [](T a, T b) { return std::fmin(a, b); };
     const auto first_of = [](bool is_it, unsigned k) {

@@ -6,7 +6,7 @@
 
 #include "cluster/cuda/direct_products.hpp"
 #include "cluster/cuda/kernels.hpp"
-#include "cluster/cuda/product_shares.cuh"
+#include "cluster/cuda/register_shares.cuh"
 #include "cluster/tuning.hpp"
 #include "core/cuda/libraries.hpp"
 
@@ -57,13 +57,11 @@ class ProductPass {
   ProductPass(Gpu& gpu, const Pass<T>& pass) : gpu_(gpu), pass_(pass) {}
 
   void queue(double* sums) {
-    const std::size_t shared = std::size_t{kWarps} * pitch_ * sizeof(T);
-    const bool fits = shared <= most_shared_memory() / 2;
-    const auto kernel = fits ? share_kernel<T, true>(pass_) : share_kernel<T, false>(pass_);
+    const auto [kernel, shared] = choose_kernel();
     const auto blocks = static_cast<unsigned>(std::min<std::uint64_t>(
         ceil_div<std::uint64_t>(chunk_, kWarps),
-        gpu_.multiprocessors() * resident_blocks(reinterpret_cast<const void*>(kernel),
-                                                 kWarps * kWarp, fits ? shared : 0)));
+        gpu_.multiprocessors() *
+            resident_blocks(reinterpret_cast<const void*>(kernel), kWarps * kWarp, shared)));
     auto* totals = make<Totals>(blocks);
     clear(totals, blocks);
     clear(sums, pass_.sum_count());
@@ -73,7 +71,7 @@ class ProductPass {
       const std::uint64_t padded =
           is_fit_ && !is_direct_ ? round_up(part.rows.count, batch_) : part.rows.count;
       multiply_rows(part.rows, padded);
-      kernel<<<blocks, kWarps * kWarp, fits ? shared : 0, gpu_.stream()>>>(
+      kernel<<<blocks, kWarps * kWarp, shared, gpu_.stream()>>>(
           {part, products_, rows_.norms, centres_.norms, weights_, pitch_, padded, totals});
       if (!is_fit_) continue;
       const Batches<T> batches = add_up(part.rows, padded);
@@ -96,6 +94,14 @@ class ProductPass {
   template <class U>
   void clear(U* values, std::size_t count) {
     check(cudaMemsetAsync(values, 0, count * sizeof(U), gpu_.stream()), "to clear memory");
+  }
+
+  /// For the shares, with its shared memory.
+  [[nodiscard]] std::pair<void (*)(ShareProducts<T>), std::size_t> choose_kernel() const {
+    if (const auto kernel = register_kernel(pass_)) return {kernel, 0};
+    const std::size_t shared = std::size_t{kWarps} * pitch_ * sizeof(T);
+    if (shared > most_shared_memory() / 2) return {share_kernel<T, false>(pass_), 0};
+    return {share_kernel<T, true>(pass_), shared};
   }
 
   [[nodiscard]] std::uint64_t choose_chunk() const {

@@ -136,7 +136,7 @@ void Geometry<T>::add_selves(Held<T>& rows) const {
     rows.selves = rows.keep(engine_.gather(diagonal, {0}));
   } else if (metric_.kernel == Kernel::polynomial) {
     const Array<T> selves = engine_.template make<T>(rows.count);
-    engine_.tally(
+    engine_.apply(
         rows.count, 1,
         FindSelves<T>{rows, engine_.template place<double>(mean_).get(),
                       engine_.template place<double>(root_).get(), constant_, selves.get()});

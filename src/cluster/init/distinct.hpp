@@ -20,6 +20,7 @@ class Distinct {
   /// It will hold no more than `most`.
   Distinct(Engine<T>& engine, const Model& model, const ColumnStats& stats, std::size_t most)
       : engine_(engine), slots_(std::bit_ceil(2 * most), kFree) {
+    entries.reserve(most);
     std::vector<double> directions;
     std::vector<std::uint64_t> multipliers;
     for (const double scale : model.scale) {
@@ -33,7 +34,7 @@ class Distinct {
 
   [[nodiscard]] std::vector<Fingerprint> fingerprints(const Rows<T>& rows) const {
     const Array<Fingerprint> prints = engine_.template make<Fingerprint>(rows.count);
-    engine_.tally(rows.count, 1,
+    engine_.apply(rows.count, 1,
                   TakeFingerprint<T>{rows, directions_.get(), multipliers_.get(), prints.get()});
     return engine_.fetch(prints.get(), rows.count);
   }

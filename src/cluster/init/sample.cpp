@@ -58,7 +58,7 @@ std::vector<Drawn> draw_rows(Engine<T>& engine, Rows<T> rows, const Model& model
   for (double& each : scale) each = std::min(1 / each / length, DBL_MAX);
   rows.columns = static_cast<std::uint32_t>(scale.size());
   const Array<Drawn> placed = engine.template make<Drawn>(size);
-  engine.tally(size, 1,
+  engine.apply(size, 1,
                DrawRow<T>{rows, engine.template place<double>(stats.mean).get(),
                           engine.template place<double>(scale).get(), size, seed, placed.get()});
   return engine.fetch(placed.get(), size);

@@ -97,7 +97,7 @@ template <class T>
 std::vector<Neighbour> NeighbourIndex<T>::nearest(const Rows<T>& rows, std::uint32_t wanted,
                                                   std::uint32_t budget) const {
   const Array<Neighbour> found = engine_.template make<Neighbour>(rows.count * wanted);
-  engine_.tally(rows.count, 1, FindNearest<T>{rows, {file_, wanted, budget, false}, found.get()});
+  engine_.apply(rows.count, 1, FindNearest<T>{rows, {file_, wanted, budget, false}, found.get()});
   return engine_.fetch(found.get(), rows.count * wanted);
 }
 
@@ -105,10 +105,10 @@ template <class T>
 void NeighbourIndex<T>::interpolate(const Rows<T>& rows, const Rows<T>& values,
                                     double* results) const {
   const Array<Neighbour> found = engine_.template make<Neighbour>(rows.count * kInterpolated);
-  engine_.tally(
+  engine_.apply(
       rows.count, 1,
       FindNearest<T>{rows, {file_, kInterpolated, kInterpolationBudget, true}, found.get()});
-  engine_.tally(rows.count, values.columns,
+  engine_.apply(rows.count, values.columns,
                 Interpolate<T>{found.get(), kInterpolated, values, results});
 }
 

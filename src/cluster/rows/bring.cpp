@@ -61,7 +61,7 @@ Array<T> widen(Engine<T>& engine, const Points<T>& points, Range some) {
   const Held<std::uint16_t> halves = copy_in(
       engine, shaped_as(points, points.halves).slice(some.begin, some.size()), points.device);
   Array<T> values = engine.template make<T>(some.size() * points.columns);
-  engine.tally(some.size(), points.columns, Widen<T>{halves, points.half, values.get()});
+  engine.apply(some.size(), points.columns, Widen<T>{halves, points.half, values.get()});
   return values;
 }
 

@@ -59,7 +59,7 @@ class PieceEngine final : public Engine<T> {
     const Array<double> part = this->template make<double>(pass.sum_count());
     for_each_piece(pass.rows, [&](const Rows<T>& piece, std::uint64_t first) {
       inner_.run(pass.over(piece, first), first == 0 ? sums : part.get());
-      if (first != 0) inner_.tally(pass.sum_count(), 1, AddSums{part.get(), sums});
+      if (first != 0) inner_.apply(pass.sum_count(), 1, AddSums{part.get(), sums});
     });
   }
 
@@ -109,7 +109,7 @@ class PieceEngine final : public Engine<T> {
       part.rows = piece;
       part.first = first;
       part.before = before.get();
-      inner_.tally(step.size, 1, part);
+      inner_.apply(step.size, 1, part);
       for (std::size_t k = 0; const Drawn& each : this->fetch(step.drawn, step.size)) {
         if (each.weight != 0) drawn[k] = each;
         totals[k++] = each.total;
@@ -137,12 +137,12 @@ class PieceEngine final : public Engine<T> {
         own.push_back(wanted[order[at]] - range.begin);
         places[order[at]] = at;
       }
-      inner_.tally(
+      inner_.apply(
           own.size(), step.width,
           Gather<T>{bring(inner_, points_, range, false),
                     this->template place<std::uint64_t>(own).get(), step.columns, step.width, to});
     }
-    inner_.tally(count, step.width,
+    inner_.apply(count, step.width,
                  Gather<T>{{sorted.get(), count, static_cast<std::uint32_t>(step.width)},
                            this->template place<std::uint64_t>(places).get(),
                            nullptr,

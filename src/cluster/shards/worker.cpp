@@ -27,7 +27,7 @@ Message draw_rows(Engine<T>& engine, const Rows<T>& rows, MessageReader& reader)
   std::vector<double> before = reader.take_rest<double>();
   before.resize(head.size);
   const Array<Drawn> drawn = engine.template make<Drawn>(head.size);
-  engine.tally(head.size, 1,
+  engine.apply(head.size, 1,
                DrawRow<T>{rows, mean.get(), scale.get(), head.size, head.seed, drawn.get(),
                           head.first, head.all, engine.template place<double>(before).get()});
   return reply_with(engine.fetch(drawn.get(), head.size));

@@ -5,9 +5,10 @@
 
 namespace warpcomb {
 
-template <class T, class Combine>
+/// Combines over each run of kLanes lanes. The whole warp must call it.
+template <unsigned kLanes = kWarp, class T, class Combine>
 __device__ T reduce_warp(T value, Combine combine) {
-  for (unsigned half = kWarp / 2; half != 0; half /= 2)
+  for (unsigned half = kLanes / 2; half != 0; half /= 2)
     value = combine(value, __shfl_xor_sync(~0U, value, half));
   return value;
 }
