@@ -1,9 +1,9 @@
 // Off-targets, amplicons and reads, for warpcomb.approx.
-#include <deque>
 #include <utility>
 
 #include "arrow.hpp"
 #include "match/columns/chunk.hpp"
+#include "sites.hpp"
 #include "warpcomb/approx/barcodes.hpp"
 #include "warpcomb/approx/crispr.hpp"
 #include "warpcomb/io/reads.hpp"
@@ -70,33 +70,17 @@ void read_pcr_options(const Keywords& keywords, approx::PcrOptions& options) {
   keywords.read("method", options.method, approx::parse_method);
 }
 
-/// The rows are of `type`, a named tuple, and begin with the guides' `names`.
 nb::list find_off_targets(Context& context, const Strings& guides,
                           const approx::CrisprOptions& options, const Genome::Given& given,
                           const nb::list& names, nb::handle type) {
   const Genome genome(context, given);
-  std::deque<approx::Site> found;
-  Strings records;  // Of each run of sites in one.
+  FoundSites found;
   const auto keep = [&](const approx::Site& site, std::string_view label) {
-    if (found.empty() || found.back().record != site.record)
-      records.push_back(genome.name(site.record, label));
-    found.push_back(site);
+    if (found.begins_record(site)) found.name_record(genome.name(site.record, label));
+    found.add(site);
   };
   without_gil([&] { genome(*approx::stream_off_targets(context, guides, options, keep)); });
-  const nb::object make = nb::handle(reinterpret_cast<PyObject*>(&PyTuple_Type)).attr("__new__");
-  nb::list rows;
-  nb::object record;
-  for (std::size_t run = 0, number = SIZE_MAX; !found.empty(); found.pop_front()) {
-    const approx::Site& site = found.front();
-    if (std::exchange(number, site.record) != site.record) record = str_of(records[run++]);
-    const nb::object row =
-        make(type, nb::make_tuple(names[site.pattern], record, site.reverse ? "-" : "+", site.start,
-                                  site.end, site.edits.mismatches, site.edits.deletions,
-                                  site.edits.insertions, str_of(site.text), site.cigar));
-    PyObject_GC_UnTrack(row.ptr());  // It is in no cycle, and each collection would visit them all.
-    rows.append(row);
-  }
-  return rows;
+  return std::move(found).to_python(names, type);
 }
 
 approx::OffTargetCounts count_off_targets(Context& context, const Strings& guides,

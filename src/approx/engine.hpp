@@ -17,6 +17,7 @@ namespace warpcomb::approx {
 struct Assignment;
 struct BarcodeSet;
 struct Probes;
+struct SiteFilter;
 
 // A GPU finishes the hits of queries that fit one word, within these limits.
 inline constexpr std::uint32_t kMaxFinishedEdits = 15;
@@ -30,6 +31,13 @@ struct Finisher {
   AlignedSink sink;
   bool has_delivered = false;  ///< For the sink to set.
   double load = 0;             ///< The share of a step's capacity that the GPU needed.
+};
+
+/// Where a GPU's sites go: to the sink, unless there are counts.
+struct SiteOutput {
+  AlignedSink sink{};
+  /// In host memory: for each pattern in turn, its sites with each number of edits. They grow.
+  std::span<std::uint64_t> counts{};
 };
 
 class Engine : public Workspace {
@@ -56,9 +64,9 @@ class CudaEngine : public Engine {
 
   /// Delivers the sites that start in `starts`, and returns the number of candidates. Returns
   /// nothing if there are too many, which there never are for one start.
-  virtual std::optional<std::size_t> find_sites(const Probes& probes, const PatternSweep& sweep,
+  virtual std::optional<std::size_t> find_sites(const Probes& probes, const SiteFilter& filter,
                                                 const Batch& batch, Range starts,
-                                                const AlignedSink& sink) = 0;
+                                                const SiteOutput& output) = 0;
 
   /// Each record is a read. `to` is in host memory.
   virtual void assign_barcodes(const BarcodeSet& barcodes, const Batch& reads, Assignment* to) = 0;

@@ -98,8 +98,16 @@ inline constexpr double kFlankWordNanoseconds = 4;         ///< To find a flank 
 inline constexpr double kSlicedStateNanoseconds = 0.0008;  ///< For each word, row and state.
 
 // A PatternSweep, on a whole H100.
-inline constexpr double kSweptAnchorNanoseconds = 0.003;  ///< To test and queue one.
+inline constexpr double kSweptAnchorNanoseconds = 0.002;  ///< To test and queue one.
 inline constexpr double kSweptRowNanoseconds = 1.4e-4;  ///< For each anchor, group, row and state.
+// A HalfIndex, likewise: for each anchor, each pattern that it meets, and each entry that is built.
+inline constexpr double kHalfLookupNanoseconds = 0.01, kHalfCompareNanoseconds = 0.018;
+inline constexpr double kHalfEntryNanoseconds = 0.06;
+/// Its two tables then take 8 MB, which stays in the cache, and its entries up to 512 MB.
+inline constexpr unsigned kMaxHalfLetters = 10;
+inline constexpr std::size_t kMaxHalfIndexEntries = 1 << 27;
+/// With more, an anchor meets too many of the patterns to gain on the sweep.
+inline constexpr std::uint32_t kMaxHalfIndexMismatches = 7;
 /// With more, the last 32 letters of a longer query let too much pass.
 inline constexpr std::uint32_t kMaxMismatchesOfSweptSuffix = 9;
 

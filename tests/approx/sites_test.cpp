@@ -2,6 +2,7 @@
 #include <tuple>
 
 #include "approx/cases.hpp"
+#include "warpcomb/approx/crispr.hpp"
 #include "warpcomb/approx/pcr.hpp"
 
 namespace warpcomb::approx {
@@ -320,6 +321,61 @@ TEST_P(Sites, AreAlikeOnEveryDevice) {
   }
   const std::vector<SitePattern> guides(40, {std::string(20, 'G'), {"NGG"}});
   EXPECT_TRUE(check({guides, {{1}}, {std::string(120'000, 'G')}}, 4'500'000));
+}
+
+// Enough guides and letters for a GPU to build its index, with each share of the mismatches in
+// either half, letters that are no bases, and guides of two lengths.
+TEST_P(Sites, OfManyGuidesAreAlikeOnEveryDevice) {
+  if (GetParam().device != Device::Kind::cuda || GetParam().method != "auto" ||
+      GetParam().route == test::Route::stream)
+    GTEST_SKIP();
+  Context cpu(ContextOptions{{Device::Kind::cpu}});
+  for (std::uint32_t limit = 0; limit <= 5; ++limit) {
+    Random random(limit);
+    const Side side = limit % 3 == 2 ? Side::five_prime : Side::three_prime;
+    std::vector<SitePattern> guides(4000);
+    std::vector<std::string> records{random.letters(20'000'000), ""};
+    for (SitePattern& guide : guides) {
+      guide = {random.letters(19 + limit + random.below(2)), {"NGG"}, side};
+      std::string site = guide.letters;
+      for (std::uint32_t i = 0; i < limit; ++i)
+        site[random.below(site.size())] = "ACGTNR"[random.below(6)];
+      records[1] += side == Side::three_prime ? site + "TGG" : "TGG" + site;
+    }
+    const SiteOptions options{{limit}};
+    std::vector<Site> wanted;
+    const auto stream = stream_sites(cpu, guides, options,
+                                     [&](const Site& site, auto&&) { wanted.push_back(site); });
+    stream->add(test::PlacedText(cpu, test::Route::host, records).text);
+    stream->finish();
+    EXPECT_GE(wanted.size(), guides.size());
+    ASSERT_TRUE(same_lists(run<Site>(stream_sites, guides, options, records), wanted)) << limit;
+    EXPECT_NE(context().last_run().engine.find("index of halves"), std::string::npos) << limit;
+  }
+}
+
+TEST_P(Sites, AreCountedAsTheyAreListed) {
+  const test::Route route =
+      GetParam().route == test::Route::stream ? test::Route::host : GetParam().route;
+  for (std::uint32_t seed = 0; seed < 8; ++seed) {
+    Random random(seed);
+    CrisprOptions options{
+        .mismatches = 1 + seed % 3, .dna_bulges = seed / 2 % 2, .rna_bulges = seed / 4};
+    options.method = parse_method(GetParam().method);
+    const std::vector<std::string> guides{random.letters(6), random.letters(7), random.letters(9)};
+    const std::vector<std::string> records{random.letters(9000), "", random.letters(7000)};
+    const auto feed = [&](RecordStream& stream) {
+      stream.add(test::PlacedText(context(), route, records).text);
+      stream.finish();
+    };
+    const std::size_t most = options.mismatches + options.dna_bulges + options.rna_bulges;
+    OffTargetCounts wanted(guides.size(), std::vector<std::uint64_t>(most + 1));
+    feed(*stream_off_targets(context(), guides, options, [&](const Site& site, auto&&) {
+      ++wanted[site.pattern][site.edits.total()];
+    }));
+    EXPECT_NE(wanted, OffTargetCounts(guides.size(), std::vector<std::uint64_t>(most + 1)));
+    EXPECT_EQ(count_off_targets(context(), guides, options, feed), wanted) << "seed " << seed;
+  }
 }
 
 TEST_P(Sites, GiveOneAmpliconWithIndelsWhereverTheCircleIsCut) {

@@ -208,16 +208,16 @@ class GpuEngine final : public OnCurrentGpu<CudaEngine> {
 
   void finish_with(Finisher& finisher) override { finisher_ = &finisher; }
 
-  std::optional<std::size_t> find_sites(const Probes& probes, const PatternSweep& sweep,
+  std::optional<std::size_t> find_sites(const Probes& probes, const SiteFilter& filter,
                                         const Batch& batch, Range starts,
-                                        const AlignedSink& sink) override {
+                                        const SiteOutput& output) override {
     const std::uint64_t margin = probes.reach + probes.options.limits.gaps();
     const Range letters{
         minus_or_zero(starts.begin, margin),
         std::min<std::uint64_t>(starts.end + probes.reach + margin, batch.letters.size)};
     cuda::GpuStep step(gpu_, *this, batch, letters);
-    return cuda::find_sites(step, probes, sweep, {step.records().letters, letters.size()}, starts,
-                            sink);
+    return cuda::find_sites(step, probes, filter, {step.records().letters, letters.size()}, starts,
+                            output);
   }
 
   void assign_barcodes(const BarcodeSet& barcodes, const Batch& reads, Assignment* to) override {

@@ -1,46 +1,12 @@
-// Takes each anchor through bit-sliced patterns, 32 at a time. A warp queues the anchors that have
-// the flank, so that every lane has one. A row of 32 patterns then costs a lookup in shared memory
-// and, for mismatches alone, one full adder: two logical instructions.
-#include "approx/cuda/common.cuh"
+// Takes each anchor through bit-sliced patterns, 32 at a time. A row of 32 patterns then costs a
+// lookup in shared memory and, for mismatches alone, one full adder: two logical instructions.
+#include "approx/cuda/anchors.cuh"
 
 namespace warpcomb::approx::cuda {
 namespace {
 
-constexpr unsigned kSweepBlock = 512;
-constexpr unsigned kSweepWarps = kSweepBlock / kWarp;
 constexpr unsigned kRowBytes = PatternSlices::kCodes * sizeof(std::uint32_t);
-constexpr unsigned kChunk = 4096;                        // Anchors that a warp takes in a row.
-constexpr std::size_t kMaxSweepSharedBytes = 111 << 10;  // Two blocks fit a multiprocessor.
-
-/// No letter that a sweep reads is further from its anchor.
-constexpr unsigned kFurthest = 64;
-
-/// The letters from an anchor on, in either direction, as the offsets of their codes in a row.
-/// Unless `IsInside`, they may lie outside the text, and then have any code.
-template <bool IsInside>
-struct Ray {
-  __device__ Ray(DeviceText whole, std::uint64_t anchor, bool leftwards, const std::uint8_t* table)
-      : text(whole),
-        first(anchor - (leftwards ? 1 : 0)),
-        step(leftwards ? -1 : 1),
-        offsets(table) {}
-
-  __device__ __forceinline__ unsigned operator[](unsigned i) const {
-    const int distance = static_cast<int>(i) * step;
-    if (IsInside) return offsets[__ldg(text.letters + first + distance)];
-    return offsets[first + distance < text.size ? __ldg(text.letters + (first + distance)) : 0];
-  }
-
-  DeviceText text;
-  std::uint64_t first;
-  int step;
-  const std::uint8_t* offsets;
-};
-
-__device__ __forceinline__ bool is_inside(DeviceText text, std::uint64_t first,
-                                          std::uint64_t last) {
-  return first >= kFurthest && last + kFurthest <= text.size;
-}
+constexpr std::size_t kMaxSweepSharedBytes = 110 << 10;  // Two blocks fit a multiprocessor.
 
 __device__ __forceinline__ std::uint32_t word_at(const char* table, unsigned offset) {
   return *reinterpret_cast<const std::uint32_t*>(table + offset);
@@ -138,11 +104,11 @@ class Gapped {
 #pragma unroll
     for (int d = 0; d <= Deletions; ++d) {
 #pragma unroll
-      for (int k = 0; k < Levels; ++k) states[0][d][k] = k >= first_level_ ? ~0U : 0;
+      for (int k = 0; k < Levels; ++k)
+        states[0][d][k] = k >= kLastFirstLevel || k >= first_level_ ? ~0U : 0;
       if (d != 0) offsets[Insertions + d] = places_[(d - 1) * kWarp];
     }
-#pragma unroll 1
-    for (unsigned top = 0; top < rows_; top += PatternSlices::kRowStep) {
+    const auto take_rows = [&](unsigned top) {
 #pragma unroll
       for (unsigned r = 0; r < PatternSlices::kRowStep; ++r) {
         std::uint32_t row[kDiagonals];
@@ -154,7 +120,14 @@ class Gapped {
         }
         advance(states, row);
       }
-    }
+    };
+    // Outside the loop, the compiler drops the states that cannot yet have failed, and those that
+    // can no longer matter.
+    constexpr unsigned kStep = PatternSlices::kRowStep;
+    take_rows(0);
+#pragma unroll 1
+    for (unsigned top = kStep; top + kStep < rows_; top += kStep) take_rows(top);
+    take_rows(rows_ - kStep);
     std::uint32_t passing = 0;
 #pragma unroll
     for (int i = 0; i <= Insertions; ++i) passing |= states[i][Deletions][Levels - 1];
@@ -162,6 +135,8 @@ class Gapped {
   }
 
  private:
+  /// The highest that first_level_ can be, since a lower limit takes the kernel with fewer levels.
+  static constexpr int kLastFirstLevel = Levels == 5 ? 1 : 2;
   static constexpr int kDiagonals = Insertions + Deletions + 1;
 
   static __device__ __forceinline__ void advance(
@@ -188,89 +163,15 @@ class Gapped {
   int first_level_;
 };
 
-/// Yields a warp's anchors that have the flank, each as 2 * anchor + strand.
-class AnchorQueue {
- public:
-  static constexpr unsigned kBytesPerWarp = 3 * kWarp * sizeof(std::uint64_t);
-
-  __device__ AnchorQueue(DeviceText text, Range anchors, const DeviceSweep& sweep,
-                         const std::uint8_t* codes, std::uint64_t* room)
-      : text_(text),
-        anchors_(anchors),
-        sweep_(sweep),
-        codes_(codes),
-        queue_(room),
-        next_((std::uint64_t{blockIdx.x} * kSweepWarps + threadIdx.x / kWarp) * kChunk) {}
-
-  /// Returns how many lanes got one. The others get that of lane 0.
-  __device__ __forceinline__ unsigned take(const WindowList& out, std::uint64_t& entry) {
-    __syncwarp();
-    while (size_ < kWarp && next_ < anchors_.size()) advance(out);
-    __syncwarp();
-    const unsigned count = min(size_, kWarp);
-    size_ -= count;
-    if (count != 0) entry = queue_[size_ + (threadIdx.x % kWarp < count ? threadIdx.x % kWarp : 0)];
-    return count;
-  }
-
-  template <bool IsInside>
-  [[nodiscard]] __device__ Ray<IsInside> ray(std::uint64_t anchor, unsigned strand,
-                                             bool of_flank) const {
-    return {text_, anchor, sweep_.leftwards != ((strand != 0) != of_flank), codes_ + 256 * strand};
-  }
-
- private:
-  template <bool IsInside>
-  __device__ __forceinline__ void push(std::uint64_t anchor) {
-    bool passes[2] = {anchor < anchors_.end, anchor < anchors_.end && sweep_.strands == 2};
-#pragma unroll 2
-    for (unsigned i = 0; i < sweep_.flank_size; ++i) {
-      const auto [place, codes] = sweep_.flank[i];
-#pragma unroll
-      for (unsigned strand = 0; strand < 2; ++strand)
-        passes[strand] &= (codes >> ray<IsInside>(anchor, strand, true)[place] / 4 & 1) != 0;
-    }
-#pragma unroll
-    for (unsigned strand = 0; strand < 2; ++strand) {
-      const unsigned passing = __ballot_sync(kWholeWarp, passes[strand]);
-      const unsigned before = __popc(passing & ((1U << threadIdx.x % kWarp) - 1));
-      if (passes[strand]) queue_[size_ + before] = 2 * anchor + strand;
-      size_ += __popc(passing);
-    }
-  }
-
-  __device__ __forceinline__ void advance(const WindowList& out) {
-    const std::uint64_t first = anchors_.begin + next_;
-    const std::uint64_t anchor = first + threadIdx.x % kWarp;
-    is_inside(text_, first, first + kWarp) ? push<true>(anchor) : push<false>(anchor);
-    next_ += kWarp;
-    if (next_ % kChunk != 0) return;
-    next_ += (std::uint64_t{gridDim.x} * kSweepWarps - 1) * kChunk;
-    if (__any_sync(kWholeWarp, has_overflowed(out))) next_ = anchors_.size();
-  }
-
-  DeviceText text_;
-  Range anchors_;
-  const DeviceSweep& sweep_;
-  const std::uint8_t* codes_;
-  std::uint64_t* queue_;
-  std::uint64_t next_;
-  unsigned size_ = 0;
-};
-
 __device__ __forceinline__ void report_members(const WindowList& out, const DeviceSweep& sweep,
                                                unsigned group, std::uint32_t passing,
                                                std::uint64_t entry) {
   for (; passing != 0; passing &= passing - 1) {
     const unsigned member = group * kWarp + __ffs(static_cast<int>(passing)) - 1;
     if (member >= sweep.count) return;
-    const auto strand = static_cast<std::uint32_t>(entry % 2);
-    append(out, {entry / 2, entry / 2 + 1, sweep.members[member] + strand});
+    append(out, window_of(sweep, member, entry));
   }
 }
-
-template <class Matcher>
-constexpr unsigned kWarpBytes = AnchorQueue::kBytesPerWarp + Matcher::kBytesPerWarp;
 
 /// Returns the first group that is left, as fewer than `AtOnce` are.
 template <unsigned AtOnce, class Matcher, class Report>
@@ -298,28 +199,21 @@ __global__ void __launch_bounds__(kSweepBlock, Matcher::kBlocksAtOnce)
     pattern_kernel(DeviceText text, Range anchors, const __grid_constant__ DeviceSweep sweep,
                    unsigned groups_per_block, const __grid_constant__ WindowList out) {
   extern __shared__ std::uint64_t sweep_room[];
-  __shared__ std::uint8_t codes[2 * 256];
-  static_assert(sizeof codes == kSweepBlock);
-  char* own = reinterpret_cast<char*>(sweep_room) + threadIdx.x / kWarp * kWarpBytes<Matcher>;
-  char* misses = reinterpret_cast<char*>(sweep_room) + kSweepWarps * kWarpBytes<Matcher>;
+  __shared__ ByteTables tables;
+  char* own = reinterpret_cast<char*>(sweep_room) + threadIdx.x / kWarp * Matcher::kBytesPerWarp;
+  char* misses = reinterpret_cast<char*>(sweep_room) + kSweepWarps * Matcher::kBytesPerWarp;
   const unsigned group_words = Matcher::rows(sweep) * PatternSlices::kCodes;
   const unsigned first = blockIdx.y * groups_per_block;
   const unsigned groups = min(groups_per_block, ceil_div(sweep.count, kWarp) - first);
   for (unsigned i = threadIdx.x; i < groups * group_words; i += kSweepBlock)
     reinterpret_cast<std::uint32_t*>(misses)[i] = sweep.misses[first * group_words + i];
-  codes[threadIdx.x] = sweep.codes[threadIdx.x % (256 * sweep.strands)] * sizeof(std::uint32_t);
-  __syncthreads();
+  tables.fill(sweep);
 
-  AnchorQueue queue(text, anchors, sweep, codes, reinterpret_cast<std::uint64_t*>(own));
-  Matcher match(sweep, reinterpret_cast<std::uint8_t*>(own) + AnchorQueue::kBytesPerWarp);
+  AnchorQueue queue(text, anchors, sweep, tables);
+  Matcher match(sweep, reinterpret_cast<std::uint8_t*>(own));
   std::uint64_t entry = 0;
   for (unsigned count = 0; (count = queue.take(out, entry)) != 0;) {
-    const std::uint64_t anchor = entry / 2;
-    if (__all_sync(kWholeWarp, is_inside(text, anchor, anchor))) {
-      match.read(queue.ray<true>(anchor, entry % 2, false));
-    } else {
-      match.read(queue.ray<false>(anchor, entry % 2, false));
-    }
+    queue.read_body(entry, [&](const auto& letters) { match.read(letters); });
     const auto report = [&](unsigned group, std::uint32_t passing) {
       if (threadIdx.x % kWarp < count) report_members(out, sweep, first + group, passing, entry);
     };
@@ -334,18 +228,14 @@ __global__ void __launch_bounds__(kSweepBlock, Matcher::kBlocksAtOnce)
 template <class Matcher>
 void launch_patterns(const Job& job, Range anchors, const DeviceSweep& sweep) {
   const auto kernel = pattern_kernel<Matcher>;
-  const std::size_t fixed = kSweepWarps * kWarpBytes<Matcher>;
+  const std::size_t fixed = kSweepWarps * Matcher::kBytesPerWarp;
   const unsigned group_bytes = sweep.rows * kRowBytes;
   const auto most = static_cast<unsigned>(
       (std::min(most_shared_memory(), kMaxSweepSharedBytes) - fixed) / group_bytes);
   const unsigned groups = ceil_div(sweep.count, kWarp);
   const unsigned groups_per_block = ceil_div(groups, ceil_div(groups, most));
   const std::size_t bytes = fixed + std::size_t{groups_per_block} * group_bytes;
-  const std::uint64_t blocks = std::min<std::uint64_t>(
-      resident_blocks(reinterpret_cast<const void*>(kernel), kSweepBlock, bytes) *
-          job.multiprocessors,
-      ceil_div<std::uint64_t>(anchors.size(), kSweepWarps * kChunk));
-  const dim3 grid(static_cast<unsigned>(blocks), ceil_div(groups, groups_per_block));
+  const dim3 grid(sweep_blocks(job, kernel, anchors, bytes), ceil_div(groups, groups_per_block));
   kernel<<<grid, kSweepBlock, bytes, job.stream>>>(job.text, anchors, sweep, groups_per_block,
                                                    job.out);
   check_launch();

@@ -1,9 +1,8 @@
 // Sites whose patterns share their flanks. The sweep names candidates, and a thread places each.
-// The sites' keys are sorted, and a thread aligns and spells each.
+// Unless they are only counted, the sites' keys are sorted, and a thread aligns and spells each.
 #include "approx/cuda/common.cuh"
 #include "approx/cuda/jobs.hpp"
 #include "approx/sites/site_aligner.hpp"
-#include "approx/sites/site_sweep.hpp"
 #include "approx/tuning.hpp"
 
 namespace warpcomb::approx::cuda {
@@ -31,9 +30,15 @@ struct SiteKey {
   std::uint64_t bits;
 };
 
+/// Takes the sites that are placed: their keys, or if there are `counts`, only their number.
+struct SiteList {
+  KeyList keys{};
+  unsigned* counts = nullptr;  ///< As SiteOutput::counts.
+};
+
 __global__ void __launch_bounds__(kBlock)
     place_sites_kernel(DeviceRecords records, const __grid_constant__ ProbeTables probes,
-                       std::span<const Window> candidates, Range starts, KeyList out) {
+                       std::span<const Window> candidates, Range starts, SiteList out) {
   if (thread_number() >= candidates.size()) return;
   const auto [anchor, unused, probe] = candidates[thread_number()];
   std::uint16_t table[kSiteCells];
@@ -44,8 +49,14 @@ __global__ void __launch_bounds__(kBlock)
         SiteAligner(probes, probe, {records.at(extent.begin), extent.size()}, table)
             .place(anchor - extent.begin);
     const std::uint64_t start = extent.begin + site.start;
-    if (site.length != 0 && start >= starts.begin && start < starts.end)
-      append(out, SiteKey::of(start - starts.begin, site.length, probe, anchor - start).bits);
+    if (site.length != 0 && start >= starts.begin && start < starts.end) {
+      if (out.counts != nullptr) {
+        atomicAdd(out.counts + probe / 2 * (probes.limits.total() + 1) + site.edits.total(), 1);
+      } else {
+        append(out.keys,
+               SiteKey::of(start - starts.begin, site.length, probe, anchor - start).bits);
+      }
+    }
     const std::uint64_t next = extent.end == anchor ? records.record_at(anchor + 1) : record;
     if (next == record) return;
     record = next;
@@ -78,9 +89,8 @@ __global__ void __launch_bounds__(kBlock)
 
 }  // namespace
 
-std::optional<std::size_t> find_sites(GpuStep& step, const Probes& probes,
-                                      const PatternSweep& sweep, DeviceText text, Range starts,
-                                      const AlignedSink& sink) {
+std::optional<std::size_t> find_sites(GpuStep& step, const Probes& probes, const SiteFilter& filter,
+                                      DeviceText text, Range starts, const SiteOutput& output) {
   const DeviceRecords& records = step.records();
   const std::uint64_t origin = records.first_letter;
   const Range anchors{starts.begin, std::min(starts.end + probes.reach, origin + text.size + 1)};
@@ -92,17 +102,33 @@ std::optional<std::size_t> find_sites(GpuStep& step, const Probes& probes,
                 text,
                 {},
                 {step.make<Window>(capacity), step.make_counter(), capacity, anchors, origin}};
-  sweep_patterns(job, {anchors.begin - origin, anchors.end - origin},
-                 DeviceSweep(sweep, step.placer()));
+  const Range own{anchors.begin - origin, anchors.end - origin};
+  const DeviceSweep sweep(filter.sweep, step.placer());
+  if (filter.index_pays(own.size())) {
+    look_up_halves(step, job, own, sweep, *filter.index);
+  } else {
+    sweep_patterns(job, own, sweep);
+  }
   const unsigned candidates = step.read(job.out.count);
   if (candidates > capacity) return std::nullopt;
   if (candidates == 0) return 0;
 
   const ProbeTables tables = probes.tables(step.placer());
+  const auto place = [&](const SiteList& list) {
+    place_sites_kernel<<<blocks_for(candidates), kBlock, 0, step.stream()>>>(
+        records, tables, {job.out.windows, candidates}, starts, list);
+    check_launch();
+  };
+  if (!output.counts.empty()) {
+    std::vector<unsigned> counts(output.counts.size());
+    auto* on_gpu = step.make_zeros<unsigned>(counts.size());
+    place({.counts = on_gpu});
+    step.fetch<unsigned>(on_gpu, counts);
+    std::ranges::transform(output.counts, counts, output.counts.begin(), std::plus());
+    return candidates;
+  }
   const KeyList sites = step.make_keys(2 * std::size_t{candidates});
-  place_sites_kernel<<<blocks_for(candidates), kBlock, 0, step.stream()>>>(
-      records, tables, {job.out.windows, candidates}, starts, sites);
-  check_launch();
+  place({sites});
   const unsigned count = step.read(sites.count);
   const std::uint64_t* keys = step.sort(sites.keys, count);
   const auto fill = [&](std::size_t first, const AlignedRun& run) {
@@ -110,7 +136,7 @@ std::optional<std::size_t> find_sites(GpuStep& step, const Probes& probes,
         records, tables, keys + first, starts.begin, run);
     check_launch();
   };
-  step.deliver(count, probes.longest_cigar() + probes.reach, fill, sink);
+  step.deliver(count, probes.longest_cigar() + probes.reach, fill, output.sink);
   return candidates;
 }
 

@@ -34,12 +34,6 @@ void GpuStep::take(const Batch& batch, Range letters, Range some) {
               place(batch.offsets.subspan(some.begin, some.size() + 1)), some.begin, some.size()};
 }
 
-unsigned* GpuStep::make_counter() {
-  auto* counter = make<unsigned>(1);
-  memory_.fill(counter, sizeof *counter, 0);
-  return counter;
-}
-
 unsigned GpuStep::read(const unsigned* counter) { return memory_.fetch(counter, 1)[0]; }
 
 KeyList GpuStep::make_keys(std::size_t capacity) {
@@ -64,8 +58,8 @@ void GpuStep::deliver(std::size_t count, std::size_t characters, const Fill& fil
   auto& stages = gpu_.scratch<Stages>();
   const std::size_t stride = AlignedRun::stride_for(characters);
   const std::size_t at_once = std::min(count, kAlignedRunBytes / stride);
-  auto* on_device = make<std::byte>(at_once * stride);
-  memory_.fill(on_device, at_once * stride, 0);  // The room that a record leaves is copied too.
+  // The room that a record leaves is copied too.
+  auto* on_device = make_zeros<std::byte>(at_once * stride);
   const auto run = [&](std::size_t i) {
     return AlignedRun{stages.buffers[i % 2].reserve<std::byte>(std::bit_ceil(at_once * stride)),
                       stride, std::min(at_once, count - i * at_once)};

@@ -66,6 +66,12 @@ class GpuStep {
     return static_cast<T*>(held_.emplace_back(memory_.allocate(count * sizeof(T))).get());
   }
   template <class T>
+  T* make_zeros(std::size_t count) {
+    T* zeros = make<T>(count);
+    memory_.fill(zeros, count * sizeof(T), 0);
+    return zeros;
+  }
+  template <class T>
   T* place(std::span<const T> values) {
     T* copy = make<T>(values.size());
     memory_.send(values.data(), values.size_bytes(), copy);
@@ -81,7 +87,7 @@ class GpuStep {
     memory_.receive(from, to.size_bytes(), to.data());
   }
 
-  unsigned* make_counter();
+  unsigned* make_counter() { return make_zeros<unsigned>(1); }
   unsigned read(const unsigned* counter);
   KeyList make_keys(std::size_t capacity);
   /// Returns where they then are, which may be where they were.

@@ -27,16 +27,20 @@ std::vector<CodeSet> last_code_sets(const Letters& letters, const Query& query, 
   return sets;
 }
 
-double PatternSweep::ns_per_letter() const {
+double PatternSweep::anchors_per_letter() const {
   auto anchors = static_cast<double>(codes.size()) / 256;
   for (const FlankLetter& letter : flank)
     anchors *= std::popcount(letter.codes & 0x116) / 4.;  // A, C, G and T.
+  return anchors;
+}
+
+double PatternSweep::ns_per_letter() const {
   const double states = limits.gaps() == 0 ? 1
                                            : (limits.insertions + 1) * (limits.deletions + 1) *
                                                  (limits.mismatches + 1.);
   const auto groups = static_cast<double>(ceil_div<std::size_t>(slices.members.size(), kWarp));
   return kSweptAnchorNanoseconds +
-         anchors * slices.rows * (groups * states + 2) * kSweptRowNanoseconds;
+         anchors_per_letter() * slices.rows * (groups * states + 2) * kSweptRowNanoseconds;
 }
 
 }  // namespace warpcomb::approx

@@ -23,7 +23,7 @@ struct PatternSlices {
   /// Each set has the codes that match in its row. Rows beyond the last set match everything.
   void add(std::uint32_t member, std::span<const CodeSet> sets);
 
-  unsigned rows = 0;  ///< A multiple of kRowStep.
+  unsigned rows = 0;  ///< A multiple of kRowStep; with gaps, at least two.
   std::vector<std::uint32_t> members{};
   /// By group of 32 members, row and code. The spare bits of the last group miss everything.
   std::vector<std::uint32_t> misses{};
@@ -39,7 +39,8 @@ struct PatternSweep {
   static constexpr std::uint32_t kMaxMismatches = 15;
   static constexpr std::uint32_t kMaxMismatchesWithGaps = 7;
   static constexpr std::uint32_t kMaxGaps = 2;  ///< Of each kind.
-  static constexpr std::size_t kMaxFlankLetters = 8;
+  static constexpr std::size_t kMaxFlankLetters =
+      8;  ///< Those further from the anchor are not tested.
 
   struct FlankLetter {
     unsigned place;  ///< From the anchor.
@@ -52,6 +53,8 @@ struct PatternSweep {
   bool leftwards = true;             ///< On the first strand, the pattern lies before the anchor.
   std::vector<FlankLetter> flank{};  ///< These must match exactly, on the anchor's other side.
 
+  /// The anchors that have the flank, on all strands, for each letter of random bases.
+  [[nodiscard]] double anchors_per_letter() const;
   [[nodiscard]] double ns_per_letter() const;
 };
 

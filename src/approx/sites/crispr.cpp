@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "approx/sites/probes.hpp"
+#include "approx/sites/site_scan.hpp"
 #include "core/messages.hpp"
 
 namespace warpcomb::approx {
@@ -122,6 +122,13 @@ std::vector<SitePattern> guide_patterns(std::span<const std::string> guides,
   return patterns;
 }
 
+SiteOptions site_options(const CrisprOptions& options) {
+  if (std::max(options.dna_bulges, options.rna_bulges) > kMaxSiteGaps)
+    throw Error(fmt::format("a site can have at most {} bulges of each kind", kMaxSiteGaps));
+  return {.limits = {options.mismatches, options.rna_bulges, options.dna_bulges},
+          .method = options.method};
+}
+
 }  // namespace
 
 Side parse_side(std::string_view name) {
@@ -133,25 +140,21 @@ Side parse_side(std::string_view name) {
 std::unique_ptr<RecordStream> stream_off_targets(Context& context,
                                                  std::span<const std::string> guides,
                                                  const CrisprOptions& options, SiteSink sink) {
-  if (std::max(options.dna_bulges, options.rna_bulges) > kMaxSiteGaps)
-    throw Error(fmt::format("a site can have at most {} bulges of each kind", kMaxSiteGaps));
-  return stream_sites(context, guide_patterns(guides, options),
-                      {.limits = {options.mismatches, options.rna_bulges, options.dna_bulges},
-                       .method = options.method},
-                      std::move(sink));
+  const SiteOptions limited = site_options(options);
+  return stream_sites(context, guide_patterns(guides, options), limited, std::move(sink));
 }
 
 OffTargetCounts count_off_targets(Context& context, std::span<const std::string> guides,
                                   const CrisprOptions& options,
                                   const std::function<void(RecordStream&)>& feed) {
+  const SiteOptions limited = site_options(options);
+  const std::vector<SitePattern> patterns = guide_patterns(guides, options);
+  const std::ptrdiff_t width = limited.limits.total() + 1;
+  std::vector<std::uint64_t> all(guides.size() * width);
+  feed(*count_sites(context, patterns, limited, all));
   OffTargetCounts counts;
-  const auto stream = stream_off_targets(context, guides, options,
-                                         [&counts](const Site& site, std::string_view /*label*/) {
-                                           ++counts[site.pattern][site.edits.total()];
-                                         });
-  const std::size_t most = options.mismatches + options.dna_bulges + options.rna_bulges;
-  counts.assign(guides.size(), std::vector<std::uint64_t>(most + 1));
-  feed(*stream);
+  for (auto row = all.begin(); row != all.end(); row += width)
+    counts.emplace_back(row, row + width);
   return counts;
 }
 

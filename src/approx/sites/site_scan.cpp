@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "approx/sites/site_aligner.hpp"
-#include "approx/sites/site_sweep.hpp"
 #include "approx/tuning.hpp"
 
 namespace warpcomb::approx {
@@ -54,36 +53,6 @@ Range SiteScan::own_starts(const Batch& batch, std::size_t overlap) const {
 }
 
 bool SiteScan::scan(const Batch& batch, std::uint64_t origin, const Take& take) {
-  Run run(context_, Run::Resumed{});
-  bool has_delivered = false;
-  const auto estimate = [&] {
-    const auto letters = static_cast<double>(batch.letters.size);
-    const double seconds = flank_first_ ? letters * flank_first_->ns_per_letter * 1e-9 : 0;
-    // Processors differ fourfold in this scan, so its own pace counts once that is known.
-    const bool is_known = flank_first_ && timed_letters_ >= kLettersForPace;
-    return Estimate{letters, is_known ? letters * timed_seconds_ / timed_letters_ : seconds,
-                    seconds / kThreadsPerGpu};
-  };
-  const Job job{batch.letters.device, suits_gpu_ ? Runs::anywhere : Runs::on_cpu, estimate,
-                [&has_delivered] { return !has_delivered; }};
-  const bool on_gpu = run.dispatch(job, [&](int device) {
-    if (device == Bytes::kHost) {
-      scan_in_steps(run, batch, take);
-      return finder_.on_gpu();
-    }
-    const std::unique_ptr<CudaEngine> engine = cuda_engine(context_, device);
-    run.set_engine("flanks, then bit-sliced automata on " + std::string(engine->name()));
-    scan_on_gpu(*engine, batch, take, has_delivered);
-    return true;
-  });
-  run.set_bytes(origin + batch.letters.size);
-  return on_gpu;
-}
-
-// Each step is sized to half fill the GPU's list, if its candidates are as dense as the last one's.
-void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take,
-                           bool& has_delivered) {
-  if (!sweep_) sweep_ = plan_site_sweep(probes_);
   const auto convert = [](const Aligned& own, Site& site) {
     site.record = own.record;
     site.start = own.start;
@@ -96,18 +65,71 @@ void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& t
     site.cigar = own.cigar();
   };
   const auto deliver = [&](const AlignedRun& run) {
-    has_delivered = true;
+    has_delivered_ = true;
     const std::span sites = convert_run(context_.threads, run, aligned_, convert);
     for (std::size_t i = 0; i < sites.size(); ++i) take(fetched_ahead(sites, i));
   };
+  return dispatch(batch, origin, take, [&](CudaEngine& engine) {
+    scan_on_gpu(engine, batch, {0, batch.letters.size}, {deliver});
+  });
+}
+
+bool SiteScan::count(const Batch& batch, std::uint64_t origin, std::span<std::uint64_t> counts) {
+  const Range starts = own_starts(batch, overlap());
+  const std::size_t width = probes_.options.limits.total() + 1;
+  const auto take = [&](const Site& site) {
+    if (site.start >= starts.begin && site.start < starts.end)
+      ++counts[site.pattern * width + site.edits.total()];
+  };
+  return dispatch(batch, origin, take, [&](CudaEngine& engine) {
+    scan_on_gpu(engine, batch, starts, {.counts = counts});
+  });
+}
+
+bool SiteScan::dispatch(const Batch& batch, std::uint64_t origin, const Take& take,
+                        const std::function<void(CudaEngine&)>& on_gpu) {
+  Run run(context_, Run::Resumed{});
+  has_delivered_ = false;
+  const auto estimate = [&] {
+    const auto letters = static_cast<double>(batch.letters.size);
+    const double seconds = flank_first_ ? letters * flank_first_->ns_per_letter * 1e-9 : 0;
+    // Processors differ fourfold in this scan, so its own pace counts once that is known.
+    const bool is_known = flank_first_ && timed_letters_ >= kLettersForPace;
+    return Estimate{letters, is_known ? letters * timed_seconds_ / timed_letters_ : seconds,
+                    seconds / kThreadsPerGpu};
+  };
+  const Job job{batch.letters.device, suits_gpu_ ? Runs::anywhere : Runs::on_cpu, estimate,
+                [this] { return !has_delivered_; }};
+  const bool was_on_gpu = run.dispatch(job, [&](int device) {
+    if (device == Bytes::kHost) {
+      scan_in_steps(run, batch, take);
+      return finder_.on_gpu();
+    }
+    const std::unique_ptr<CudaEngine> engine = cuda_engine(context_, device);
+    if (!filter_) filter_.emplace(probes_);
+    run.set_engine((filter_->index_pays(batch.letters.size)
+                        ? "flanks, then an index of halves on "
+                        : "flanks, then bit-sliced automata on ") +
+                   std::string(engine->name()));
+    on_gpu(*engine);
+    return true;
+  });
+  run.set_bytes(origin + batch.letters.size);
+  return was_on_gpu;
+}
+
+// Each step is sized to half fill the GPU's list, if its candidates are as dense as the last one's.
+void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, Range starts,
+                           const SiteOutput& output) {
   const auto longest = static_cast<std::uint64_t>(
       std::min<double>(batch.letters.on_host() ? kMaxPieceBytes / 2 : 1U << kSweptStartBits,
-                       1e9 * kMaxGpuStepSeconds / sweep_->ns_per_letter() + 1));
-  for (std::uint64_t begin = 0; begin < batch.letters.size;) {
+                       1e9 * kMaxGpuStepSeconds / filter_->ns_per_letter() + 1));
+  for (std::uint64_t begin = starts.begin; begin < starts.end;) {
     context_.threads.poll();
-    const Range step{begin, begin + std::min({batch.letters.size - begin, longest, longest_step_})};
+    const Range step{begin, begin + std::min({starts.end - begin, longest, longest_step_})};
     const std::optional<std::size_t> candidates =
-        engine.find_sites(probes_, *sweep_, batch, step, deliver);
+        engine.find_sites(probes_, *filter_, batch, step, output);
+    has_delivered_ |= candidates && !output.counts.empty();
     longest_step_ = std::max<std::uint64_t>(
         candidates ? step.size() * kGpuWindowCapacity / (2 * *candidates + 1) : step.size() / 8, 1);
     if (candidates) begin = step.end;

@@ -4,6 +4,7 @@
 
 #include "approx/finder.hpp"
 #include "approx/sites/flank_first.hpp"
+#include "approx/sites/site_sweep.hpp"
 #include "core/text/batch_stream.hpp"
 
 namespace warpcomb::approx {
@@ -23,6 +24,8 @@ class SiteScan {
 
   /// Passes on the batch's sites in order. Returns whether the GPU searched it.
   bool scan(const Batch& batch, std::uint64_t origin, const Take& take);
+  /// The same, but it only adds the batch's own sites to `counts`, as SiteOutput has them.
+  bool count(const Batch& batch, std::uint64_t origin, std::span<std::uint64_t> counts);
 
  private:
   struct Found {
@@ -31,7 +34,9 @@ class SiteScan {
   };
 
   void scan_in_steps(Run& run, const Batch& batch, const Take& take);
-  void scan_on_gpu(CudaEngine& engine, const Batch& batch, const Take& take, bool& has_delivered);
+  bool dispatch(const Batch& batch, std::uint64_t origin, const Take& take,
+                const std::function<void(CudaEngine&)>& on_gpu);
+  void scan_on_gpu(CudaEngine& engine, const Batch& batch, Range starts, const SiteOutput& output);
   bool step_by_flanks(const Batch& batch, Range anchors, std::vector<Found>& found);
   bool step_by_ends(Run& run, const Batch& batch, Range& ends, std::vector<Found>& found);
   bool step_everywhere(const Batch& batch, Range anchors, std::vector<Found>& found);
@@ -43,8 +48,9 @@ class SiteScan {
   Probes probes_;
   std::uint64_t margin_;  // The letters on either side of a site that can decide on it.
   bool suits_gpu_;
-  std::optional<PatternSweep> sweep_;  // Made on the GPU's first use.
-  std::vector<Site> aligned_;          // Its latest run.
+  std::optional<SiteFilter> filter_;  // Made on the GPU's first use.
+  std::vector<Site> aligned_;         // Its latest run.
+  bool has_delivered_ = false;        // Any of this batch's sites, from the GPU.
   std::optional<FlankFirst> flank_first_;
   std::unique_ptr<Queries> queries_;  // These two serve if there is none of that.
   std::unique_ptr<Plans> plans_;
@@ -53,6 +59,11 @@ class SiteScan {
   double timed_letters_ = 0;  // In step_by_flanks, with the seconds of all its threads.
   double timed_seconds_ = 0;
 };
+
+/// As stream_sites, but it adds to `counts`, as SiteOutput has them.
+std::unique_ptr<RecordStream> count_sites(Context& context, std::span<const SitePattern> patterns,
+                                          const SiteOptions& options,
+                                          std::span<std::uint64_t> counts);
 
 /// The part of a stream that gathers letters into batches.
 class BatchedStream : public RecordStream {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "approx/plan/pattern_slices.hpp"
-#include "approx/sites/probes.hpp"
+#include "approx/sites/half_index.hpp"
 
 namespace warpcomb::approx {
 
@@ -14,6 +14,17 @@ inline constexpr unsigned kSweptStartBits = 30;
 inline constexpr unsigned kSweptProbeBits = 22;
 
 bool suits_site_sweep(const Probes& probes);
-PatternSweep plan_site_sweep(const Probes& probes);
+
+/// The bit-sliced sweep, or an index where a step is long enough to repay its building.
+struct SiteFilter {
+  explicit SiteFilter(const Probes& probes);
+
+  [[nodiscard]] bool index_pays(std::uint64_t letters) const;
+  /// In a long step.
+  [[nodiscard]] double ns_per_letter() const;
+
+  PatternSweep sweep;
+  std::optional<HalfIndex> index;
+};
 
 }  // namespace warpcomb::approx
