@@ -1,8 +1,5 @@
 // The matches of GNU grep -F.
-#include <algorithm>
-#include <array>
-#include <cstring>
-
+#include "cli/match/line_marks.hpp"
 #include "cli/match/match.hpp"
 #include "core/text/unicode.hpp"
 
@@ -15,20 +12,6 @@ bool has_empty_word(std::string_view line, WordEdges edges) {
     if (!edges.word_before(line, at) && !edges.word_at(line, at)) return true;
     if (at == line.size()) return false;
   }
-}
-
-using ByteSet = std::array<bool, 256>;
-
-/// The bytes that match, if every match is one byte.
-std::optional<ByteSet> as_letters(const PatternList& patterns, const match::Dictionary* dictionary,
-                                  bool ignore_case) {
-  if (dictionary == nullptr || dictionary->reach() != 1) return std::nullopt;
-  ByteSet letters{};
-  for (const std::string& pattern : patterns.bytes)
-    letters[fold_case(static_cast<std::uint8_t>(pattern[0]), ignore_case)] = true;
-  for (unsigned byte = 0; byte < letters.size(); ++byte)
-    letters[byte] = letters[fold_case(byte, ignore_case)];
-  return letters;
 }
 
 class ExactFinder final : public LineFinder {
@@ -48,7 +31,6 @@ class ExactFinder final : public LineFinder {
   }
 
   void find(std::string_view lines, bool begins_file, const Take& take, RunInfo& run) override {
-    if (is_dense_) return mark_first_matches(lines, take);
     const std::size_t first = marks_only_ ? mark_long_lines(lines) : 0;
     std::size_t count = 0;
     lines_ = lines;
@@ -75,14 +57,17 @@ class ExactFinder final : public LineFinder {
     take_some(few_);
     mark_empty_matches(lines_.size() - 1);
     take_some({});
-    is_dense_ = may_skip_ && count > lines.size() / kDenseBytes;
+    is_dense_ = marker_ && marker_->pays(count, lines.size());
+  }
+
+  bool find_runs(std::string_view lines, LineRuns& runs) override {
+    if (!is_dense_) return false;
+    marker_->mark(lines, runs);
+    is_dense_ = marker_->pays(2 * runs.marked, lines.size());
+    return true;
   }
 
  private:
-  /// With fewer bytes between its matches, one word or a few letters are quicker to seek line by
-  /// line.
-  static constexpr std::size_t kDenseBytes = 48;
-
   /// A long line with a match near its start need not be searched further. Returns where the first
   /// other line begins.
   std::size_t mark_long_lines(std::string_view lines) {
@@ -98,34 +83,6 @@ class ExactFinder final : public LineFinder {
       found_.push_back({at, at});
       at = lines.find(grep_.line_end, at) + 1;
     }
-  }
-
-  /// Takes only each line's first match, as grep does.
-  void mark_first_matches(std::string_view lines, const Take& take) {
-    constexpr std::size_t kAtOnce = 512;
-    std::size_t count = 0;
-    for (std::size_t at = 0; at < lines.size(); at = lines.find(grep_.line_end, at) + 1, ++count) {
-      at = find_first(lines, at);
-      if (at == lines.size()) break;
-      found_.push_back({at, at});
-      if (found_.size() < kAtOnce) continue;
-      take(found_);
-      found_.clear();
-    }
-    take(found_);
-    found_.clear();
-    is_dense_ = count > lines.size() / (16 * kDenseBytes);
-  }
-
-  /// Returns the size of `lines` if there is none.
-  [[nodiscard]] std::size_t find_first(std::string_view lines, std::size_t at) const {
-    if (letters_) {
-      const auto matches = [this](std::uint8_t byte) { return (*letters_)[byte]; };
-      return std::find_if(lines.begin() + at, lines.end(), matches) - lines.begin();
-    }
-    const std::string& word = patterns_.bytes[0];
-    const void* first = memmem(&lines[at], lines.size() - at, word.data(), word.size());
-    return first == nullptr ? lines.size() : static_cast<const char*>(first) - lines.data();
   }
 
   // A list's lines have lost their marks, so a text's lines need not match those.
@@ -163,11 +120,10 @@ class ExactFinder final : public LineFinder {
                      !grep_.line_regexp &&
                      (!grep_.prints_lines() ||
                       (!grep_.only_matching && (grep_.colour.empty() || grep_.colour == "never")));
-  bool is_one_word_ = patterns_.bytes.size() == 1 && !options_.ignore_case;
-  std::optional<ByteSet> letters_ =
-      is_one_word_ ? std::nullopt : as_letters(patterns_, dictionary_, options_.ignore_case);
-  bool may_skip_ = marks_only_ && (is_one_word_ || letters_) &&
-                   options_.method == match::Method::automatic && !options_.whole_words;
+  std::optional<LineMarker> marker_ =
+      marks_only_ && options_.method == match::Method::automatic && !options_.whole_words
+          ? LineMarker::of(patterns_.bytes, options_, grep_.line_end)
+          : std::nullopt;
   bool is_dense_ = false;
   std::vector<match::Match> few_;
   std::string_view lines_;

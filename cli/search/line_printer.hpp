@@ -29,10 +29,20 @@ class LinePrinter {
   [[nodiscard]] bool wants_matches() const {
     return grep_.prints_lines() && (has_colour_ || grep_.only_matching);
   }
+  /// Whether this file's selected lines are all that is printed.
+  [[nodiscard]] bool adds_nothing() const {
+    return !has_groups_ && !shows_name_ && !grep_.line_number && !grep_.byte_offset &&
+           !wants_matches();
+  }
 
   void begin_file(std::string name, bool shows_name, std::optional<std::uint64_t> size);
   /// Prints a selected line, after the context that comes before it.
   void print_selected(const Block& block, Range line);
+  /// The same for whole lines, if it adds_nothing().
+  void print_as_is(std::string_view lines) {
+    output_.buffer() += lines;
+    output_.flush_if_full();
+  }
   /// For a selected line of a binary file: it is not printed, but it counts as a group.
   void pass_over_selected() { has_printed_ = true; }
   /// Prints the context that is due after the last selected line, up to `end`.

@@ -41,11 +41,9 @@ class LineMatcher final : public FileMatcher, public PieceMatcher {
 
   void search(const Origin& origin, io::Input& input) override {
     begin_file(origin, input);
-    const bool may_stop = grep_.quiet || grep_.listing != GrepOptions::Listing::none ||
-                          grep_.max_count != UINT64_MAX || grep_.skips_binary();
-    if (!may_stop && !grep_.after && !grep_.before && !grep_.context) share(origin, input);
+    if (!may_stop_ && !grep_.after && !grep_.before && !grep_.context) share(origin, input);
     for (bool more = true; more && !is_done();) {
-      more = block_.fill(input, may_stop);
+      more = block_.fill(input, may_stop_);
       beyond_recovery([&] { search_block(more); });
     }
     const std::exception_ptr& failure = block_.fault();
@@ -105,6 +103,17 @@ class LineMatcher final : public FileMatcher, public PieceMatcher {
 
   void search_block(bool has_more) {
     lines_ = block_.lines();
+    if (lines_.size() > file_.kept)
+      finder_->find_runs(lines_.substr(file_.kept), runs_) ? select_runs() : judge_matches();
+    printer_.print_trailing(block(), printable_end());
+    if (!has_more) return;
+    block_.drop_before(printer_.next_context(block()));
+    file_.kept = block_.lines().size();
+    matches_.erase(matches_.begin(),
+                   std::ranges::lower_bound(matches_, block_.offset(), {}, &Range::begin));
+  }
+
+  void judge_matches() {
     std::size_t next = file_.kept;  // The first line not yet judged, or after `matched`.
     std::optional<Range> matched;   // A line whose matches are coming in.
     const auto take = [&](std::span<const Range> matches) {
@@ -120,15 +129,20 @@ class LineMatcher final : public FileMatcher, public PieceMatcher {
         matches_.push_back({block_.offset() + at, block_.offset() + at + match.size()});
       }
     };
-    if (lines_.size() > file_.kept)
-      finder_->find(lines_.substr(file_.kept), block_.offset() + file_.kept == 0, take, run);
+    finder_->find(lines_.substr(file_.kept), block_.offset() + file_.kept == 0, take, run);
     judge(matched, {next, lines_.size()});
-    printer_.print_trailing(block(), printable_end());
-    if (!has_more) return;
-    block_.drop_before(printer_.next_context(block()));
-    file_.kept = block_.lines().size();
-    matches_.erase(matches_.begin(),
-                   std::ranges::lower_bound(matches_, block_.offset(), {}, &Range::begin));
+  }
+
+  /// Unless something depends on single lines, a run is taken at once.
+  void select_runs() {
+    const bool is_at_once = !may_stop_ && block_.binary_from() == UINT64_MAX &&
+                            (!grep_.prints_lines() || printer_.adds_nothing());
+    if (is_at_once) file_.selected += grep_.invert_match ? runs_.unmarked : runs_.marked;
+    if (is_at_once && !grep_.prints_lines()) return;
+    for (std::size_t i = grep_.invert_match ? 0 : 1; i + 1 < runs_.bounds.size(); i += 2) {
+      const Range own{file_.kept + runs_.bounds[i], file_.kept + runs_.bounds[i + 1]};
+      is_at_once ? printer_.print_as_is(lines_.substr(own.begin, own.size())) : select_each(own);
+    }
   }
 
   /// Where the first line begins that reaches the file's binary part.
@@ -140,14 +154,15 @@ class LineMatcher final : public FileMatcher, public PieceMatcher {
 
   /// Takes a line with a match, and the lines without one that follow it.
   void judge(std::optional<Range> matched, Range unmatched) {
-    if (!grep_.invert_match) {
-      if (matched) select(*matched);
-      return;
-    }
-    while (unmatched.size() != 0 && !file_.has_enough) {
-      const Range line{unmatched.begin, lines_.find(grep_.line_end, unmatched.begin)};
+    if (grep_.invert_match) return select_each(unmatched);
+    if (matched) select(*matched);
+  }
+
+  void select_each(Range lines) {
+    while (lines.size() != 0 && !file_.has_enough) {
+      const Range line{lines.begin, lines_.find(grep_.line_end, lines.begin)};
       select(line);
-      unmatched.begin = line.end + 1;
+      lines.begin = line.end + 1;
     }
   }
 
@@ -172,12 +187,15 @@ class LineMatcher final : public FileMatcher, public PieceMatcher {
   io::Output& output_;
   const GrepOptions& grep_;
   std::shared_ptr<LineFinder> finder_;
+  bool may_stop_ = grep_.quiet || grep_.listing != GrepOptions::Listing::none ||
+                   grep_.max_count != UINT64_MAX || grep_.skips_binary();
   LineBlock::Rules rules_;
   LineBlock block_;
   LinePrinter printer_;
   File file_;
   std::string_view lines_;  // The whole ones in the block.
   std::vector<Range> matches_;
+  LineRuns runs_;
 };
 
 }  // namespace

@@ -124,3 +124,19 @@ def test_letters_that_most_lines_hold(cli, options):
     chance = random.Random(1)
     lines = ("".join(chance.choices("eEsſ`@[{é ", k=chance.randrange(9))) for _ in range(120_000))
     assert_equals_grep(cli, [*options.split(), cli.file("a.txt", "\n".join(lines))])
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_options_where_matches_are_dense(cli, seed):
+    chance = random.Random(seed)
+    sizes = chance.choices([0, 1, 3, 9, 62, 63, 64, 200], [9, 9, 9, 9, 1, 1, 1, 1], k=50_000)
+    lines = ["".join(chance.choices("aAbBkK\u212a@`é ", k=size)) for size in sizes]
+    lines[20_000:20_000] = ["x" * 99] * 5000 * (seed % 2)  # The matches thin out, and come back.
+    text = "\n".join(lines)
+    cli.file("t", text + "\0\na\n" * (seed == 2))
+    cli.file("z", text.replace("\n", "\0"))
+    for fixed in ["", "-c", "-v", "-vc", "-i", "-m9999", "-z", "-nC1", "-H", "-b"]:
+        options = fixed.split() + [one for one in ["-i", "-v", "-c"] if chance.random() < 0.2]
+        words = chance.choice([["a"], ["ab", "@"], ["b", "Aa", "é" * 2], ["a", "b" * 31]])
+        patterns = [x for word in words for x in ("-e", word)]
+        assert_equals_grep(cli, [*options, *patterns, "z" if fixed == "-z" else "t"])
