@@ -57,7 +57,6 @@ HWY_INLINE std::uint64_t equal_bytes(const std::uint8_t* text, std::uint8_t byte
 std::size_t find_anchors(const AnchorTable& table, const std::uint8_t* text, std::size_t size,
                          std::uint32_t* candidates) {
   constexpr std::size_t kStretch = 4096;
-  constexpr std::size_t kPrefetchBytes = 2048;
   const std::uint64_t* is_used = table.is_used.data();
   const AnchorTable hasher{table.mark, table.before, table.mask, table.shift};
   std::uint32_t* to = candidates;
@@ -67,7 +66,7 @@ std::size_t find_anchors(const AnchorTable& table, const std::uint8_t* text, std
     std::uint32_t* stop = anchors;
     const std::uint8_t* from = text + first + hasher.before;
     for (std::size_t at = 0; at <= 64 * lines; at += 64) {
-      __builtin_prefetch(from + at + kPrefetchBytes);
+      fetch_ahead(from + at);
       stop = write_candidates<8>(equal_bytes(from + at, hasher.mark), at, stop);
     }
     std::size_t kept = 0;

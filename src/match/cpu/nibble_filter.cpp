@@ -87,7 +87,6 @@ HWY_INLINE std::uint64_t passing(const V (&low)[Bytes], const V (&high)[Bytes],
 template <std::size_t Bytes, bool Both>
 std::size_t scan(const NibbleTables& tables, const std::uint8_t* text, std::size_t size,
                  std::uint32_t* candidates) {
-  constexpr std::size_t kPrefetchBytes = 2048;
   constexpr std::size_t kLines = 256;
   V low[Bytes];
   V high[Bytes];
@@ -102,7 +101,7 @@ std::size_t scan(const NibbleTables& tables, const std::uint8_t* text, std::size
     std::uint64_t lines[kLines];
     std::size_t found = 0;
     for (const std::uint64_t stop = std::min(size, at + kLines * 64); at < stop; at += 64) {
-      __builtin_prefetch(text + at + kPrefetchBytes);
+      fetch_ahead(text + at);
       masks[found] = passing<Bytes, Both>(low, high, text + at);
       lines[found] = at;
       found += masks[found] != 0 ? 1 : 0;

@@ -40,11 +40,10 @@ std::size_t find_pairs(const BytePair pair, const std::uint8_t* text, std::size_
         hn::Xor(hn::LoadU(d, text + at + pair.places[1]), hn::Set(d, pair.bytes[1]));
     return hn::And(hn::Or(first, second), hn::Set(d, pair.mask));
   };
-  constexpr std::size_t kPrefetchBytes = 4096;
   std::uint32_t* to = candidates;
   for (std::size_t at = 0; at < size; at += 2 * hn::Lanes(d)) {
-    __builtin_prefetch(text + at + kPrefetchBytes);
-    __builtin_prefetch(text + at + kPrefetchBytes + 64);
+    fetch_ahead(text + at);
+    fetch_ahead(text + at + 64);
     if (HWY_LIKELY(hn::AllFalse(
             d, hn::Eq(hn::Min(differences(at), differences(at + hn::Lanes(d))), hn::Zero(d)))))
       continue;

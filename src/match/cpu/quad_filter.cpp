@@ -60,14 +60,13 @@ constexpr std::size_t kStretch = 2048;  // Positions that go through each phase 
 template <std::size_t kStride>
 HWY_NOINLINE void look_up(const QuadTable& table, const std::uint8_t* text, std::size_t size,
                           std::uint8_t* HWY_RESTRICT marks) {
-  constexpr std::size_t kPrefetchBytes = 2048;
   constexpr std::size_t kLoads = 4 / kStride;
   const hn::Repartition<std::uint32_t, D> quads;
   const auto mask = hn::Set(quads, table.mask);
   const int shift = static_cast<int>(32 - table.bits);
   alignas(64) std::uint32_t indices[kLoads][(kStretch + 64) / 4];
   for (std::size_t at = 0; at < size; at += kBytes) {
-    __builtin_prefetch(text + at + kPrefetchBytes);
+    fetch_ahead(text + at);
     for (std::size_t i = 0; i < kLoads; ++i) {
       const auto loaded = hn::BitCast(quads, hn::LoadU(D{}, text + at + (i + 1) * kStride - 1));
       const auto hash = hn::Mul(hn::And(loaded, mask), hn::Set(quads, QuadTable::kMultiplier));
