@@ -126,6 +126,21 @@ TEST_P(TurboEngines, AgreeUnderAnySettings) {
   }
 }
 
+// With up to 16 sub-blocks, AVX2 runs both directions at once. Their lengths are odd and even, and
+// end anywhere in a segment.
+TEST_P(TurboEngines, AgreeOnALoneFrame) {
+  Random random(3);
+  for (const std::uint32_t k : block_sizes().first(100)) {
+    for (const std::uint32_t count : {1U, 2U, 8U, 16U, 32U}) {
+      if (k % count != 0 || k / count < 16 || HasFailure()) continue;
+      DecoderOptions options{.iterations = 3, .sub_blocks = count, .second_try = false};
+      if (random.below(2) == 0) options.warm_up = random.pick({0U, 1U, 32U, 10000U});
+      SCOPED_TRACE(testing::Message() << "K " << k << ", sub-blocks " << count);
+      compare(random, {{k, any_crc(random)}}, 1, options);
+    }
+  }
+}
+
 TEST_P(TurboEngines, AgreeAtTheExtremesOfTheSubBlocks) {
   Random random(2);
   for (const std::uint32_t count : {1U, 3U, 96U, 256U})

@@ -29,6 +29,9 @@ bool decode(const Tile& /*tile*/, DecoderScratch& /*scratch*/) {
 #else
 
 #include "turbo/cpu/trellis-inl.hpp"
+#if HWY_TARGET == HWY_AVX2
+#include "turbo/cpu/folded-inl.hpp"
+#endif
 
 HWY_BEFORE_NAMESPACE();
 namespace warpcomb::turbo::HWY_NAMESPACE {
@@ -66,11 +69,17 @@ class TileDecoder {
     std::int8_t* marked_beta;
   };
 
+  /// See folded-inl.hpp. Its metrics at both marks are kept in `marked_alpha`.
+  [[nodiscard]] bool can_fold() const {
+    return tile_.members.size() == 1 && map_.stretches <= kChunkLanes && windows_ == 1;
+  }
+  void read_rows();
   void read_tails(std::uint32_t which);
   void warm_up(const Code& code, const Rows& rows, std::size_t window);
   void join_ends(const Code& code);
   template <bool kPosterior>
   void run_window(const Code& code, const Rows& rows, std::size_t window, const Scaler& scale);
+  void run_folded(const Code& code, const Rows& rows, const Scaler& scale, bool decide);
   void run_code(std::uint32_t which, int scale, bool decide);
   void write_frame(std::size_t frame, Status status);
   void try_again(std::uint64_t frames);
@@ -147,19 +156,27 @@ bool TileDecoder::read_frames() {
   ahead_ =
       Prefetcher({static_cast<const std::byte*>(upcoming.data), upcoming.size * value_bytes(soft)},
                  2 * map_.rows * tile_.request.schedule.iterations);
-  to_rows(map_, frames_, codes_[0].systematic);
+  read_rows();
   const Mover interleaver = Mover::of(map_.to_other[0]);
   for (std::size_t row = 0; row < map_.rows; ++row) {
     interleaver.move(load(codes_[0].systematic, row), row, codes_[1].systematic);
   }
   std::copy_n(codes_[1].systematic, map_.rows * kLanes, codes_[1].input);
   for (const std::uint32_t which : {0U, 1U}) {
-    to_rows(map_, frames_ + (which + 1) * (k + 4), codes_[which].parity);
     read_tails(which);
     std::fill_n(codes_[which].marked_alpha, windows_ * kMetricsSize, 0);
     std::fill_n(codes_[which].marked_beta, windows_ * kMetricsSize, 0);
   }
   return true;
+}
+
+void TileDecoder::read_rows() {
+  const std::array rows{codes_[0].systematic, codes_[0].parity, codes_[1].parity};
+  const std::size_t stream_size = geometry_.k + 4;
+#if HWY_TARGET == HWY_AVX2
+  if (can_fold()) return lone_frame_to_rows(map_, frames_, stream_size, rows);
+#endif
+  for (std::size_t i = 0; i < rows.size(); ++i) to_rows(map_, frames_ + i * stream_size, rows[i]);
 }
 
 void TileDecoder::read_tails(std::uint32_t which) {
@@ -244,6 +261,22 @@ void TileDecoder::run_window(const Code& code, const Rows& rows, std::size_t win
   run_backward<kPosterior>(m, rows, 0, near, alpha_, scale, ahead_);
 }
 
+#if HWY_TARGET == HWY_AVX2
+void TileDecoder::run_folded(const Code& code, const Rows& rows, const Scaler& scale, bool decide) {
+  const Fold sweep(rows, geometry_, farthest_, code.marked_alpha, alpha_);
+  Metrics m = load_metrics(code.marked_alpha);
+  if (geometry_.sub_blocks > 1) sweep.warm_up(m, map_, scale);
+  Metrics ends = only_state_zero();
+  HWY_UNROLL(8)
+  for (std::size_t i = 0; i < kStates; ++i) {
+    const std::int8_t* tail = code.tail + kReversedStates[i] * kLanes;
+    ends.s[i] = by_direction(ends.s[i], as_costs(fold(tail, tail)));
+  }
+  m = blend(fold(opens_, closes_), ends, m);
+  sweep.decode(m, scale, decide);
+}
+#endif
+
 void TileDecoder::run_code(std::uint32_t which, int scale, bool decide) {
   const Code& code = codes_[which];
   const Rows rows{code.input,
@@ -253,6 +286,9 @@ void TileDecoder::run_code(std::uint32_t which, int scale, bool decide) {
                   codes_[1 - which].input,
                   posterior_};
   const Scaler factor(scale);
+#if HWY_TARGET == HWY_AVX2
+  if (can_fold()) return run_folded(code, rows, factor, decide);
+#endif
   for (std::size_t window = 0; window < windows_ && geometry_.sub_blocks > 1; ++window)
     warm_up(code, rows.from(window * geometry_.length), window);
   join_ends(code);

@@ -49,12 +49,13 @@ HWY_INLINE Metrics only_state_zero() {
   return {{hn::Zero(Unsigned{}), no, no, no, no, no, no, no}};
 }
 
-HWY_INLINE void normalise(Metrics& m) {
+/// Only in the lanes whose byte in `mask` is all ones.
+HWY_INLINE void normalise(Metrics& m, Costs mask = hn::Set(Unsigned{}, 0xFF)) {
   const Costs* s = m.s;
   const Costs least =
       Min(Min(Min(s[0], s[1]), Min(s[2], s[3])), Min(Min(s[4], s[5]), Min(s[6], s[7])));
   HWY_UNROLL(8)
-  for (Costs& metric : m.s) metric = hn::Sub(metric, least);
+  for (Costs& metric : m.s) metric = hn::Sub(metric, hn::And(least, mask));
 }
 
 /// What a branch pays, by its input bit and its parity bit.
@@ -112,6 +113,17 @@ HWY_INLINE void backward_step(Metrics& m, const Branches& g) {
 
 /// The cheapest whole paths that take a bit to be 0, and 1.
 struct Paths {
+  [[nodiscard]] HWY_INLINE V posterior() const {
+    const Costs middle = hn::Set(Unsigned{}, 0x80);
+    return hn::SaturatedSub(as_values(hn::Xor(one, middle)), as_values(hn::Xor(zero, middle)));
+  }
+
+  /// Without what the bit's own value `x` adds.
+  [[nodiscard]] HWY_INLINE V extrinsic(V x, const Scaler& scale) const {
+    const V for_one = hn::Max(x, hn::Zero(D{}));
+    return scale(hn::Sub(one, as_costs(for_one)), hn::Sub(zero, as_costs(hn::Sub(for_one, x))));
+  }
+
   Costs zero;
   Costs one;
 };
@@ -211,16 +223,8 @@ HWY_NOINLINE void run_backward(Metrics& metrics, const Rows& window, std::size_t
       --i;
       const V x = load(rows.input, i);
       const Paths best = decide_step(m, {x, load(rows.parity, i)}, alpha + i * kMetricsSize);
-      if constexpr (kPosterior) {
-        const Costs middle = hn::Set(Unsigned{}, 0x80);
-        store(hn::SaturatedSub(as_values(hn::Xor(best.one, middle)),
-                               as_values(hn::Xor(best.zero, middle))),
-              rows.posterior, i);
-      }
-      const V for_one = hn::Max(x, hn::Zero(D{}));
-      const V extrinsic = scale(hn::Sub(best.one, as_costs(for_one)),
-                                hn::Sub(best.zero, as_costs(hn::Sub(for_one, x))));
-      rows.to_other.move(hn::SaturatedAdd(extrinsic, load(rows.systematic, i)), i,
+      if constexpr (kPosterior) store(best.posterior(), rows.posterior, i);
+      rows.to_other.move(hn::SaturatedAdd(best.extrinsic(x, scale), load(rows.systematic, i)), i,
                          rows.other_input);
       ahead.step();
     }
