@@ -19,7 +19,7 @@ Segmentation::Segmentation(std::uint32_t payload_bits) {
     blocks = ceil_div(total, kLargestBlock - kCrcBits);
     total += blocks * kCrcBits;
   }
-  const auto size = std::ranges::lower_bound(block_sizes(), ceil_div(total, blocks));
+  const auto size = block_sizes().begin() + sizes_below(ceil_div(total, blocks));
   long_k = *size;
   if (blocks > 1) {
     short_k = size[-1];

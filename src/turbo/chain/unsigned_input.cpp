@@ -107,6 +107,7 @@ std::optional<std::string_view> diagnose(std::span<const T> values, Arrangement 
 
 std::optional<std::string_view> diagnose_start(std::string_view bytes) {
   constexpr std::size_t kMinBytes = 32;
+#pragma GCC unroll 3  // The comparisons then need no calls.
   for (const std::string_view mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
     if (bytes.size() >= kMinBytes && bytes.starts_with(mark) &&
         std::ranges::all_of(bytes.substr(mark.size()), [](char byte) {

@@ -21,7 +21,7 @@ constexpr std::array<std::uint32_t, 2> kWarmUp{16, 64};
 
 /// Early extrinsic values are the most overconfident. Rising from 18/32 to 30/32 over whatever
 /// iterations there are gains about 0.03 dB on a fixed 0.75, which pays for the sub-blocks.
-std::uint8_t rising_scale(std::uint32_t half, std::uint32_t iterations) {
+constexpr std::uint8_t rising_scale(std::uint32_t half, std::uint32_t iterations) {
   constexpr std::uint32_t kFirst = 18;
   constexpr std::uint32_t kPlateau = 23;
   constexpr std::uint32_t kLast = 30;
@@ -30,6 +30,16 @@ std::uint8_t rising_scale(std::uint32_t half, std::uint32_t iterations) {
   const std::uint32_t even = kFirst + ((kLast - kFirst) * half + last_used / 2) / last_used;
   return static_cast<std::uint8_t>(std::max(even, std::min(kFirst + half, kPlateau)));
 }
+
+/// For each number of iterations. The divisions would show in a small block's time.
+constexpr auto kRisingScales = [] {
+  std::array<std::array<std::uint8_t, 2 * kMaxIterations>, kMaxIterations + 1> all{};
+  for (std::uint32_t iterations = 1; iterations <= kMaxIterations; ++iterations) {
+    for (std::uint32_t half = 0; half < 2 * iterations; ++half)
+      all[iterations][half] = rising_scale(half, iterations);
+  }
+  return all;
+}();
 
 std::uint32_t choose_sub_blocks(std::uint32_t k, std::uint32_t wanted, Aim aim) {
   if (wanted == 0) {
@@ -68,8 +78,7 @@ Schedule::Schedule(const DecoderOptions& options, Aim wanted)
         fmt::format("the iterations must be from 1 to {}, not {}", kMaxIterations, iterations));
   }
   if (!options.extrinsic_scale) {
-    for (std::uint32_t half = 0; half < 2 * iterations; ++half)
-      scale[half] = rising_scale(half, iterations);
+    std::ranges::copy(kRisingScales[iterations], scale);
     return;
   }
   const double steps = *options.extrinsic_scale * (1 << kScaleShift);

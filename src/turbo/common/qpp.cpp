@@ -57,8 +57,14 @@ constexpr auto kSizes = [] {
   return sizes;
 }();
 
+static_assert(std::ranges::all_of(kSizes, [](std::uint32_t k) {
+  return kSizes[sizes_below(k)] == k && sizes_below(k + 1) == sizes_below(k) + 1;
+}));
+
 std::size_t row_of(std::uint64_t k) {
-  const auto* above = std::ranges::lower_bound(kSizes, k);
+  const auto* above =
+      kSizes.begin() +
+      sizes_below(static_cast<std::uint32_t>(std::min<std::uint64_t>(k, UINT32_MAX)));
   if (above != kSizes.end() && *above == k) return static_cast<std::size_t>(above - kSizes.begin());
   std::string legal;
   if (above == kSizes.begin()) {

@@ -20,6 +20,14 @@ struct Qpp {
   }
 };
 
+/// How many legal sizes are below `k`. They rise in steps of 8, 16, 32 and then 64.
+constexpr std::uint32_t sizes_below(std::uint32_t k) {
+  if (k <= 512) return ceil_div(minus_or_zero(k, 40U), 8U);
+  if (k <= 1024) return 59 + ceil_div(k - 512, 16U);
+  if (k <= 2048) return 91 + ceil_div(k - 1024, 32U);
+  return k <= kLargestBlock ? 123 + ceil_div(k - 2048, 64U) : 188;
+}
+
 /// Throws if `k` is not a legal size.
 Qpp qpp_of(std::uint32_t k);
 

@@ -34,7 +34,7 @@ void Arrivals::Lists::clear() {
   assemblies.clear();
 }
 
-void Arrivals::Lists::decode(Engine& engine, Subframe subframe) {
+void Arrivals::Lists::decode(Engine& engine, Subframe& subframe) {
   if (blocks.empty()) return;
   status.resize(blocks.size());
   holds.resize(assemblies.size());
@@ -46,7 +46,7 @@ void Arrivals::Lists::decode(Engine& engine, Subframe subframe) {
 }
 
 /// For the `most` first failures of each transport block that second tries can still save.
-void Arrivals::try_again(Engine& engine, Subframe subframe, std::size_t most) {
+void Arrivals::try_again(Engine& engine, Subframe& subframe, std::size_t most) {
   const auto is_lost = [](Status s) { return !s.passed && (s.iterations & kDeferred) == 0; };
   retried_.clear();
   retried_blocks_.clear();
@@ -74,7 +74,7 @@ void Arrivals::try_again(Engine& engine, Subframe subframe, std::size_t most) {
     all_.holds[retried_assemblies_[i]] = retried_.holds[i];
 }
 
-void Arrivals::decode_listed(Engine& engine, Subframe subframe) {
+void Arrivals::decode_listed(Engine& engine, Subframe& subframe) {
   const bool defers = subframe.schedule.defers = all_.blocks.size() > processes_.size();
   all_.decode(engine, subframe);
   if (!defers) return;

@@ -29,14 +29,14 @@ class Arrivals {
 
  private:
   void list_open_blocks(const Arrival& arrival, std::span<const Transfer> transfers);
-  void try_again(Engine& engine, Subframe subframe, std::size_t most);
-  void decode_listed(Engine& engine, Subframe subframe);
+  void try_again(Engine& engine, Subframe& subframe, std::size_t most);
+  void decode_listed(Engine& engine, Subframe& subframe);
   void record() const;
 
   /// The work of one call of the engine, and its results.
   struct Lists {
     void clear();
-    void decode(Engine& engine, Subframe subframe);
+    void decode(Engine& engine, Subframe& subframe);
 
     std::vector<Recovery> blocks;
     std::vector<Assembly> assemblies;
