@@ -17,8 +17,6 @@ std::vector<std::uint32_t> to_host(const std::uint32_t* from, std::size_t count,
 
 Plan::Parts::Parts(Engine& engine, const Graph& graph, bool outlives_engine)
     : device(engine.device()), lasts(outlives_engine), structure(engine, graph, lasts) {
-  // Within a level, nodes with equally many edges lie together, so their loops are predictable.
-  constexpr std::uint32_t kMaxEdges = 255;
   const Csr& out = structure.csr(engine, Direction::forward);
   const std::uint32_t nodes = structure.nodes();
   const std::uint32_t edges = structure.edges();
@@ -31,8 +29,8 @@ Plan::Parts::Parts(Engine& engine, const Graph& graph, bool outlives_engine)
   const auto degrees = engine.make<std::uint32_t>(nodes);
   engine.fill(degrees.get(), nodes * sizeof(std::uint32_t), 0);
   engine.for_each(edges, CountEdges{out.graph.ends, degrees.get()});
-  engine.for_each(nodes, Cap{degrees.get(), kMaxEdges});
-  const auto by_degree = engine.group(degrees.get(), nodes, kMaxEdges + 1).order;
+  engine.for_each(nodes, Cap{degrees.get(), kHubEdges});
+  const auto by_degree = engine.group(degrees.get(), nodes, kHubEdges + 1).order;
   const Grouped by_level =
       engine.group(pick(engine, levels.get(), by_degree.get(), nodes).get(), nodes, depth);
   bounds = engine.fetch(by_level.offsets.get(), depth + 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <numeric>
 
 #include "support/arrays.hpp"
@@ -45,6 +46,22 @@ Weighted<T> random_graph(Random& random, std::size_t nodes, std::size_t edges, s
               weight());
   }
   return graph;
+}
+
+/// Adds milestones, which hundreds of nodes precede: some side by side, each before a task, and a
+/// last one after all.
+template <class T>
+void add_hubs(Random& random, Weighted<T>& graph) {
+  const auto tasks = static_cast<Node>(graph.nodes);
+  const Node last = tasks + 8;
+  for (Node hub = tasks; hub < last; hub += 2) {
+    for (int left = std::array{254, 255, 300, 2000}[(hub - tasks) / 2]; left != 0; --left)
+      graph.add(random.below(tasks), hub, static_cast<T>(random.below(3)));
+    graph.add(hub, hub + 1, 0);
+  }
+  for (Node v = 0; v < last; ++v) graph.add(v, last, static_cast<T>(random.below(2)));
+  graph.nodes = last + 1;
+  graph.node_weights.resize(graph.nodes, 1);
 }
 
 /// In the memory that a route names.

@@ -261,8 +261,10 @@ TEST_P(DagRules, FollowsALongChain) {
 
 TEST_P(DagRules, APlanTakesScenariosInEitherOrder) {
   Random random(4);
-  for (const auto& [nodes, scenarios] : {std::pair<std::size_t, std::size_t>(3000, 5), {12, 70}}) {
+  for (const auto& [nodes, scenarios] :
+       {std::pair<std::size_t, std::size_t>(3000, 5), {12, 70}, {600, 37}}) {
     Weighted<Integer> host = random_graph<Integer>(random, nodes, 4 * nodes, nodes / 4, -2);
+    if (nodes == 600) add_hubs(random, host);
     const dag::Plan plan(context(), place(host).graph);
     Weighted<Integer> given = {};
     Weighted<Integer> ordered = {};

@@ -150,9 +150,11 @@ TEST_P(DagRisk, LinksFollowTheDrawnDurations) {
 TEST_P(DagRisk, MatchesTheReferenceToTheBit) {
   Random random(6);
   Context cpu(ContextOptions{{Device::Kind::cpu}});
-  for (const auto& [nodes, span, samples] :
-       {std::tuple(5000U, 2000U, 300U), {200, 3, 77}, {1, 1, 9}}) {
-    Project project{random_graph<double>(random, nodes, 4 * nodes, span, -3), {}};
+  for (const auto& [tasks, span, samples] :
+       {std::tuple(5000U, 2000U, 300U), {200, 3, 77}, {1, 1, 9}, {900, 700, 70}, {300, 3, 33}}) {
+    Project project{random_graph<double>(random, tasks, 4 * tasks, span, -3), {}};
+    if (tasks % 300 == 0) add_hubs(random, project.graph);
+    const std::size_t nodes = project.graph.nodes;
     for (const double weight : project.graph.node_weights) {
       for (std::size_t k = 0; k < 3; ++k)
         project.points[k].push_back(std::abs(weight) * static_cast<double>(k * k + 1));

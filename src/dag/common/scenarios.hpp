@@ -30,6 +30,8 @@ WARPCOMB_HOST_DEVICE bool enters_finish(Link link) { return link >= Link::finish
 
 /// The longest paths under drawn durations.
 struct Draw {
+  using Length = double;
+
   [[nodiscard]] WARPCOMB_HOST_DEVICE double length_via(std::uint32_t at, std::uint32_t slot,
                                                        std::uint32_t lane) const {
     const std::uint32_t from = plan.in.ends[slot];
@@ -42,8 +44,14 @@ struct Draw {
   }
 
   [[nodiscard]] WARPCOMB_HOST_DEVICE double start(std::uint32_t at, std::uint32_t lane) const {
+    return start_by(at, plan.in.offsets[at], plan.in.offsets[at + 1], lane);
+  }
+
+  /// As far as the slots from `slot` up to `end` tell.
+  [[nodiscard]] WARPCOMB_HOST_DEVICE double start_by(std::uint32_t at, std::uint32_t slot,
+                                                     std::uint32_t end, std::uint32_t lane) const {
     double best = 0;
-    for (std::uint32_t slot = plan.in.offsets[at]; slot < plan.in.offsets[at + 1]; ++slot) {
+    for (; slot < end; ++slot) {
       const double candidate = length_via(at, slot, lane);
       best = candidate > best ? candidate : best;
     }
@@ -51,7 +59,11 @@ struct Draw {
   }
 
   WARPCOMB_HOST_DEVICE void operator()(std::uint32_t at, std::uint32_t lane) const {
-    finishes[std::uint64_t{at} * lanes + lane] = start(at, lane) + durations(at, first + lane);
+    begin(at, lane, start(at, lane));
+  }
+
+  WARPCOMB_HOST_DEVICE void begin(std::uint32_t at, std::uint32_t lane, double earliest) const {
+    finishes[std::uint64_t{at} * lanes + lane] = earliest + durations(at, first + lane);
   }
 
   Levelled plan;
@@ -70,17 +82,26 @@ struct Mark {
     return rounding_of(value_of<double>(tops[lane]), drawn.levels);
   }
 
-  WARPCOMB_HOST_DEVICE void operator()(std::uint32_t at, std::uint32_t lane) const {
+  [[nodiscard]] WARPCOMB_HOST_DEVICE bool is_critical(std::uint32_t at, std::uint32_t lane) const {
     const std::uint64_t own = std::uint64_t{at} * drawn.lanes + lane;
-    if (marks[own] == 0 && drawn.finishes[own] < value_of<double>(tops[lane]) - rounding(lane))
-      return;
-    count_one(counts[at]);
+    return marks[own] != 0 || drawn.finishes[own] >= value_of<double>(tops[lane]) - rounding(lane);
+  }
+
+  /// For the slots from `begin` up to `end` of a critical position, which has that `start`.
+  WARPCOMB_HOST_DEVICE void mark(std::uint32_t at, std::uint32_t begin, std::uint32_t end,
+                                 std::uint32_t lane, double start) const {
     const Adjacency& in = drawn.plan.in;
-    const double least = drawn.start(at, lane) - rounding(lane);
-    for (std::uint32_t slot = in.offsets[at]; slot < in.offsets[at + 1]; ++slot) {
+    if (begin == in.offsets[at]) count_one(counts[at]);
+    const double least = start - rounding(lane);
+    for (std::uint32_t slot = begin; slot < end; ++slot) {
       if (drawn.length_via(at, slot, lane) >= least)
         marks[std::uint64_t{in.ends[slot]} * drawn.lanes + lane] = 1;
     }
+  }
+
+  WARPCOMB_HOST_DEVICE void operator()(std::uint32_t at, std::uint32_t lane) const {
+    const std::uint32_t* offsets = drawn.plan.in.offsets;
+    if (is_critical(at, lane)) mark(at, offsets[at], offsets[at + 1], lane, drawn.start(at, lane));
   }
 
   Draw drawn;

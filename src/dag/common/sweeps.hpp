@@ -9,6 +9,10 @@
 
 namespace warpcomb::dag {
 
+/// Within a level, positions are in the order of their counts of incoming edges, so that their
+/// loops are predictable. Those with so many or more are hubs, and come last in any order.
+inline constexpr std::uint32_t kHubEdges = 255;
+
 struct Levelled {
   Adjacency in;  ///< Between positions.
   const Node* node_order;
@@ -20,6 +24,8 @@ struct Levelled {
 /// The longest paths under the caller's weights.
 template <class T>
 struct Relax {
+  using Length = T;
+
   [[nodiscard]] WARPCOMB_HOST_DEVICE T length_via(std::uint32_t slot, std::uint32_t lane,
                                                   bool& fault) const {
     const T finish = finishes[std::uint64_t{plan.in.ends[slot]} * lanes + lane];
@@ -39,7 +45,13 @@ struct Relax {
 
   WARPCOMB_HOST_DEVICE void operator()(std::uint32_t at, std::uint32_t lane) const {
     bool fault = false;
-    T finish = start(at, lane, fault);
+    const T earliest = start(at, lane, fault);
+    begin(at, lane, earliest, fault);
+  }
+
+  WARPCOMB_HOST_DEVICE void begin(std::uint32_t at, std::uint32_t lane, T earliest,
+                                  bool fault = false) const {
+    T finish = earliest;
     if (node_weights != nullptr) {
       finish =
           add(finish, node_weights[lane * node_stride + (in_plan_order ? at : plan.node_order[at])],

@@ -71,6 +71,9 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
     cudaStream_t stream = marking.stream.get();
     const Array<double> finishes = make<double>(nodes * most * (most < scenarios ? 2 : 1));
     const Array<std::uint8_t> marks = make<std::uint8_t>(nodes * most);
+    const Hubs drawn_hubs = find_hubs(draw.plan, bounds, most);
+    const Hubs marked_hubs{drawn_hubs.firsts, drawn_hubs.places,
+                           make<std::int64_t>(drawn_hubs.places)};
     // The memory may not go before its last use, even after an error.
     const std::unique_ptr<CUstream_st, decltype(&cudaStreamSynchronize)> settle(
         stream, cudaStreamSynchronize);
@@ -81,13 +84,13 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
       threads_.poll();
       batch.lanes = std::min(most, scenarios - batch.first);
       batch.finishes = finishes.get() + turn * nodes * most;
-      sweep(gpu_.stream(), batch, bounds, batch.lanes, false);
+      sweep(gpu_.stream(), batch, bounds, batch.lanes, false, drawn_hubs);
       check(cudaEventRecord(marking.drawn.get(), gpu_.stream()), "to record an event");
       check(cudaStreamWaitEvent(stream, marking.drawn.get()), "to order its streams");
       check(cudaMemsetAsync(marks.get(), 0, nodes * batch.lanes, stream), "to clear memory");
       find_tops<double>(stream, {batch.finishes, batch.lanes, tops + batch.first}, bounds);
-      sweep(stream, Mark{batch, tops + batch.first, marks.get(), counts}, bounds, batch.lanes,
-            true);
+      sweep(stream, Mark{batch, tops + batch.first, marks.get(), counts}, bounds, batch.lanes, true,
+            marked_hubs);
       check(cudaEventRecord(marking.marked[turn].get(), stream), "to record an event");
     }
     check(cudaStreamSynchronize(stream), "while computing");
@@ -97,7 +100,7 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
                  Direction direction) override {
     std::visit(
         [&](const auto& typed) {
-          sweep(gpu_.stream(), typed, bounds, typed.columns, direction == Direction::backward);
+          sweep(gpu_.stream(), typed, bounds, typed.columns, direction == Direction::backward, {});
         },
         pull);
   }
@@ -106,6 +109,12 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
   struct Reports {
     DeviceBuffer placed;
     PinnedBuffer fetched;
+  };
+
+  struct Hubs {
+    std::vector<std::uint32_t> firsts{};  ///< Of each level, or kNone. Empty if none are set apart.
+    std::size_t places = 0;
+    Array<std::int64_t> room{};  ///< With those places, for cuda::queue_hubs.
   };
 
   struct Marking {
@@ -165,23 +174,43 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
         std::clamp<std::uint64_t>(lanes < 32 ? lanes : lanes / 32 * 32, 1, scenarios));
   }
 
+  /// Has room for so many lanes, on one stream.
+  Hubs find_hubs(const Levelled& plan, const Bounds& bounds, std::uint32_t lanes) {
+    if (plan.in.edges < kHubEdges) return {};
+    const std::size_t levels = bounds.size() - 1;
+    const Array<std::uint32_t> firsts = make<std::uint32_t>(levels);
+    fill(firsts.get(), levels * sizeof(std::uint32_t), 0xFF);
+    cuda::queue_first_hubs(gpu_, plan, firsts.get());
+    Hubs hubs{fetch(firsts.get(), levels)};
+    for (std::size_t level = 0; level < levels; ++level)
+      hubs.places = std::max(
+          hubs.places, std::size_t{lanes} * minus_or_zero(bounds[level + 1], hubs.firsts[level]));
+    hubs.room = make<std::int64_t>(hubs.places);
+    return hubs;
+  }
+
   /// A wide level is a kernel of its own. A run of narrow ones is one kernel, with a thread a lane.
   void sweep(cudaStream_t stream, const cuda::Sweep& work, const Bounds& bounds,
-             std::uint32_t lanes, bool is_backward) {
+             std::uint32_t lanes, bool is_backward, const Hubs& hubs) {
     constexpr std::size_t kStagesAtOnce = 1024;
+    const std::uint32_t most_ways = ceil_div(resident_threads(), lanes);
     std::vector<cuda::Stage> stages;
     for (std::size_t level = 0; level + 1 < bounds.size(); ++level) {
-      const std::uint32_t size = bounds[level + 1] - bounds[level];
-      const std::uint32_t ways =
-          size < kMinSharedLevel ? 1 : std::min(size, ceil_div(resident_threads(), lanes));
+      const std::uint32_t end =
+          std::min(bounds[level + 1], hubs.firsts.empty() ? kNone : hubs.firsts[level]);
+      const std::uint32_t size = end - bounds[level];
+      const std::uint32_t ways = size < kMinSharedLevel ? 1 : std::min(size, most_ways);
       const bool runs_on = ways == 1 && !stages.empty() && stages.back().ways == 1 &&
+                           !stages.back().are_hubs &&
                            stages.back().end - stages.back().begin < kMaxSerialRun;
-      if (!runs_on) stages.push_back({bounds[level], 0, ways});
-      stages.back().end = bounds[level + 1];
+      if (runs_on) stages.back().end = end;
+      if (!runs_on && size != 0) stages.push_back({bounds[level], end, ways});
+      if (end != bounds[level + 1]) stages.push_back({end, bounds[level + 1], most_ways, true});
     }
     if (is_backward) std::ranges::reverse(stages);
     for (std::size_t i = 1; const cuda::Stage& stage : stages) {
-      cuda::queue_stage(stream, work, stage, lanes, is_backward);
+      stage.are_hubs ? cuda::queue_hubs(stream, work, stage, lanes, hubs.room.get())
+                     : cuda::queue_stage(stream, work, stage, lanes, is_backward);
       if (i++ % kStagesAtOnce == 0) threads_.poll();
     }
   }
@@ -202,6 +231,7 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
   void relax_in_batches(const Relax<T>& all, const Bounds& bounds, std::int64_t* tops) {
     const std::uint32_t most = lanes_for(bounds, all.lanes);
     const Array<T> finishes = make<T>(std::size_t{bounds.back()} * most);
+    const Hubs hubs = find_hubs(all.plan, bounds, most);
     Relax<T> batch = all;
     batch.finishes = finishes.get();
     clear_tops(tops, all.lanes);
@@ -209,7 +239,7 @@ class GpuEngine final : public OnCurrentGpu<Engine> {
       batch.lanes = std::min(most, all.lanes - first);
       batch.node_weights = all.node_weights + first * all.node_stride;
       batch.edge_weights = all.edge_weights + first * all.edge_stride;
-      sweep(gpu_.stream(), batch, bounds, batch.lanes, false);
+      sweep(gpu_.stream(), batch, bounds, batch.lanes, false, hubs);
       find_tops<T>(gpu_.stream(), {batch.finishes, batch.lanes, tops + first}, bounds);
       if (std::uint32_t lane = fetch(all.first_fault, 1)[0]; lane != kNone) {
         lane += first;

@@ -22,10 +22,17 @@ struct Stage {
   std::uint32_t begin;
   std::uint32_t end;
   std::uint32_t ways;
+  bool are_hubs = false;
 };
 
 void queue_stage(cudaStream_t stream, const Sweep& sweep, Stage stage, std::uint32_t lanes,
                  bool is_backward);
+
+/// Lowers each level's entry to the position of its first hub.
+void queue_first_hubs(Gpu& gpu, const Levelled& plan, std::uint32_t* firsts);
+/// A Relax, Draw or Mark of one level's hubs. `room` has a place for each of them in each lane.
+void queue_hubs(cudaStream_t stream, const Sweep& sweep, Stage stage, std::uint32_t lanes,
+                std::int64_t* room);
 
 /// Waits for the result, and leaves `via` to the caller. Returns nothing if the levels are so
 /// narrow that the CPU would do better to start again. A trial returns a dummy once they prove

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "dag/cuda/kernels.hpp"
+#include "dag/cuda/owner.cuh"
 
 namespace warpcomb::dag::cuda {
 namespace {
@@ -21,19 +22,6 @@ __global__ void run_step(Typed step, std::uint32_t count, Findings* found) {
   if (threadIdx.x % 32 != 0 || found == nullptr) return;
   raise(found->top, own.top);
   lower(found->first_fault, own.first_fault);
-}
-
-/// The node from `low` to `high` that has the slot.
-__device__ Node owner_of(const std::uint32_t* offsets, std::uint32_t slot, Node low, Node high) {
-  while (low < high) {
-    const Node middle = low + (high - low + 1) / 2;
-    if (offsets[middle] <= slot) {
-      low = middle;
-    } else {
-      high = middle - 1;
-    }
-  }
-  return low;
 }
 
 /// A block takes a run of slots, whatever nodes they have, so a hub is no slower than the others.
