@@ -17,7 +17,9 @@ auto on_best_engine(Context::State& context, const Points<T>& points, Method met
     if (points.offsets != nullptr) return Estimate{};
     const double cpu = kCpuSecondsPerByte * static_cast<double>(values * sizeof(T)) * distances *
                        (1 + kKernelInColumns / static_cast<double>(points.columns));
-    return Estimate{static_cast<double>(bytes), cpu, gpu_waits + cpu / kGpuSpeedUp};
+    // A distance and a weighted sum each take a multiply-add for a value.
+    const double doubles = sizeof(T) == 8 ? 4 * static_cast<double>(values) * distances : 0;
+    return Estimate{static_cast<double>(bytes), cpu, gpu_waits + cpu / kGpuSpeedUp, 0, doubles};
   };
   Run run(context, bytes);
   const Runs runs = method == Method::reference ? Runs::on_cpu : Runs::anywhere;

@@ -12,7 +12,7 @@ inline constexpr double kCpuSecondsPerByte = 17e-12;
 inline constexpr double kKernelInColumns = 8;  ///< A kernel and its power cost as much as these.
 inline constexpr double kGpuSpeedUp = 500;     ///< Over one CPU thread.
 /// The search for a start is a few hundred small steps, and the host waits for each.
-inline constexpr double kGpuSearchSeconds = 0.012;
+inline constexpr double kGpuSearchSeconds = 0.007;
 inline constexpr unsigned kTypicalIterations = 30;
 /// About the most anchors, or landmarks and sampled rows, that are measured from one row.
 inline constexpr double kTypicalAnchors = 2000;

@@ -121,7 +121,7 @@ Gpu& Context::State::gpu(int device) {
   }
   if (const auto started = gpus_.find(index); started != gpus_.end()) return *started->second;
   Gpu& gpu = *gpus_.emplace(index, start_gpu(index, cuda_stream_)).first->second;
-  dispatcher.note_start();
+  dispatcher.note_start(seconds_per_double(gpu));
   return gpu;
 }
 

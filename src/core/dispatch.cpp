@@ -21,10 +21,14 @@ int Dispatcher::choose(const Job& job) {
   if (wanted_ == Device::Kind::cpu && job.device == Bytes::kHost && job.runs == Runs::anywhere)
     return Bytes::kHost;
   if (!has_choice(job)) return gpus_.start(job.device);
-  if (gave_up_ || lacks_gpu_ || (job.estimate && !pays(job.estimate()))) return Bytes::kHost;
+  if (gave_up_ || lacks_gpu_) return Bytes::kHost;
+  const Estimate estimate = job.estimate ? job.estimate() : Estimate{};
+  if (job.estimate && !pays(estimate)) return Bytes::kHost;
   chosen_at_ = Clock::now();
   try {
-    return gpus_.start(Bytes::kHost);
+    const int device = gpus_.start(Bytes::kHost);
+    // Only its start tells how quick its float64 is.
+    return job.estimate && saving_of(estimate) <= 0 ? Bytes::kHost : device;
   } catch (const Error& error) {
     if (!falls_back({}, error)) throw;
     lacks_gpu_ = !gpus_.may_start_later();
@@ -32,17 +36,22 @@ int Dispatcher::choose(const Job& job) {
   }
 }
 
-// The ski-rental rule: CUDA is started once the savings passed up would have paid for its start-up.
-// So a stream of unknown length loses at most that much against the right choice made in advance.
-// What is known to come is taken to save as much for each byte.
-bool Dispatcher::pays(const Estimate& estimate) {
+double Dispatcher::saving_of(const Estimate& estimate) const {
   using namespace tuning;
   const double unshared = std::min(estimate.cpu_seconds, kUnsharedSeconds);
   const double on_cpu =
       estimate.serial_seconds + unshared + (estimate.cpu_seconds - unshared) / threads_;
   const double sending =
       estimate.bytes * std::max(kLinkSecondsPerByte, kCopySecondsPerByte / threads_);
-  const double saving = on_cpu - kGpuCallSeconds - std::max(estimate.gpu_seconds, sending);
+  return on_cpu - kGpuCallSeconds -
+         std::max({estimate.gpu_seconds, sending, estimate.gpu_doubles * seconds_per_double_});
+}
+
+// The ski-rental rule: CUDA is started once the savings passed up would have paid for its start-up.
+// So a stream of unknown length loses at most that much against the right choice made in advance.
+// What is known to come is taken to save as much for each byte.
+bool Dispatcher::pays(const Estimate& estimate) {
+  const double saving = saving_of(estimate);
   bytes_to_come_ = std::max(bytes_to_come_ - estimate.bytes, 0.0);
   if (!(saving > 0)) return false;
   debt_ = std::max(debt_ - saving, 0.0);

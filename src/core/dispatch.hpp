@@ -22,6 +22,8 @@ struct Estimate {
   double cpu_seconds = 0;     ///< On one thread, of work that threads can share.
   double gpu_seconds = 0;     ///< Without the transfer, which overlaps it.
   double serial_seconds = 0;  ///< On the CPU besides, which threads cannot share.
+  /// The least float64 operations on the GPU. Where those are slow, they can outlast gpu_seconds.
+  double gpu_doubles = 0;
 };
 
 /// Where a method can run.
@@ -72,8 +74,11 @@ class Dispatcher {
            wanted_ == Device::Kind::automatic;
   }
 
-  /// CUDA's start-up has been paid for.
-  void note_start() { debt_ = 0; }
+  /// CUDA's start-up has been paid for, and has shown the GPU's pace: see seconds_per_double().
+  void note_start(double seconds_per_double) {
+    debt_ = 0;
+    seconds_per_double_ = seconds_per_double;
+  }
   /// The next call may try a GPU again. Returns whether one failed in this.
   bool end_call();
 
@@ -83,6 +88,7 @@ class Dispatcher {
   friend class Run;
 
   int choose(const Job& job);
+  [[nodiscard]] double saving_of(const Estimate& estimate) const;
   bool pays(const Estimate& estimate);
   bool falls_back(const Job& job, const Error& error);
 
@@ -92,6 +98,7 @@ class Dispatcher {
   /// Seconds that a GPU must have saved before it is taken: its start-up, or a failure's cost.
   double debt_;
   double bytes_to_come_;
+  double seconds_per_double_ = 0;
   Clock::time_point chosen_at_;
   bool has_failed_ = false;
   bool gave_up_ = false;  // In this call.

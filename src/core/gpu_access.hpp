@@ -36,6 +36,8 @@ void release_all(Gpu& gpu);
 
 void* stream_of(Gpu& gpu);
 int index_of(const Gpu& gpu);
+/// For one float64 operation at the peak rate, where those are slow; otherwise 0.
+double seconds_per_double(const Gpu& gpu);
 
 struct DeviceCopy {
   Bytes bytes;

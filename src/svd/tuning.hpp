@@ -132,7 +132,8 @@ inline double pca_lanczos_budget(std::uint64_t rows, std::uint64_t columns, std:
 /// Those of multiply_gram_on_cpu that cost as much as all of that.
 inline double fused_lanczos_budget(std::uint64_t rows, std::uint64_t columns, bool in_single) {
   const auto [m, n] = std::pair(static_cast<double>(rows), static_cast<double>(columns));
-  return ((in_single ? m / 2 : m) + 2.5 * n) * n / (4.5 * (m + 800));
+  const double each = m * n <= 2e6 ? 2.7 : 4.5;  // A small table stays in the cache.
+  return ((in_single ? m / 2 : m) + 2.5 * n) * n / (each * (m + 800));
 }
 /// About what it takes where the values hardly fall, as those of noise.
 inline double flat_lanczos_products(std::uint64_t count) {
@@ -179,6 +180,10 @@ inline constexpr Cost kLargeOnGpu{.per_cube = 2e-12};
 inline constexpr Cost kPcaShared{.per_entry = 1.5e-9, .per_entry_column = 1.2e-11};
 inline constexpr Cost kPcaSerial{.per_square = 3e-8, .per_cube = 1e-11};
 inline constexpr Cost kPcaOnGpu{.per_entry = 1e-11, .per_entry_column = 3e-14};
+/// Counts of float64 operations, not seconds: of five sweeps of rotations; and of a Gram matrix and
+/// its eigenvectors.
+inline constexpr Cost kRotatedDoubles{.per_entry_column = 20};
+inline constexpr Cost kLargeDoubles{.per_entry_column = 1, .per_cube = 4};
 /// For each component and 30 more, the Lanczos method costs what so many columns of a Gram matrix
 /// do.
 inline constexpr double kLanczosColumns = 100;
@@ -268,7 +273,12 @@ Estimate estimate(const Problem<T>& problem, Method method) {
           : turns * (kLargeGpuSeconds + kLargeGpuSecondsPerColumn * n + each(kLargeOnGpu));
   const double bytes = batch * entries * sizeof(T);
   const double back = problem.wants_vectors() ? kFactorsSecondsPerByte : kValuesSecondsPerByte;
-  return {bytes, shared, bytes * back + on_gpu, serial};
+  const bool rotates =
+      is_small(problem, method, true) && !(is_midsize(problem, method) && is_large_batch(problem));
+  const Cost doubles = !rotates                     ? kLargeDoubles
+                       : std::is_same_v<T, Wide<T>> ? kRotatedDoubles
+                                                    : Cost{};
+  return {bytes, shared, bytes * back + on_gpu, serial, batch * each(doubles)};
 }
 
 }  // namespace warpcomb::svd

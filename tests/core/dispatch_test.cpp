@@ -32,7 +32,7 @@ class Machine : public Gpus {
   int start(int device) override {
     ++starts;
     if (!can_start) throw gpu_failure();
-    dispatcher.note_start();
+    dispatcher.note_start(seconds_per_double);
     return device == kCpu ? kGpu : device;
   }
   [[nodiscard]] bool may_start_later() const override { return has_gpu; }
@@ -50,6 +50,7 @@ class Machine : public Gpus {
   Dispatcher dispatcher;
   bool has_gpu = true;
   bool can_start = true;
+  double seconds_per_double = 0;
   int starts = 0;
 };
 
@@ -75,6 +76,20 @@ TEST(Dispatch, CountsTheTransfer) {
   Machine machine;
   EXPECT_EQ(machine.run({.estimate = [] { return Estimate{1e12, 10}; }}), Devices{kCpu});
   EXPECT_EQ(machine.run({.estimate = [] { return Estimate{1e9, 10}; }}), Devices{kGpu});
+}
+
+TEST(Dispatch, LeavesAGpuWithSlowFloat64TheJobsThatNeedLittle) {
+  const auto job = [](double doubles) {
+    return Job{
+        .estimate = [doubles] { return Estimate{.cpu_seconds = 10, .gpu_doubles = doubles}; }};
+  };
+  EXPECT_EQ(Machine().run(job(1e13)), Devices{kGpu});
+  Machine slow;
+  slow.seconds_per_double = 5e-12;
+  EXPECT_EQ(slow.run(job(1e13)), Devices{kCpu});
+  EXPECT_EQ(slow.run(job(1e13)), Devices{kCpu});
+  EXPECT_EQ(slow.starts, 1);
+  EXPECT_EQ(slow.run(job(1e12)), Devices{kGpu});
 }
 
 TEST(Dispatch, HeedsTheDataTheMethodAndTheNamedDevice) {

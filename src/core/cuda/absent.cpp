@@ -25,6 +25,7 @@ void trim_memory(Gpu&, std::size_t) noexcept {}
 void release_all(Gpu&) {}
 void* stream_of(Gpu&) { built_without_cuda(); }
 int index_of(const Gpu&) { built_without_cuda(); }
+double seconds_per_double(const Gpu&) { built_without_cuda(); }
 DeviceCopy copy_to_gpu(Gpu&, Threads&, Bytes) { built_without_cuda(); }
 void copy_from_gpu(Bytes, void*) { built_without_cuda(); }
 void copy_in_stream(Gpu&, const void*, std::size_t, void*) { built_without_cuda(); }

@@ -188,6 +188,11 @@ void release_all(Gpu& gpu) {
 void* stream_of(Gpu& gpu) { return gpu.stream(); }
 int index_of(const Gpu& gpu) { return gpu.index(); }
 
+double seconds_per_double(const Gpu& gpu) {
+  constexpr double kEachMultiprocessor = 8e9;  // Two multiply-adds in a cycle, at about 2 GHz.
+  return gpu.has_slow_doubles() ? 1 / (kEachMultiprocessor * gpu.multiprocessors()) : 0;
+}
+
 DeviceCopy copy_to_gpu(Gpu& gpu, Threads& threads, Bytes bytes) {
   const DeviceScope scope(gpu.index());
   auto memory = std::make_shared<DeviceBuffer>();

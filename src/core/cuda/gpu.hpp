@@ -37,6 +37,10 @@ class Gpu {
 
   /// Memory that is taken and freed in the order of stream(). It must not outlive this.
   std::shared_ptr<void> allocate(std::size_t bytes) { return memory_->allocate(bytes, stream_); }
+  template <class T>
+  std::shared_ptr<T> make(std::size_t count) {
+    return std::static_pointer_cast<T>(allocate(count * sizeof(T)));
+  }
 
   /// For scratch() objects to keep: a buffer that may be emptied between calls.
   DeviceBuffer& add_buffer() { return memory_->add_buffer(); }

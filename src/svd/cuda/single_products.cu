@@ -13,13 +13,8 @@ constexpr unsigned kThreads = 256;
 constexpr unsigned kBatchRows = 512;
 
 template <class T>
-std::shared_ptr<T> make(Gpu& gpu, std::size_t count) {
-  return std::static_pointer_cast<T>(gpu.allocate(count * sizeof(T)));
-}
-
-template <class T>
 std::shared_ptr<T> place(Gpu& gpu, const std::vector<T>& values) {
-  std::shared_ptr<T> placed = make<T>(gpu, values.size());
+  std::shared_ptr<T> placed = gpu.make<T>(values.size());
   gpu.transfer(values.data(), values.size() * sizeof(T), placed.get());
   return placed;
 }
@@ -67,7 +62,7 @@ void for_each_tile(Gpu& gpu, const Strided<const float>& table, std::span<const 
     means.push_back(
         {static_cast<float>(each), static_cast<float>(each - static_cast<float>(each))});
   const std::shared_ptr<float2> placed = place(gpu, means);
-  const std::shared_ptr<float> room = make<float>(gpu, step * table.columns);
+  const std::shared_ptr<float> room = gpu.make<float>(step * table.columns);
   const bool is_by_rows = std::abs(table.column_stride) < std::abs(table.row_stride);
   const auto columns = static_cast<unsigned>(table.columns);
   for (std::uint64_t first = 0; first < table.rows; first += step) {
@@ -94,7 +89,7 @@ void add_gram_in_single(Gpu& gpu, const Strided<const float>& table, std::span<c
   const auto n = static_cast<int>(table.columns);
   const auto size = static_cast<unsigned>(n * n);
   const std::uint64_t step = rows_at_once(table);
-  const std::shared_ptr<float> grams = make<float>(gpu, step / kBatchRows * size);
+  const std::shared_ptr<float> grams = gpu.make<float>(step / kBatchRows * size);
   for_each_tile(gpu, table, mean, step, [&](const Tile& tile) {
     const unsigned batches = ceil_div(tile.rows, kBatchRows);
     const long long stride = kBatchRows * (tile.is_by_rows ? n : 1LL);

@@ -146,17 +146,12 @@ __global__ void gather_lines(const Lines<T> m, const double* __restrict__ v, dou
   if (rank < kStripWidth) to[line * kStripWidth + k] = sum;
 }
 
-template <class U>
-Array<U> make_on(Gpu& gpu, std::size_t count) {
-  return std::static_pointer_cast<U>(gpu.allocate(count * sizeof(U)));
-}
-
 /// Runs measure(scale, shift, memory for the result), and fetches that.
 template <class Measure>
 std::vector<Moments> moments_by(Gpu& gpu, const Standardisation& how, const Measure& measure) {
   const std::size_t n = how.scale.size();
-  const Array<double> lists = make_on<double>(gpu, 2 * n);
-  const Array<Moments> placed = make_on<Moments>(gpu, n);
+  const Array<double> lists = gpu.make<double>(2 * n);
+  const Array<Moments> placed = gpu.make<Moments>(n);
   gpu.transfer(how.scale.data(), n * sizeof(double), lists.get());
   gpu.transfer(how.shift.data(), n * sizeof(double), lists.get() + n);
   measure(lists.get(), lists.get() + n, placed.get());
@@ -206,10 +201,10 @@ class GpuSparse final : public Sparse {
   void transpose(Lines<T>& m) {
     const auto entries = static_cast<std::size_t>(m.entries);
     cudaStream_t stream = gpu_.stream();
-    const auto line_of = make_on<std::int32_t>(gpu_, entries);
-    const auto numbers = make_on<std::uint32_t>(gpu_, 2 * entries);
-    const auto sorted = make_on<std::int32_t>(gpu_, entries);
-    const auto fault = make_on<int>(gpu_, 1);
+    const auto line_of = gpu_.make<std::int32_t>(entries);
+    const auto numbers = gpu_.make<std::uint32_t>(2 * entries);
+    const auto sorted = gpu_.make<std::int32_t>(entries);
+    const auto fault = gpu_.make<int>(1);
     int is_malformed = 0;
     gpu_.transfer(&is_malformed, sizeof is_malformed, fault.get());
     survey_lines<<<blocks_for(m.count * kWarp), kTableThreads, 0, stream>>>(
@@ -226,9 +221,9 @@ class GpuSparse final : public Sparse {
     };
     sort(nullptr);
     sort(gpu_.allocate(bytes).get());
-    offsets_ = make_on<std::int64_t>(gpu_, m.length + 1);
-    indices_ = make_on<std::int32_t>(gpu_, entries);
-    values_ = make_on<T>(gpu_, entries);
+    offsets_ = gpu_.make<std::int64_t>(m.length + 1);
+    indices_ = gpu_.make<std::int32_t>(entries);
+    values_ = gpu_.make<T>(entries);
     transpose_lines<<<blocks_for(std::max(entries, m.length + 1)), kTableThreads, 0, stream>>>(
         m, line_of.get(), numbers.get() + entries, sorted.get(), offsets_.get(), indices_.get(),
         values_.get());
@@ -283,7 +278,7 @@ class GpuTables final : public Tables {
     const std::uint64_t parts =
         std::min(ceil_div<std::uint64_t>(m.rows, 8),
                  round_up<std::uint64_t>(ceil_div(kThreads, m.columns), kWarp));
-    const Array<Moments> each = make_on<Moments>(gpu_, parts * m.columns);
+    const Array<Moments> each = gpu_.make<Moments>(parts * m.columns);
     measure_parts<<<blocks_for(parts * m.columns), kTableThreads, 0, gpu_.stream()>>>(
         m, scale, shift, parts, each.get());
     add_parts<<<blocks_for(m.columns * kWarp), kTableThreads, 0, gpu_.stream()>>>(each.get(), parts,

@@ -278,7 +278,7 @@ Estimate estimate_fit(const Outline& samples, std::uint64_t components) {
   const double solved = std::min(n, lanczos);
   return {static_cast<double>(samples.bytes), kPcaShared.of(entries, width),
           kLargeGpuSeconds + kLargeGpuSecondsPerColumn * solved + kPcaOnGpu.of(entries, width),
-          kPcaSerial.of(0, solved)};
+          kPcaSerial.of(0, solved), samples.is_single || samples.is_sparse ? 0 : entries * width};
 }
 
 }  // namespace warpcomb::svd
