@@ -201,6 +201,11 @@ class Dense {
   [[nodiscard]] virtual bool takes_in_place(const Strided<const W>& /*a*/) const { return false; }
   /// The upper triangle of to = a* a + keep * to. What is below may change too.
   virtual void gram(const Strided<W>& a, const Strided<W>& to, double keep) = 0;
+  Matrix<W> gram_of(const Strided<W>& a) {
+    const Matrix<W> to = make(a.columns, a.columns);
+    gram(a, to, 0);
+    return to;
+  }
   /// Replaces an upper triangle with its Cholesky factor, if it has one.
   virtual bool cholesky(const Strided<W>& r) = 0;
   bool factor_gram(const Strided<W>& a, const Strided<W>& r) {

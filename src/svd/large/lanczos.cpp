@@ -54,7 +54,7 @@ class Lanczos {
     randomise(active(0, b));
     if (!orthonormalise_after(0)) return false;
     magnitude_ = std::max(magnitude_along(active(0, b)), 1e-120);
-    Pace pace{ceil_div(wanted, b) + (job_.gives_up_early ? 2 : 5)};
+    Pace pace{ceil_div(wanted, b) + (dense_.memory.device() == Bytes::kHost ? 2 : 5)};
     for (std::uint64_t size = b; (spent_ += static_cast<double>(b)) <= job_.budget; size += b) {
       dense_.poll();
       const Matrix<W> coupling = extend(size);

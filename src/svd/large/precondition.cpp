@@ -32,9 +32,7 @@ std::optional<Matrix<W>> factor_of(Dense<W>& dense, const Matrix<W>& gram) {
 
 template <class W>
 std::optional<Matrix<W>> cholesky_factor(Dense<W>& dense, const Strided<W>& a) {
-  const Matrix<W> gram = dense.make(a.columns, a.columns);
-  dense.gram(a, gram, 0);
-  return factor_of(dense, gram);
+  return factor_of(dense, dense.gram_of(a));
 }
 
 /// Whether a few of a long matrix's rows leave its columns dependent, though none of them is zero.
@@ -217,9 +215,7 @@ bool resolves_values(Dense<W>& dense, const Strided<W>& gram) {
 
 template <class W>
 bool is_resolved_by_gram(Dense<W>& dense, const Strided<W>& a) {
-  const Matrix<W> gram = dense.make(a.columns, a.columns);
-  dense.gram(a, gram, 0);
-  return resolves_values<W>(dense, gram);
+  return resolves_values<W>(dense, dense.gram_of(a));
 }
 
 template <class W>
