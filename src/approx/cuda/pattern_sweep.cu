@@ -128,10 +128,8 @@ class Gapped {
 #pragma unroll 1
     for (unsigned top = kStep; top + kStep < rows_; top += kStep) take_rows(top);
     take_rows(rows_ - kStep);
-    std::uint32_t passing = 0;
-#pragma unroll
-    for (int i = 0; i <= Insertions; ++i) passing |= states[i][Deletions][Levels - 1];
-    return passing;
+    // An alignment with fewer gaps also passes with more: it spends them on its last rows.
+    return states[Insertions][Deletions][Levels - 1];
   }
 
  private:
