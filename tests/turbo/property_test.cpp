@@ -126,8 +126,8 @@ TEST_P(TurboEngines, AgreeUnderAnySettings) {
   }
 }
 
-// With up to 16 sub-blocks, AVX2 runs both directions at once. Their lengths are odd and even, and
-// end anywhere in a segment.
+// With up to 16 sub-blocks, AVX2 runs both directions at once, and AVX-512 with 32. Their lengths
+// are odd and even, and end anywhere in a segment.
 TEST_P(TurboEngines, AgreeOnALoneFrame) {
   Random random(3);
   for (const std::uint32_t k : block_sizes().first(100)) {

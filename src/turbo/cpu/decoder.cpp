@@ -29,7 +29,7 @@ bool decode(const Tile& /*tile*/, DecoderScratch& /*scratch*/) {
 #else
 
 #include "turbo/cpu/trellis-inl.hpp"
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET <= HWY_AVX2
 #include "turbo/cpu/folded-inl.hpp"
 #endif
 
@@ -71,7 +71,7 @@ class TileDecoder {
 
   /// See folded-inl.hpp. Its metrics at both marks are kept in `marked_alpha`.
   [[nodiscard]] bool can_fold() const {
-    return tile_.members.size() == 1 && map_.stretches <= kChunkLanes && windows_ == 1;
+    return tile_.members.size() == 1 && 2 * map_.stretches <= kLanes && windows_ == 1;
   }
   void read_rows();
   void read_tails(std::uint32_t which);
@@ -173,7 +173,7 @@ bool TileDecoder::read_frames() {
 void TileDecoder::read_rows() {
   const std::array rows{codes_[0].systematic, codes_[0].parity, codes_[1].parity};
   const std::size_t stream_size = geometry_.k + 4;
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET <= HWY_AVX2
   if (can_fold()) return lone_frame_to_rows(map_, frames_, stream_size, rows);
 #endif
   for (std::size_t i = 0; i < rows.size(); ++i) to_rows(map_, frames_ + i * stream_size, rows[i]);
@@ -261,7 +261,7 @@ void TileDecoder::run_window(const Code& code, const Rows& rows, std::size_t win
   run_backward<kPosterior>(m, rows, 0, near, alpha_, scale, ahead_);
 }
 
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET <= HWY_AVX2
 void TileDecoder::run_folded(const Code& code, const Rows& rows, const Scaler& scale, bool decide) {
   const Fold sweep(rows, geometry_, farthest_, code.marked_alpha, alpha_);
   Metrics m = load_metrics(code.marked_alpha);
@@ -286,7 +286,7 @@ void TileDecoder::run_code(std::uint32_t which, int scale, bool decide) {
                   codes_[1 - which].input,
                   posterior_};
   const Scaler factor(scale);
-#if HWY_TARGET == HWY_AVX2
+#if HWY_TARGET <= HWY_AVX2
   if (can_fold()) return run_folded(code, rows, factor, decide);
 #endif
   for (std::size_t window = 0; window < windows_ && geometry_.sub_blocks > 1; ++window)

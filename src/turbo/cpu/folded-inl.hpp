@@ -1,11 +1,16 @@
-// The recursions of a lone frame that fills no more than half a vector of two chunks. The lower
-// chunk runs forwards while the upper runs backwards, with the results of trellis-inl.hpp.
+// The recursions of a lone frame that fills no more than half a vector. The lower
+// half runs forwards while the upper runs backwards, with the results of trellis-inl.hpp.
 //
 // With its states in bit-reversed order, and the input and parity exchanged, a backward step is a
 // forward one. Step j takes row j forwards, and the j-th row from the end backwards. Up to the
 // middle the metrics are kept. From there on each step meets the other direction's, and decides two
-// rows. Included once, for AVX2.
-#pragma once
+// rows. Included once for each instruction set whose vectors have two chunks or more.
+#if defined(WARPCOMB_TURBO_VECTOR_FOLDED) == defined(HWY_TARGET_TOGGLE)
+#ifdef WARPCOMB_TURBO_VECTOR_FOLDED
+#undef WARPCOMB_TURBO_VECTOR_FOLDED
+#else
+#define WARPCOMB_TURBO_VECTOR_FOLDED
+#endif
 
 #include <array>
 #include <utility>
@@ -15,19 +20,21 @@
 HWY_BEFORE_NAMESPACE();
 namespace warpcomb::turbo::HWY_NAMESPACE {
 
-static_assert(kChunks == 2);
+static_assert(kChunks >= 2);
+
+using Half = hn::Half<D>;
 
 inline constexpr std::size_t kReversedStates[kStates]{0, 4, 2, 6, 1, 5, 3, 7};
 
-/// The first chunk of each.
+/// The first half of each.
 HWY_INLINE V fold(const void* forward, const void* backward) {
-  const hn::Half<D> half;
+  const Half half;
   return hn::Combine(D{}, hn::LoadU(half, static_cast<const std::int8_t*>(backward)),
                      hn::LoadU(half, static_cast<const std::int8_t*>(forward)));
 }
 
 HWY_INLINE void unfold(V values, std::int8_t* forward, std::int8_t* backward) {
-  const hn::Half<D> half;
+  const Half half;
   hn::StoreU(hn::LowerHalf(half, values), half, forward);
   hn::StoreU(hn::UpperHalf(half, values), half, backward);
 }
@@ -36,13 +43,13 @@ HWY_INLINE Costs by_direction(Costs forward, Costs backward) {
   return hn::ConcatUpperLower(Unsigned{}, backward, forward);
 }
 
-/// All ones in the chunks of those directions.
+/// All ones in the halves of those directions.
 HWY_INLINE V directions(bool forward, bool backward) {
   return as_values(by_direction(hn::Set(Unsigned{}, forward ? 0xFF : 0),
                                 hn::Set(Unsigned{}, backward ? 0xFF : 0)));
 }
 
-/// to_rows() for all three streams of the frame. Each chunk transposes 16 rows of its own.
+/// to_rows() for all three streams of the frame. Each half transposes 16 rows of its own.
 inline void lone_frame_to_rows(const LaneMap& map, const std::int8_t* frame,
                                std::size_t stream_size, const std::array<std::int8_t*, 3>& rows) {
   std::size_t stream = 0;
@@ -61,7 +68,8 @@ inline void lone_frame_to_rows(const LaneMap& map, const std::int8_t* frame,
     V v[kChunkLanes];
     HWY_UNROLL(16)
     for (std::size_t i = 0; i < kChunkLanes; ++i)
-      v[i] = fold(low.first + starts[i], high.first + starts[i]);
+      v[i] = hn::Combine(D{}, load_chunks<kChunkLanes, Half>(high.first, starts + i),
+                         load_chunks<kChunkLanes, Half>(low.first, starts + i));
     transpose(v);
     HWY_UNROLL(16)
     for (std::size_t i = 0; i < kChunkLanes; ++i)
@@ -93,7 +101,11 @@ class Fold {
     run<Phase::warm>(m, later, length_, scale);
     const V order = fold(map.to_next.shuffles.data(), map.to_previous.shuffles.data());
     HWY_UNROLL(8)
-    for (Costs& metric : m.s) metric = as_costs(hn::TableLookupBytes(as_values(metric), order));
+    for (Costs& metric : m.s) {
+      metric = as_costs(hn::TableLookupBytes(as_values(metric), order));
+      // In a frame of two chunks, neighbours lie in different ones.
+      if (kChunks > 2 && map.stretches > kChunkLanes) metric = hn::SwapAdjacentBlocks(metric);
+    }
   }
 
   /// Gives the other decoder its inputs, and leaves the metrics at the marks.
@@ -142,9 +154,11 @@ class Fold {
           hn::SaturatedAdd(best.extrinsic(fold(rows_.input + ahead, rows_.input + back), scale),
                            fold(rows_.systematic + ahead, rows_.systematic + back));
       const Mover& to = rows_.to_other;
-      unfold(hn::TableLookupBytes(output, fold(to.shuffles + ahead, to.shuffles + back)),
-             rows_.other_input + to.targets[ahead / kChunkLanes],
-             rows_.other_input + to.targets[back / kChunkLanes]);
+      const V moved = hn::TableLookupBytes(output, fold(to.shuffles + ahead, to.shuffles + back));
+      store_chunks<1, Half>(hn::LowerHalf(Half{}, moved), rows_.other_input,
+                            to.targets + ahead / kChunkLanes);
+      store_chunks<1, Half>(hn::UpperHalf(Half{}, moved), rows_.other_input,
+                            to.targets + back / kChunkLanes);
     }
   }
 
@@ -194,3 +208,5 @@ class Fold {
 
 }  // namespace warpcomb::turbo::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
+
+#endif

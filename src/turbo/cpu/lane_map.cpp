@@ -64,7 +64,10 @@ std::uint32_t LaneMap::lane(std::uint32_t frame, std::uint32_t stretch) const {
 }
 
 const LaneMap* LaneMaps::find(const Geometry& geometry, std::uint64_t count, Method method) {
-  const std::uint32_t lanes = vector_lanes(count * (geometry.sub_blocks & -geometry.sub_blocks));
+  const std::uint32_t stretches = geometry.sub_blocks & -geometry.sub_blocks;
+  // A lone frame can use a lane for each direction: see folded-inl.hpp.
+  const bool can_fold = count == 1 && stretches == geometry.sub_blocks;
+  const std::uint32_t lanes = vector_lanes((can_fold ? 2 : count) * stretches);
   if (lanes == 0 || !is_fast(method)) return nullptr;
   return &maps_.try_emplace({geometry.k, geometry.sub_blocks, lanes}, geometry, lanes)
               .first->second;
