@@ -66,6 +66,26 @@ TEST(TurboLink, RefusesSettingsBeforeItRuns) {
   EXPECT_THROW((void)error_rates(40, 0, 2, std::vector<std::uint16_t>(3, 1)), Error);
 }
 
+// With a transport block for each thread, the last transmission stops at a code block that is lost.
+// A GPU, or more threads than blocks, decodes them all.
+TEST(TurboLink, GivingUpChangesNoCount) {
+  Context alone({.device = {Device::Kind::cpu}, .threads = 1});
+  Context shared({.device = {Device::Kind::cpu}, .threads = 2});
+  for (const auto& [harq, snr] : {std::pair(std::vector{0U}, 30.0), {{0U, 2U}, 10.0}}) {
+    std::uint64_t lost = 0;
+    for (std::uint64_t seed = 0; seed < 30; ++seed) {
+      const LinkSimulation link = link_at(
+          28, {.prb = 25, .channel = Channel::eva, .harq = harq, .frames = 1, .seed = seed});
+      const LinkRates rates = simulate(alone, link, snr);
+      const LinkRates wanted = simulate(shared, link, snr);
+      EXPECT_EQ(std::pair(rates.frame_errors, rates.transmissions),
+                std::pair(wanted.frame_errors, wanted.transmissions));
+      lost += rates.frame_errors;
+    }
+    EXPECT_TRUE(lost != 0 && lost < 30) << snr << " " << lost;
+  }
+}
+
 TEST(TurboLink, FindsTheSnrOfATarget) {
   const LinkSimulation link = link_at(4, {.prb = 2, .channel = Channel::eva, .frames = 1000});
   const LinkRates found = find_snr(on_cpu(), link, 0.1);

@@ -68,6 +68,9 @@ struct Subframe {
   /// The results, in host memory: one for each block, and for each assembly whether its CRC holds.
   std::span<Status> status;
   std::span<std::uint8_t> holds;
+  /// Unless this is empty, it has the end of each assembly's blocks, and those after one that
+  /// fails need not be decoded. Only the CPU heeds it.
+  std::span<const std::size_t> ends{};
 };
 
 }  // namespace warpcomb::turbo

@@ -33,12 +33,15 @@ void CpuReceiver::plan(const Subframe& subframe, LaneMaps& maps) {
   };
   order_.resize(subframe.blocks.size());
   std::iota(order_.begin(), order_.end(), 0);
+  const bool takes_each_alone = !subframe.ends.empty();
   // The longest go first, so that the last to finish are short.
-  if (!std::ranges::is_sorted(order_, {}, kind))
+  if (!takes_each_alone && !std::ranges::is_sorted(order_, {}, kind))
     std::ranges::sort(order_, {}, [&](std::uint32_t i) { return std::pair(kind(i), i); });
   tasks_.clear();
   for (std::size_t first = 0, end = 0; end < order_.size();) {
-    while (end < order_.size() && kind(order_[end]) == kind(order_[first])) ++end;
+    ++end;
+    while (!takes_each_alone && end < order_.size() && kind(order_[end]) == kind(order_[first]))
+      ++end;
     const Recovery& block = subframe.blocks[order_[first]];
     const Geometry geometry(block.transfer.k, subframe.options, subframe.schedule.aim);
     for (; first < end; first += tasks_.back().group.count) {
@@ -85,10 +88,28 @@ void CpuReceiver::run(const Subframe& subframe, const Task& task, Memory& memory
   }
 }
 
+void CpuReceiver::run_until_lost(const Subframe& subframe, std::size_t assembly, Memory& memory,
+                                 DecoderScratch& decoder) const {
+  bool passed = true;
+  for (std::size_t i = assembly == 0 ? 0 : subframe.ends[assembly - 1]; i < subframe.ends[assembly];
+       ++i) {
+    subframe.status[i] = {};
+    if (passed) run(subframe, tasks_[i], memory, decoder);
+    passed = subframe.status[i].passed;
+  }
+  subframe.holds[assembly] = passed && assemble(subframe.assemblies[assembly]) ? 1 : 0;
+}
+
 void CpuReceiver::decode(const Subframe& subframe, Threads& threads, LaneMaps& maps,
                          std::span<DecoderScratch> decoders) {
   plan(subframe, maps);
   memories_.resize(decoders.size());
+  if (!subframe.ends.empty()) {
+    return threads.parallel_for_with_worker(
+        subframe.ends.size(), [&](std::size_t i, unsigned worker) {
+          run_until_lost(subframe, i, memories_[worker], decoders[worker]);
+        });
+  }
   const auto run_task = [&](std::size_t i, unsigned worker) {
     run(subframe, tasks_[i], memories_[worker], decoders[worker]);
   };

@@ -34,6 +34,8 @@ class CpuReceiver {
   void plan(const Subframe& subframe, LaneMaps& maps);
   void run(const Subframe& subframe, const Task& task, Memory& memory,
            DecoderScratch& decoder) const;
+  void run_until_lost(const Subframe& subframe, std::size_t assembly, Memory& memory,
+                      DecoderScratch& decoder) const;
 
   std::vector<std::uint32_t> order_;  // The blocks, by their kind.
   std::vector<Task> tasks_;

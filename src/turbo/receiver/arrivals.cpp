@@ -74,8 +74,14 @@ void Arrivals::try_again(Engine& engine, Subframe& subframe, std::size_t most) {
     all_.holds[retried_assemblies_[i]] = retried_.holds[i];
 }
 
-void Arrivals::decode_listed(Engine& engine, Subframe& subframe) {
-  const bool defers = subframe.schedule.defers = all_.blocks.size() > processes_.size();
+void Arrivals::decode_listed(Call& call, Subframe& subframe) {
+  Engine& engine = call.engine();
+  const bool has_several = all_.blocks.size() > processes_.size();
+  // One thread then takes all of a transport block, so there must be one for each.
+  const bool gives_up = may_give_up && has_several && engine.device() == Bytes::kHost &&
+                        processes_.size() >= call.context().threads.count();
+  subframe.ends = std::span(ends_).first(gives_up ? ends_.size() : 0);
+  const bool defers = subframe.schedule.defers = has_several && !gives_up;
   all_.decode(engine, subframe);
   if (!defers) return;
   subframe.schedule.defers = false;
@@ -132,7 +138,7 @@ void Arrivals::decode(Call& call, std::span<const Arrival> arrivals, const Decod
     }
     if (processes_.empty()) continue;
     subframe.schedule.aim = aim;
-    decode_listed(call.engine(), subframe);
+    decode_listed(call, subframe);
     record();
   }
 }

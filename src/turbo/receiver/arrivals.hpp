@@ -27,10 +27,13 @@ class Arrivals {
   void decode(Call& call, std::span<const Arrival> arrivals, const DecoderOptions& options,
               bool has_host_payloads);
 
+  /// Nothing more is wanted of a transport block that is lost: no payload, and no retransmission.
+  bool may_give_up = false;
+
  private:
   void list_open_blocks(const Arrival& arrival, std::span<const Transfer> transfers);
   void try_again(Engine& engine, Subframe& subframe, std::size_t most);
-  void decode_listed(Engine& engine, Subframe& subframe);
+  void decode_listed(Call& call, Subframe& subframe);
   void record() const;
 
   /// The work of one call of the engine, and its results.

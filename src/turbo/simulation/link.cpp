@@ -85,6 +85,7 @@ void Link::transmit(Flight& flight, TransportEncoder& encoder) {
   }
   DecoderOptions options = simulation_.decoder;
   options.llr_unit = 1;
+  receiver_.may_give_up = flight.transmission + 1 == simulation_.harq.size();
   receiver_.decode(call_, arrivals_, options, false);
 
   auto* differs = engine_.memory<std::uint8_t>(Slot::checks, flight.count);
