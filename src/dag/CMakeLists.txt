@@ -1,7 +1,7 @@
 warpcomb_part(dag)
 warpcomb_round_as_gpu(cpu/engine.cpp cpu/propagate.cpp cpu/scenarios.cpp reference.cpp)
 set_property(SOURCE cpu/propagate.cpp APPEND PROPERTY COMPILE_OPTIONS -fopenmp-simd)
-set_property(SOURCE cuda/steps.cu PROPERTY COMPILE_OPTIONS --fmad=false)
+set_property(SOURCE cuda/hubs.cu cuda/steps.cu PROPERTY COMPILE_OPTIONS --fmad=false)
 if(WARPCOMB_HAS_VULKAN)
   warpcomb_use_vulkan(warpcomb_dag)
   warpcomb_shader(rays/traverse.glsl)
