@@ -10,6 +10,8 @@ namespace warpcomb::cluster {
 class ImageEngine : public Workspace {
  public:
   virtual void sweep(const Grid& grid, const Stencil& step) = 0;
+  /// Whether ShareVoxels may write over its former memberships.
+  [[nodiscard]] virtual bool votes_in_place() const { return false; }
   virtual void for_rows(const Grid& grid, const RowStep& step) = 0;
   virtual void for_each(std::int64_t rows, std::int64_t columns, const VoxelStep& step) = 0;
 };

@@ -77,6 +77,7 @@ class ClusterImages : public ClusterTest {
   }
 };
 
+// The last shape takes the votes through several bands, and round their ring.
 TEST_P(ClusterImages, MatchesTheReference) {
   Context cpu(ContextOptions{{Device::Kind::cpu}});
   for (const Phantom& shape : {Phantom{1, 70, 53},
@@ -84,7 +85,8 @@ TEST_P(ClusterImages, MatchesTheReference) {
                                {13, 17, 31},
                                {2, 20, 20, 2},
                                {1, 1, 300},
-                               {40, 9, 1}}) {
+                               {40, 9, 1},
+                               {70, 60, 77}}) {
     for (const double impulses : {0.0, 0.05}) {
       Phantom image = make_phantom(shape, 0.3F, impulses);
       for (std::size_t i = 0; i < image.classes.size() && impulses != 0; ++i)

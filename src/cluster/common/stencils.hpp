@@ -238,6 +238,14 @@ WARPCOMB_HOST_DEVICE float rise(float t) {
 struct ShareVoxels {
   template <int N>
   WARPCOMB_HOST_DEVICE void take(std::int64_t at) const {
+    share<N>(at, [&](std::uint32_t k, float (&sums)[N]) {
+      grid.sum_windows(former + k * grid.plane() + at, sums);
+    });
+  }
+
+  /// sum_votes(k, sums) sums the former memberships of class k over each window.
+  template <int N, class SumVotes>
+  WARPCOMB_HOST_DEVICE void share(std::int64_t at, const SumVotes& sum_votes) const {
     constexpr float kLeast = 1e-7F;  // Its fifth power is still a float.
     float totals[N] = {};
     for (std::uint32_t k = 0; k < clusters; ++k) {
@@ -250,7 +258,7 @@ struct ShareVoxels {
       }
       float others[N] = {};
       if (former != nullptr) {
-        grid.sum_windows(former + own, others);
+        sum_votes(k, others);
         WARPCOMB_LANES (l, N) others[l] = counts[at + l] - 1 - (others[l] - former[own + l]);
       }
       WARPCOMB_LANES (l, N) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "cluster/cpu/line_sums.hpp"
 #include "core/range.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -31,6 +32,23 @@ void sweep_places(const Stencil& step, Range places) {
   std::visit([&](const auto& typed) HWY_ATTR { take_blocks(typed, places); }, step);
 }
 
+HWY_FLATTEN void keep_lines(const ShareVoxels step, const LineSums lines, std::int64_t begin,
+                            std::int64_t end) {
+  lines.keep(step, begin, end);
+}
+
+HWY_FLATTEN void vote(const ShareVoxels step, const LineSums lines, std::int64_t begin,
+                      std::int64_t end) {
+  constexpr int kAtOnce = 32;  // A voxel's steps wait for one another, so two vectors overlap.
+  std::int64_t slot = lines.slot_of(begin);
+  for (std::int64_t at = begin; at < end; at += kAtOnce) {
+    step.share<kAtOnce>(at, [&](std::uint32_t k, float (&sums)[kAtOnce]) {
+      lines.sum_windows(step.grid, k, slot, sums);
+    });
+    slot = slot + kAtOnce == lines.length ? 0 : slot + kAtOnce;
+  }
+}
+
 void sweep_rows(const RowStep& step, Range rows, std::int64_t width) {
   std::visit([&](const auto& typed) HWY_ATTR { take_rows(typed, rows, width); }, step);
 }
@@ -42,6 +60,8 @@ HWY_AFTER_NAMESPACE();
 namespace warpcomb::cluster {
 
 HWY_EXPORT(sweep_places);
+HWY_EXPORT(keep_lines);
+HWY_EXPORT(vote);
 HWY_EXPORT(sweep_rows);
 
 namespace {
@@ -52,12 +72,17 @@ class CpuImageEngine final : public OnHost<ImageEngine> {
       : OnHost(context, is_reference), is_reference_(is_reference) {}
 
   void sweep(const Grid& grid, const Stencil& step) override {
+    if (const auto* votes = std::get_if<ShareVoxels>(&step);
+        votes != nullptr && votes->former == votes->memberships)
+      return vote_in_place(*votes);
     in_tasks(grid.size(), kTaskVoxels, [&](Range places) {
       if (!is_reference_) return HWY_DYNAMIC_DISPATCH(sweep_places)(step, places);
       for (std::uint64_t at = places.begin; at < places.end; ++at)
         std::visit([&](const auto& typed) { typed.template take<1>(at); }, step);
     });
   }
+
+  [[nodiscard]] bool votes_in_place() const override { return !is_reference_; }
 
   void for_rows(const Grid& grid, const RowStep& step) override {
     in_tasks(grid.rows(), ceil_div<std::uint64_t>(kTaskVoxels, grid.width),
@@ -85,6 +110,29 @@ class CpuImageEngine final : public OnHost<ImageEngine> {
 
  private:
   static constexpr std::uint64_t kTaskVoxels = 512 * Grid::kBlock;
+
+  /// The sums of lines run ahead of the band whose memberships are renewed.
+  void vote_in_place(const ShareVoxels& step) {
+    const std::int64_t size = step.grid.size();
+    // Two tasks for each thread leave less waiting at a band's end; more would crowd the cache.
+    const std::int64_t band =
+        std::min<std::int64_t>(size, 2 * kTaskVoxels * context_.threads.count());
+    LineSums lines(step.grid, band);
+    const Array<float> memory = make<float>(step.clusters * lines.stride());
+    lines.sums = memory.get();
+    const auto share_out = [&](auto* take, std::int64_t begin, std::int64_t end) {
+      in_tasks(end - begin, kTaskVoxels, [&](Range some) {
+        take(step, lines, begin + static_cast<std::int64_t>(some.begin),
+             begin + static_cast<std::int64_t>(some.end));
+      });
+    };
+    for (std::int64_t begin = 0, kept = -lines.reach; begin < size; begin += band) {
+      const std::int64_t end = std::min(begin + band, size);
+      share_out(&HWY_DYNAMIC_DISPATCH(keep_lines), kept, end + lines.reach);
+      share_out(&HWY_DYNAMIC_DISPATCH(vote), begin, end);
+      kept = end + lines.reach;
+    }
+  }
 
   void in_tasks(std::uint64_t count, std::uint64_t size, const std::function<void(Range)>& use) {
     context_.threads.poll();

@@ -8,9 +8,16 @@ namespace warpcomb::cluster {
 
 Planes::Planes(ImageEngine& engine, const Grid& grid, std::size_t count)
     : engine_(&engine), grid_(grid), count_(static_cast<std::int64_t>(count)) {
-  const auto size = static_cast<std::size_t>(guard_ + count_ * grid.plane());
+  const auto size = static_cast<std::size_t>(start_ + count_ * grid.plane());
   memory_ = engine.make<float>(size);
   engine.fill(memory_.get(), size * sizeof(float), 0);
+}
+
+Planes Planes::part(std::int64_t first, std::int64_t count) const {
+  Planes some = *this;
+  some.start_ += first * grid_.plane();
+  some.count_ = count;
+  return some;
 }
 
 std::vector<float> Planes::at(const Array<Site>& sites, std::size_t count) const {

@@ -12,7 +12,9 @@ class Planes {
  public:
   Planes(ImageEngine& engine, const Grid& grid, std::size_t count);
 
-  [[nodiscard]] float* get() const { return memory_.get() + guard_; }
+  [[nodiscard]] float* get() const { return memory_.get() + start_; }
+  /// So many of these, from the `first` on, in the same memory.
+  [[nodiscard]] Planes part(std::int64_t first, std::int64_t count) const;
   /// A row of all the planes' values for each site.
   [[nodiscard]] std::vector<float> at(const Array<Site>& sites, std::size_t count) const;
 
@@ -20,7 +22,7 @@ class Planes {
   ImageEngine* engine_;
   Grid grid_;
   std::int64_t count_;
-  std::int64_t guard_ = grid_.guard();
+  std::int64_t start_ = grid_.guard();
   Array<float> memory_;
 };
 

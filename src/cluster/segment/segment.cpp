@@ -65,13 +65,13 @@ class Segmenter {
 
   /// Loads the values, and filters out impulses, and noise of that variance.
   void load(double variance) {
-    const Planes mask(engine_, grid_, 1);
+    const Planes mask = work_.part(0, 1);
     engine_.for_rows(grid_, LoadRows<T>{image_.voxels(), engine_.place<double>(frame_.shifts).get(),
                                         frame_.scale, mask.get(), values_.get()});
     engine_.sweep(grid_, CountWindows{grid_, mask.get(), counts_.get()});
     if (noise_.impulses) replace_impulses(mask, *noise_.impulses);
     if (variance < 1e-12) return;
-    const Planes fits(engine_, grid_, 1 + channels_);
+    const Planes fits = work_.part(1, 1 + channels_);
     float* intercepts = fits.get() + grid_.plane();
     engine_.sweep(grid_, FitWindows{grid_, channels_, static_cast<float>(variance), mask.get(),
                                     counts_.get(), values_.get(), fits.get(), intercepts});
@@ -156,8 +156,9 @@ class Segmenter {
     constexpr std::uint32_t kMaxIterations = 12;
     constexpr double kSettled = 3e-4;  // The mean share of a voxel that changes class.
     const bool has_votes = penalty > 0;
-    Planes latest(engine_, grid_, options_.clusters);
-    Planes former(engine_, grid_, has_votes ? options_.clusters : 0);
+    Planes latest = work_.part(0, options_.clusters);
+    Planes former =
+        has_votes && !engine_.votes_in_place() ? Planes(engine_, grid_, options_.clusters) : latest;
     std::vector<float> before;
     for (iterations = 1;; ++iterations) {
       engine_.sweep(
@@ -184,6 +185,9 @@ class Segmenter {
   std::uint32_t channels_ = image_.voxels().channels;
   Planes counts_{engine_, grid_, 1};
   Planes values_{engine_, grid_, channels_};
+  /// The mask and the filter's fits, and later the memberships: fresh pages are slow to come by.
+  Planes work_{engine_, grid_,
+               std::max(options_.clusters, options_.spatial == 0 ? 1 : 2 + channels_)};
   VoxelSample sample_;
   Array<Site> sites_;
   ValueFrame frame_;
