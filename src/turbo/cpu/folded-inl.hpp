@@ -120,8 +120,8 @@ class Fold {
  private:
   /// Each direction is normalised at the edges of its own segments.
   template <Phase kPhase>
-  HWY_NOINLINE void run(Metrics& metrics, std::size_t begin, std::size_t end,
-                        const Scaler& scaler) const {
+  HWY_INLINE void run(Metrics& metrics, std::size_t begin, std::size_t end,
+                      const Scaler& scaler) const {
     const Fold own = *this;
     const Scaler scale = scaler;
     Metrics m = metrics;
