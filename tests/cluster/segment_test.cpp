@@ -77,7 +77,6 @@ class ClusterImages : public ClusterTest {
   }
 };
 
-// The last shape takes the votes through several bands, and round their ring.
 TEST_P(ClusterImages, MatchesTheReference) {
   Context cpu(ContextOptions{{Device::Kind::cpu}});
   for (const Phantom& shape : {Phantom{1, 70, 53},
@@ -85,8 +84,7 @@ TEST_P(ClusterImages, MatchesTheReference) {
                                {13, 17, 31},
                                {2, 20, 20, 2},
                                {1, 1, 300},
-                               {40, 9, 1},
-                               {70, 60, 77}}) {
+                               {40, 9, 1}}) {
     for (const double impulses : {0.0, 0.05}) {
       Phantom image = make_phantom(shape, 0.3F, impulses);
       for (std::size_t i = 0; i < image.classes.size() && impulses != 0; ++i)
@@ -98,6 +96,18 @@ TEST_P(ClusterImages, MatchesTheReference) {
       EXPECT_TRUE(all_near(got.memberships, wanted.memberships, 1e-3));
       EXPECT_EQ(got.labels, wanted.labels);
     }
+  }
+}
+
+// One thread votes in place. The larger shapes take it through several bands, and round its ring.
+TEST_P(ClusterImages, OneThreadFindsTheSameAsTwo) {
+  Context alone({.device = {Device::Kind::cpu}, .threads = 1});
+  Context shared({.device = {Device::Kind::cpu}, .threads = 2});
+  for (const Phantom& shape : {Phantom{50, 60, 77}, {1, 400, 381}, {2, 20, 20, 2}, {40, 9, 1}}) {
+    const Phantom image = make_phantom(shape, 0.3F);
+    const Segmented got = run_segment(alone, Route::host, image, {.clusters = 3});
+    const Segmented wanted = run_segment(shared, Route::host, image, {.clusters = 3});
+    EXPECT_TRUE(got.memberships == wanted.memberships);
   }
 }
 

@@ -82,7 +82,10 @@ class CpuImageEngine final : public OnHost<ImageEngine> {
     });
   }
 
-  [[nodiscard]] bool votes_in_place() const override { return !is_reference_; }
+  /// Threads that share its bands are slower than with a second set of planes.
+  [[nodiscard]] bool votes_in_place() const override {
+    return !is_reference_ && context_.threads.count() == 1;
+  }
 
   void for_rows(const Grid& grid, const RowStep& step) override {
     in_tasks(grid.rows(), ceil_div<std::uint64_t>(kTaskVoxels, grid.width),
@@ -114,22 +117,15 @@ class CpuImageEngine final : public OnHost<ImageEngine> {
   /// The sums of lines run ahead of the band whose memberships are renewed.
   void vote_in_place(const ShareVoxels& step) {
     const std::int64_t size = step.grid.size();
-    // Two tasks for each thread leave less waiting at a band's end; more would crowd the cache.
-    const std::int64_t band =
-        std::min<std::int64_t>(size, 2 * kTaskVoxels * context_.threads.count());
+    const std::int64_t band = std::min<std::int64_t>(size, 2 * kTaskVoxels);
     LineSums lines(step.grid, band);
     const Array<float> memory = make<float>(step.clusters * lines.stride());
     lines.sums = memory.get();
-    const auto share_out = [&](auto* take, std::int64_t begin, std::int64_t end) {
-      in_tasks(end - begin, kTaskVoxels, [&](Range some) {
-        take(step, lines, begin + static_cast<std::int64_t>(some.begin),
-             begin + static_cast<std::int64_t>(some.end));
-      });
-    };
     for (std::int64_t begin = 0, kept = -lines.reach; begin < size; begin += band) {
       const std::int64_t end = std::min(begin + band, size);
-      share_out(&HWY_DYNAMIC_DISPATCH(keep_lines), kept, end + lines.reach);
-      share_out(&HWY_DYNAMIC_DISPATCH(vote), begin, end);
+      context_.threads.poll();
+      HWY_DYNAMIC_DISPATCH(keep_lines)(step, lines, kept, end + lines.reach);
+      HWY_DYNAMIC_DISPATCH(vote)(step, lines, begin, end);
       kept = end + lines.reach;
     }
   }
