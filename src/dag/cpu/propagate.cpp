@@ -58,7 +58,6 @@ class Rows {
     const T* row = rows + std::size_t{v} * pull_.columns;
     for (std::size_t i = 0; i < std::min<std::size_t>(pull_.columns, 16 * kLine); i += kLine)
       __builtin_prefetch(row + i);
-    __builtin_prefetch(row + pull_.columns - 1);  // A row that begins within a line has one more.
   }
 
   /// As many runs of kCount columns as are left. Each stays in registers through all the edges.
