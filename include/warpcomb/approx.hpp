@@ -129,6 +129,9 @@ void keep_best(std::vector<Hit>& hits, Report report);
 /// Receives each hit, in order, with the label of its record.
 using HitSink = std::function<void(const Hit& hit, std::string_view label)>;
 
+/// Receives the hits in order, some at a time. They last until it returns.
+using HitRunSink = std::function<void(std::span<const Hit> hits)>;
+
 /// Patterns prepared for searching. Threads may share one, each with its own Context.
 class Searcher {
  public:
@@ -169,6 +172,21 @@ class Searcher {
   /// @param sink Receives each hit, with an empty label.
   /// @throws Error As the search that returns the hits does.
   void search(Context& context, const ResidentText& text, const HitSink& sink) const;
+
+  /// Delivers the hits in runs. Those that many threads or a GPU find come in long ones, which the
+  /// sink may share among threads.
+  /// @param context The threads and the device to compute with.
+  /// @param text Its letters may be in host memory or in a GPU's.
+  /// @param sink Receives each run.
+  /// @throws Error As the search that returns the hits does.
+  void search_in_runs(Context& context, const Text& text, const HitRunSink& sink) const;
+
+  /// Delivers the hits in a text that stays on a GPU, in runs.
+  /// @param context The threads and the device to compute with.
+  /// @param text It keeps what the search derives from it, for the next one.
+  /// @param sink Receives each run.
+  /// @throws Error As the search that returns the hits does.
+  void search_in_runs(Context& context, const ResidentText& text, const HitRunSink& sink) const;
 
   struct State;
 

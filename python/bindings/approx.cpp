@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/state.hpp"
 #include "hits.hpp"
 #include "io/sequence/records.hpp"
 #include "warpcomb/io/texts.hpp"
@@ -17,8 +18,9 @@ template <class Searched>
 nb::tuple search(const approx::Searcher& searcher, Context& context, const Searched& text) {
   FoundHits found(context.threads());
   without_gil([&] {
-    searcher.search(context, text,
-                    [&found](const Hit& hit, std::string_view /*label*/) { found.add(hit); });
+    searcher.search_in_runs(context, text, [&](std::span<const Hit> hits) {
+      found.add_run(context.state().threads, hits);
+    });
   });
   return std::move(found).to_python();
 }

@@ -7,10 +7,17 @@ namespace warpcomb::approx {
 namespace {
 
 void search_whole(Context& context, const Searcher::State& searcher, const Batch& batch,
-                  const HitSink& sink) {
-  TextSearch search(context.state(), searcher, sink);
+                  const HitSink& sink, const HitRunSink& runs = {}) {
+  TextSearch search(context.state(), searcher, sink, runs);
   if (batch.records() != 0) search.scan(batch, 0);
   search.finish();
+}
+
+void search_resident(Context& context, const Searcher::State& searcher, const ResidentText& text,
+                     const HitSink& sink, const HitRunSink& runs = {}) {
+  WholeBatch batch(text.text());
+  batch.derived = &text.derived();
+  search_whole(context, searcher, batch, sink, runs);
 }
 
 bool is_short_on_cpu(Context& context, const Searcher::State& searcher, const Text& text) {
@@ -21,6 +28,10 @@ bool is_short_on_cpu(Context& context, const Searcher::State& searcher, const Te
 
 HitSink appending_to(std::vector<Hit>& hits) {
   return [&hits](const Hit& hit, std::string_view /*label*/) { hits.push_back(hit); };
+}
+
+HitSink as_runs_of_one(const HitRunSink& sink) {
+  return [&sink](const Hit& hit, std::string_view /*label*/) { sink({&hit, 1}); };
 }
 
 }  // namespace
@@ -52,9 +63,17 @@ std::vector<Hit> Searcher::search(Context& context, const ResidentText& text) co
 }
 
 void Searcher::search(Context& context, const ResidentText& text, const HitSink& sink) const {
-  WholeBatch batch(text.text());
-  batch.derived = &text.derived();
-  search_whole(context, *state_, batch, sink);
+  search_resident(context, *state_, text, sink);
+}
+
+void Searcher::search_in_runs(Context& context, const Text& text, const HitRunSink& sink) const {
+  if (is_short_on_cpu(context, *state_, text)) return sink(search(context, text));
+  search_whole(context, *state_, WholeBatch(text), as_runs_of_one(sink), sink);
+}
+
+void Searcher::search_in_runs(Context& context, const ResidentText& text,
+                              const HitRunSink& sink) const {
+  search_resident(context, *state_, text, as_runs_of_one(sink), sink);
 }
 
 class Stream::State {

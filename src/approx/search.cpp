@@ -21,11 +21,13 @@ bool suits_finisher(const Queries& queries) {
 
 }  // namespace
 
-Search::Search(Context::State& context, const Searcher::State& searcher, HitSink sink)
+Search::Search(Context::State& context, const Searcher::State& searcher, HitSink sink,
+               HitRunSink runs)
     : context_(context),
       queries_(searcher.queries),
       plans_(searcher.plans),
       gpu_may_finish_(suits_finisher(queries_)),
+      runs_(std::move(runs)),
       ordered_sink_(std::move(sink)),
       sink_(std::ref(ordered_sink_)),
       leaders_(queries_.keeps_best() ? std::make_unique<Leaders>(queries_) : nullptr),
@@ -101,7 +103,7 @@ void Search::scan_by_records(Run& run, const Batch& batch, std::span<const std::
         scan_by_steps(run, part(cuts[i - 1], cuts[i]), origin);
         continue;
       }
-      for (const Hit& hit : *hits) ordered_sink_(hit, batch.label(hit.record - batch.first_record));
+      pass_ordered(batch, *hits);
     }
   }
   scan_by_steps(run, part(cuts[0], batch.records()), origin);
@@ -182,14 +184,24 @@ void Search::deliver_aligned(const Batch& batch, Range ends, const AlignedRun& r
     return static_cast<std::size_t>(std::ranges::partition_point(numbers, is_before) -
                                     numbers.begin());
   };
-  const Range inside{count_before(ends.begin),
-                     count_before(minus_or_zero<std::uint64_t>(ends.end, kMaxFinishedEdits))};
-  for (std::size_t i = 0; i < hits.size(); ++i) {
-    const bool is_inside = i >= inside.begin && i < inside.end;
-    if (order_ && is_inside && i == inside.begin) order_->release();
-    (is_inside ? ordered_sink_ : sink_)(fetched_ahead(hits, i),
-                                        batch.label(hits[i].record - batch.first_record));
+  const auto pass_edge = [&](std::span<const Hit> some) {
+    for (const Hit& hit : some) sink_(hit, batch.label(hit.record - batch.first_record));
+  };
+  const std::size_t first = count_before(ends.begin);
+  const std::size_t stop =
+      std::max(first, count_before(minus_or_zero<std::uint64_t>(ends.end, kMaxFinishedEdits)));
+  pass_edge(hits.first(first));
+  if (stop != first) {
+    if (order_) order_->release();
+    pass_ordered(batch, hits.subspan(first, stop - first));
   }
+  pass_edge(hits.subspan(stop));
+}
+
+void Search::pass_ordered(const Batch& batch, std::span<const Hit> hits) {
+  if (runs_) return runs_(hits);
+  for (std::size_t i = 0; i < hits.size(); ++i)
+    ordered_sink_(fetched_ahead(hits, i), batch.label(hits[i].record - batch.first_record));
 }
 
 // Any number of empty records can share a position, so there the step is divided by record.

@@ -21,7 +21,8 @@ struct Searcher::State {
 /// One search of one text, which arrives as consecutive batches.
 class Search {
  public:
-  Search(Context::State& context, const Searcher::State& searcher, HitSink sink);
+  /// `runs`, if there is one, takes the place of `sink` wherever many hits are ready at once.
+  Search(Context::State& context, const Searcher::State& searcher, HitSink sink, HitRunSink runs);
 
   /// `origin` is the position of the batch's first letter in the whole text.
   void scan(const Batch& batch, std::uint64_t origin, Speller speller);
@@ -37,6 +38,7 @@ class Search {
   void scan_by_steps(Run& run, const Batch& batch, std::uint64_t origin);
   bool take_step(Run& run, const Batch& batch, Step& step, std::uint64_t origin);
   void deliver_aligned(const Batch& batch, Range ends, const AlignedRun& run);
+  void pass_ordered(const Batch& batch, std::span<const Hit> hits);
   void take_single_end(Run& run, const Batch& batch, Step& step, std::uint64_t origin);
   void release_settled(const Batch& batch, std::uint64_t origin);
   void probe(Run& run, const Batch& batch, std::uint32_t letters_per_edit);
@@ -45,6 +47,7 @@ class Search {
   const Queries& queries_;
   const Plans& plans_;
   bool gpu_may_finish_;
+  HitRunSink runs_;
   HitSink ordered_sink_;  // The caller's.
   HitSink sink_;          // The same, or order_ before it.
   Speller speller_;       // Of the batch being scanned.

@@ -52,6 +52,19 @@ def test_records_by_list_or_offsets():
     assert list(approx.search("GATTACA", TEXT, 1, offsets=[0, 10, 10, 21])) == list(by_list)
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+@pytest.mark.parametrize("keep_text", [False, True])
+def test_threads_gather_long_runs_of_hits_as_one_does(device, keep_text):
+    reads = [GENOME[at : at + 100] for at in range(0, len(GENOME), 100)]
+    options = {"k": 2, "alphabet": "dna", "strand": "both", "keep_text": keep_text}
+    alone = approx.search(["GATTAC", "CCGTAGT"], reads, device="cpu", threads=1, **options)
+    shared = approx.search(["GATTAC", "CCGTAGT"], reads, device=device, threads=2, **options)
+    assert len(alone) > 100_000
+    assert list(shared) == list(alone)
+    assert shared.text == alone.text
+    assert len(shared.text) == len(shared) * keep_text
+
+
 def test_str_counts_characters_and_bytes_count_bytes():
     text = "ü😀 un cafè"
     assert list(approx.search("café", text, 1)) == [Hit(0, 0, "+", 6, 10, 1, "3=1X")]

@@ -18,12 +18,14 @@ bool is_ascii(Threads& threads, std::string_view text) {
 
 }  // namespace
 
-TextSearch::TextSearch(Context::State& context, const Searcher::State& searcher, HitSink sink)
+TextSearch::TextSearch(Context::State& context, const Searcher::State& searcher, HitSink sink,
+                       HitRunSink runs)
     : context_(context),
       queries_(searcher.queries),
       search_(queries_.options.whole
                   ? Kind(std::in_place_type<WholeSearch>, context, queries_, std::move(sink))
-                  : Kind(std::in_place_type<Search>, context, searcher, std::move(sink))) {}
+                  : Kind(std::in_place_type<Search>, context, searcher, std::move(sink),
+                         std::move(runs))) {}
 
 // The batch may begin and end within a character.
 std::size_t TextSearch::overlap(const Queries& queries) {

@@ -13,7 +13,8 @@ namespace warpcomb::approx {
 /// ASCII.
 class TextSearch {
  public:
-  TextSearch(Context::State& context, const Searcher::State& searcher, HitSink sink);
+  TextSearch(Context::State& context, const Searcher::State& searcher, HitSink sink,
+             HitRunSink runs = {});
 
   /// The bytes that consecutive batches must share.
   static std::size_t overlap(const Queries& queries);
