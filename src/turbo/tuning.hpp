@@ -23,6 +23,10 @@ inline constexpr std::uint32_t kLongFrame = 1536;
 /// Coded values in a batch that is encoded or simulated: a CPU thread's stay in its cache, and a
 /// GPU's fill it many times.
 inline constexpr std::uint64_t kThreadValues = 1 << 18, kGpuValues = 1 << 27;
+/// A GPU takes more of a link's at once, since each batch ends by waiting for a few second tries.
+inline constexpr std::uint64_t kGpuLinkValues = 1 << 28;
+/// Up to so many second tries take a GPU about as long as one.
+inline constexpr std::uint64_t kRetriesAtOnce = 1024;
 /// The receiver's blocks stop at their CRC: it is expected to run so many iterations.
 inline constexpr double kReceiverIterations = 3;
 /// Its GPU takes a subframe in pieces of about so many bits, whose scratch, ten bytes for each,

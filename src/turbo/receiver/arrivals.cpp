@@ -45,8 +45,8 @@ void Arrivals::Lists::decode(Engine& engine, Subframe& subframe) {
   engine.decode(subframe);
 }
 
-/// For the `most` first failures of each transport block that second tries can still save.
-void Arrivals::try_again(Engine& engine, Subframe& subframe, std::size_t most) {
+/// The `most` first failures of each transport block that second tries can still save.
+void Arrivals::list_retries(std::size_t most) {
   const auto is_lost = [](Status s) { return !s.passed && (s.iterations & kDeferred) == 0; };
   retried_.clear();
   retried_blocks_.clear();
@@ -67,6 +67,9 @@ void Arrivals::try_again(Engine& engine, Subframe& subframe, std::size_t most) {
     retried_.assemblies.push_back(all_.assemblies[i]);
     retried_assemblies_.push_back(i);
   }
+}
+
+void Arrivals::retry(Engine& engine, Subframe& subframe) {
   retried_.decode(engine, subframe);
   for (std::size_t i = 0; i < retried_blocks_.size(); ++i)
     all_.status[retried_blocks_[i]] = retried_.status[i];
@@ -85,7 +88,16 @@ void Arrivals::decode_listed(Call& call, Subframe& subframe) {
   all_.decode(engine, subframe);
   if (!defers) return;
   subframe.schedule.defers = false;
-  for (const std::size_t most : {std::size_t{1}, SIZE_MAX}) try_again(engine, subframe, most);
+  // A first round, of one block from each, spares the others if that one is lost. But on a GPU a
+  // few tries take as long as one, and a second round would double the wait.
+  list_retries(SIZE_MAX);
+  if (!may_give_up || engine.device() == Bytes::kHost ||
+      retried_blocks_.size() > tuning::kRetriesAtOnce) {
+    list_retries(1);
+    retry(engine, subframe);
+    list_retries(SIZE_MAX);
+  }
+  retry(engine, subframe);
 }
 
 void Arrivals::record() const {

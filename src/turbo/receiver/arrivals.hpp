@@ -32,7 +32,8 @@ class Arrivals {
 
  private:
   void list_open_blocks(const Arrival& arrival, std::span<const Transfer> transfers);
-  void try_again(Engine& engine, Subframe& subframe, std::size_t most);
+  void list_retries(std::size_t most);
+  void retry(Engine& engine, Subframe& subframe);
   void decode_listed(Call& call, Subframe& subframe);
   void record() const;
 

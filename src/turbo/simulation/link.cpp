@@ -34,7 +34,9 @@ Link::Link(Context& context, int device, const LinkSimulation& simulation)
 
 std::uint64_t Link::batch() const {
   const std::uint64_t frames = Segmentation(flight_.payload_bits).frames_size();
-  return ceil_div(call_.batch_values(), std::max<std::uint64_t>(frames, flight_.coded_bits));
+  const std::uint64_t values =
+      engine_.device() == Bytes::kHost ? call_.batch_values() : tuning::kGpuLinkValues;
+  return ceil_div(values, std::max<std::uint64_t>(frames, flight_.coded_bits));
 }
 
 /// They share one array, which is the engine's.
