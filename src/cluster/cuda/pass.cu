@@ -94,6 +94,7 @@ void queue_tiles(Gpu& gpu, const Pass<T>& pass, double* sums, const Progress* pr
   auto* parts = static_cast<double*>(memory.get());
   kernel<<<grid, kThreads, shared, gpu.stream()>>>(pass, shape, static_cast<Quad<T>*>(arenas.get()),
                                                    parts, progress);
+  check_launch();
   queue_add_parts(gpu, {parts, shape.groups, shape.segments, shape.block_sums()},
                   InCells<T>{pass, shape}, {sums, pass.sum_count()}, progress);
 }

@@ -73,6 +73,7 @@ class ProductPass {
       multiply_rows(part.rows, padded);
       kernel<<<blocks, kWarps * kWarp, shared, gpu_.stream()>>>(
           {part, products_, rows_.norms, centres_.norms, weights_, pitch_, padded, totals});
+      check_launch();
       if (!is_fit_) continue;
       const Batches<T> batches = add_up(part.rows, padded);
       const auto adders = static_cast<unsigned>(

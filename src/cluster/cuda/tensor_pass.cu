@@ -102,6 +102,7 @@ bool queue_form(Gpu& gpu, const Pass<float>& pass, double* sums, const Progress*
   const std::shared_ptr<void> memory = gpu.allocate(blocks * pass.sum_count() * sizeof(double));
   auto* parts = static_cast<double*>(memory.get());
   fit_on_tensors<Form><<<blocks, warps * kWarp, shared, gpu.stream()>>>(pass, parts, progress);
+  check_launch();
   queue_add_parts(gpu, {parts, 1, blocks, pass.sum_count()}, InOrder{}, {sums, pass.sum_count()},
                   progress);
   return true;

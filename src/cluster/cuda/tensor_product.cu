@@ -269,6 +269,7 @@ bool queue_product_on_tensors(Gpu& gpu, const Pass<float>& pass, double* sums) {
   const std::shared_ptr<void> memory = gpu.allocate(grid.y * pass.sum_count() * sizeof(double));
   auto* parts = static_cast<double*>(memory.get());
   kernel<<<grid, kThreads, shared, gpu.stream()>>>(pass, parts);
+  check_launch();
   queue_add_parts(gpu, {parts, 1, grid.y, pass.sum_count()}, InOrder{}, {sums, pass.sum_count()},
                   nullptr);
   return true;

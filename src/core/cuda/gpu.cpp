@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <exception>
 
 #include "core/gpu_access.hpp"
 #include "core/host_device.hpp"
@@ -276,6 +275,8 @@ void Gpu::send(Threads& threads, std::span<const std::uint8_t> from, std::uint8_
 }
 
 void Gpu::upload(Threads& threads, std::span<const std::uint8_t> from, std::uint8_t* to) {
+  // A full GPU can refuse a stage while the one before it travels, and `to` is then freed.
+  const WaitOnFailure copying(copy_stream_.get());
   send(threads, from, to, arrived_[0]);
   check(cudaStreamWaitEvent(stream_, arrived_[0].get()), "to order its streams");
 }
@@ -312,11 +313,7 @@ void Gpu::for_each_piece(Threads& threads, Bytes text, std::span<const Range> pi
          slot.buffer->reserve<std::uint8_t>(round_up(pieces[i].size(), kStageBytes)),
          arrived_[i % pieces_.size()]);
   };
-  // If a call fails, no copy may go on reading the caller's pinned memory.
-  const auto settle = [](CUstream_st* stream) {
-    if (std::uncaught_exceptions() != 0) cudaStreamSynchronize(stream);
-  };
-  const std::unique_ptr<CUstream_st, decltype(settle)> copying(copy_stream_.get(), settle);
+  const WaitOnFailure copying(copy_stream_.get());  // It may read the caller's pinned memory.
   if (text.on_host()) send_piece(0);
   for (std::size_t i = 0; i < pieces.size(); ++i) {
     threads.poll();

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstddef>
+#include <exception>
 #include <memory>
 #include <string>
 
@@ -18,6 +19,8 @@ inline void check(cudaError_t status, const char* doing) {
               Error::Kind::device);
 }
 
+/// A kernel is loaded at its first launch, which can fail on a full GPU. No later one may then read
+/// what it should have written.
 inline void check_launch() { check(cudaGetLastError(), "to start a kernel"); }
 
 /// Makes a GPU current, and then gives the thread back the CUDA context it had, or none.
@@ -61,6 +64,20 @@ struct Releaser {
 
 using OwnedStream = std::unique_ptr<CUstream_st, Releaser<cudaStreamDestroy>>;
 using Event = std::unique_ptr<CUevent_st, Releaser<cudaEventDestroy>>;
+
+/// Waits for a stream if an exception ends its scope, so that no queued work outlives its memory.
+class WaitOnFailure {
+ public:
+  explicit WaitOnFailure(cudaStream_t stream) : stream_(stream) {}
+  ~WaitOnFailure() {
+    if (std::uncaught_exceptions() != 0) cudaStreamSynchronize(stream_);
+  }
+  WaitOnFailure(const WaitOnFailure&) = delete;
+  WaitOnFailure& operator=(const WaitOnFailure&) = delete;
+
+ private:
+  cudaStream_t stream_;
+};
 
 inline OwnedStream make_stream() {
   cudaStream_t stream = nullptr;

@@ -38,6 +38,7 @@ void queue_group(Gpu& gpu, const std::uint32_t* keys, std::uint32_t count, std::
   std::uint32_t* sorted = numbers + count;
   if (count != 0) {
     number<<<ceil_div(count, kThreads), kThreads, 0, gpu.stream()>>>(numbers, count);
+    check_launch();
     std::size_t bytes = 0;
     const auto sort = [&](void* room) {
       check(cub::DeviceRadixSort::SortPairs(room, bytes, keys, sorted, numbers, out.order.get(),

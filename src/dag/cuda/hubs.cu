@@ -96,9 +96,11 @@ void queue_hubs(cudaStream_t stream, const Sweep& sweep, Stage stage, std::uint3
       [&]<class Work>(const Work& work) {
         if constexpr (std::is_same_v<Work, Mark>) {
           find_starts<<<blocks, kThreads, 0, stream>>>(work.drawn, hubs);
+          check_launch();
           mark_hubs<<<blocks, kThreads, 0, stream>>>(work, hubs);
         } else if constexpr (requires { typename Work::Length; }) {
           find_starts<<<blocks, kThreads, 0, stream>>>(work, hubs);
+          check_launch();
           begin_hubs<<<blocks, kThreads, 0, stream>>>(work, hubs);
         }
       },

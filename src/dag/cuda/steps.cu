@@ -91,6 +91,7 @@ void queue_stage(cudaStream_t stream, const Sweep& sweep, Stage stage, std::uint
         if constexpr (requires { PullAhead{work}; }) {
           if (blocks * kThreads <= kMaxIdleGpuThreads) {
             run_stage<<<blocks, kThreads, 0, stream>>>(PullAhead{work}, stage, lanes, is_backward);
+            check_launch();
             return;
           }
         }

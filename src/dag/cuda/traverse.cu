@@ -282,6 +282,7 @@ std::optional<Traversed> run(Gpu& gpu, Threads& threads, const Adjacency& graph,
   if (graph.edges != 0) queue_step(gpu, graph.edges, CountEdges{graph.ends, f.waiting}, nullptr);
   const unsigned node_blocks = ceil_div(graph.nodes, kThreads);
   begin<<<node_blocks, kThreads, 0, gpu.stream()>>>(f);
+  check_launch();
   // More blocks than multiprocessors would only slow the barrier. All must run at once.
   const auto blocks =
       static_cast<unsigned>(std::min<std::size_t>(gpu.multiprocessors(), columns / 256 + 1));

@@ -212,6 +212,7 @@ std::int64_t keep_leftmost(Gpu& gpu, const WordTables& words, const Piece& piece
                      static_cast<unsigned>(std::max(covered, piece.begin) - piece.first)};
   const unsigned blocks = ceil_div(piece.segments, kChoiceBlock);
   guess_kernel<<<blocks, kChoiceBlock, 0, gpu.stream()>>>(job);
+  check_launch();
   struct {
     unsigned exit = 0;
     unsigned has_mended = 1;
@@ -227,7 +228,9 @@ std::int64_t keep_leftmost(Gpu& gpu, const WordTables& words, const Piece& piece
     auto* ways_out = static_cast<unsigned*>(table.get());
     const unsigned regions = ceil_div(piece.segments, kRegionSegments);
     tabulate_kernel<<<regions, kSegment, 0, gpu.stream()>>>(job, ways_out);
+    check_launch();
     follow_kernel<<<1, 1, 0, gpu.stream()>>>(job, ways_out);
+    check_launch();
     settle_kernel<<<ceil_div(regions, kWarp), kWarp, 0, gpu.stream()>>>(job);
     check_launch();
     gpu.transfer(has_mended - 1, sizeof last, &last);

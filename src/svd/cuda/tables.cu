@@ -174,6 +174,7 @@ class GpuSparse final : public Sparse {
     return moments_by(gpu_, how, [&](const double* scale, const double* shift, Moments* to) {
       measure_lines<<<blocks_for(columns_.count * kWarp), kTableThreads, 0, gpu_.stream()>>>(
           columns_, scale, shift, to);
+      check_launch();
     });
   }
 
@@ -209,6 +210,7 @@ class GpuSparse final : public Sparse {
     gpu_.transfer(&is_malformed, sizeof is_malformed, fault.get());
     survey_lines<<<blocks_for(m.count * kWarp), kTableThreads, 0, stream>>>(
         m, line_of.get(), numbers.get(), fault.get());
+    check_launch();
     gpu_.transfer(fault.get(), sizeof is_malformed, &is_malformed);
     if (is_malformed != 0) throw malformed_sparse();
 
@@ -281,8 +283,10 @@ class GpuTables final : public Tables {
     const Array<Moments> each = gpu_.make<Moments>(parts * m.columns);
     measure_parts<<<blocks_for(parts * m.columns), kTableThreads, 0, gpu_.stream()>>>(
         m, scale, shift, parts, each.get());
+    check_launch();
     add_parts<<<blocks_for(m.columns * kWarp), kTableThreads, 0, gpu_.stream()>>>(each.get(), parts,
                                                                                   m.columns, to);
+    check_launch();
   }
 
   Gpu& gpu_;

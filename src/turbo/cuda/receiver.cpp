@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <exception>
 #include <utility>
 
 #include "turbo/cuda/kernels.hpp"
@@ -51,11 +50,7 @@ void Receiver::queue_pieces(const Subframe& subframe, const Recovery* blocks, St
 }
 
 void Receiver::decode(const Subframe& subframe) {
-  // After a failure, no kernel may go on using the caller's memory.
-  const auto settle = [](CUstream_st* stream) {
-    if (std::uncaught_exceptions() != 0) cudaStreamSynchronize(stream);
-  };
-  const std::unique_ptr<CUstream_st, decltype(settle)> guard(gpu_.stream(), settle);
+  const WaitOnFailure kernels(gpu_.stream());  // They use the caller's memory.
 
   // The results: each block's status, whether each CRC holds, and any payloads for the host.
   const std::size_t holds_at = subframe.status.size_bytes();

@@ -134,6 +134,7 @@ void Elementwise<W>::exponents(const typename Dense<W>::In& matrix, int* to, cud
       [&](const auto& m) {
         const unsigned across = count(m.columns, kTile);
         clear_exponents<<<count(m.columns, 256), 256, 0, stream>>>(to, m.columns, kZeroExponent);
+        check_launch();
         find_exponents<<<dim3(across, count(m.rows, kTile, count(2048, across))), kTileThreads, 0,
                          stream>>>(m, to);
       },
@@ -144,6 +145,7 @@ void Elementwise<W>::exponents(const typename Dense<W>::In& matrix, int* to, cud
 template <class W>
 void Elementwise<W>::least(const int* exponents, std::uint64_t size, int* to, cudaStream_t stream) {
   clear_exponents<<<1, 1, 0, stream>>>(to, 1, kNotFinite);
+  check_launch();
   find_least<<<count(size, 1024, 1024), 256, 0, stream>>>(exponents, size, to);
   check_launch();
 }

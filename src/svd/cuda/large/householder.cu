@@ -88,6 +88,7 @@ void factor_qr(const Strided<W>& a, W* tau, double* norms, std::uint32_t* order,
   const auto n = static_cast<std::uint32_t>(a.columns);
   for (std::uint32_t k = 0; k < n; ++k) {
     make_reflector<<<1, threads_for(4 * a.rows), 0, stream>>>(a, k, tau, norms, order);
+    check_launch();
     if (k + 1 < n)
       reflect<W, false><<<n - k - 1, threads_for(a.rows - k), 0, stream>>>(a, k, tau, norms);
   }
@@ -100,8 +101,10 @@ void expand_q(const Strided<W>& a, std::uint32_t count, const W* tau, cudaStream
   const auto n = static_cast<std::uint32_t>(a.columns);
   const unsigned threads = threads_for(a.rows);
   if (count < n) start_columns<W><<<n - count, threads, 0, stream>>>(a, count, nullptr);
+  check_launch();
   for (std::uint32_t k = count; k-- > 0;) {
     if (k + 1 < n) reflect<W, true><<<n - k - 1, threads, 0, stream>>>(a, k, tau, nullptr);
+    check_launch();
     start_columns<<<1, threads, 0, stream>>>(a, k, tau);
   }
   check_launch();

@@ -263,6 +263,7 @@ Matrix<W> find_rough_eigenvectors(Gpu& gpu, Dense<W>& dense, const Stack<W>& mat
                                                                                   : 256;
   allow_shared_memory(reinterpret_cast<const void*>(make_tridiagonal<W>), 4 * n * sizeof(W));
   make_tridiagonal<<<count, threads, 4 * n * sizeof(W), gpu.stream()>>>(matrices.first.data, t);
+  check_launch();
   const Matrix<W> vectors = dense.make(n, n * count);
   const dim3 grid(ceil_div(size, kValueThreads), count);
   solve_tridiagonal<<<grid, kValueThreads, (2 * n + 1) * sizeof(double), gpu.stream()>>>(

@@ -175,7 +175,9 @@ void Transfers<T>::load(const Problem<T>& problem, const Turned<Wide<T>>& to, Gp
   survey_lines<T>
       <<<dim3(tiles_of(problem.a.first, 1).x, 2, to.count), kTileThreads, 0, gpu.stream()>>>(
           problem.a, spreads.get());
+  check_launch();
   classify_items<T><<<to.count, kTileThreads, 0, gpu.stream()>>>(spreads.get(), to);
+  check_launch();
   load_items<T>
       <<<tiles_of(problem.a.first, to.count), kTileThreads, 0, gpu.stream()>>>(problem.a, to);
   check_launch();
@@ -191,8 +193,10 @@ void Transfers<T>::store(const Problem<T>& problem, const Turned<Wide<T>>& from,
       std::static_pointer_cast<std::uint32_t>(gpu.allocate(sizeof(std::uint32_t) * n * from.count));
   measure_columns<<<dim3(ceil_div(n * kWarp, kTileThreads), from.count), kTileThreads, 0,
                     gpu.stream()>>>(from, problem.is_wide(), kTie<T>, columns.get());
+  check_launch();
   sort_columns<T>
       <<<from.count, kTileThreads, 0, gpu.stream()>>>(problem, from, columns.get(), order.get());
+  check_launch();
   for (const bool is_left : {true, false}) {
     const Stack<T>& to = is_left ? problem.left : problem.right;
     if (to.first.data == nullptr) continue;
