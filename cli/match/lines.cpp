@@ -61,7 +61,7 @@ class ExactFinder final : public LineFinder {
   }
 
   bool find_runs(std::string_view lines, LineRuns& runs) override {
-    if (!is_dense_) return false;
+    if (!marker_ || !is_dense_) return false;
     marker_->mark(lines, runs);
     is_dense_ = marker_->pays(2 * runs.marked, lines.size());
     return true;

@@ -106,7 +106,7 @@ bool SiteScan::dispatch(const Batch& batch, std::uint64_t origin, const Take& ta
       return finder_.on_gpu();
     }
     const std::unique_ptr<CudaEngine> engine = cuda_engine(context_, device);
-    if (!filter_) filter_.emplace(probes_);
+    if (!filter_) filter_ = std::make_unique<SiteFilter>(probes_);
     run.set_engine((filter_->index_pays(batch.letters.size)
                         ? "flanks, then an index of halves on "
                         : "flanks, then bit-sliced automata on ") +

@@ -3,8 +3,8 @@
 // double precision for any input. On the CPU, most small sets in space need no SVD.
 #include <fmt/format.h>
 
-#include "svd/cpu/batched/alignment.hpp"
 #include "svd/linalg/batch.hpp"
+#include "svd/linalg/lane_alignment.hpp"
 #include "warpcomb/linalg.hpp"
 
 namespace warpcomb::svd {

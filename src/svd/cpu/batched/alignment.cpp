@@ -1,6 +1,6 @@
 // The sums are those of linalg/point_steps.hpp. A few vectors of sets go from their points to their
 // results at once, so the points are read from memory only once.
-#include "svd/cpu/batched/alignment.hpp"
+#include "svd/linalg/lane_alignment.hpp"
 
 #include <algorithm>
 #include <array>

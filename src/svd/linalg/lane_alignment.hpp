@@ -1,4 +1,4 @@
-// Kabsch's method for small sets in three dimensions, in the CPU's vectors.
+// What the CPU supplies to Kabsch's method: small sets in three dimensions, aligned in vectors.
 #pragma once
 
 #include <vector>
