@@ -170,9 +170,10 @@ class LaneAligner {
   HWY_INLINE void find_covariance(Group& group) const {
     V origin[2][3];
     find_origin(group, origin);
-    V products[3][3]{};
-    V sums[2][3]{};
-    V total{};
+    const V zero = N::all(0);  // On NEON, V{} has no value.
+    V products[3][3]{{zero, zero, zero}, {zero, zero, zero}, {zero, zero, zero}};
+    V sums[2][3]{{zero, zero, zero}, {zero, zero, zero}};
+    V total = zero;
     for (std::size_t i = 0; i < size_; ++i) {
       prefetch<3>(group, points_.a.first.data, points_.a.stride, i);
       const V weight = group.weights[i];
@@ -209,7 +210,7 @@ class LaneAligner {
   }
 
   HWY_INLINE V find_rmsd(const Group& group) const {
-    V sum{};
+    V sum = N::all(0);
     for (std::size_t i = 0; i < size_; ++i) {
       prefetch<3>(group, points_.b.first.data, points_.b.stride, i);
       V x[3];
