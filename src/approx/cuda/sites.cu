@@ -104,7 +104,8 @@ std::optional<std::size_t> find_sites(GpuStep& step, const Probes& probes, const
                 {step.make<Window>(capacity), step.make_counter(), capacity, anchors, origin}};
   const Range own{anchors.begin - origin, anchors.end - origin};
   const DeviceSweep sweep(filter.sweep, step.placer());
-  if (filter.index && filter.index_pays(own.size())) {
+  if (filter.index_pays(own.size())) {
+    // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only an index that exists pays.
     look_up_halves(step, job, own, sweep, *filter.index);
   } else {
     sweep_patterns(job, own, sweep);

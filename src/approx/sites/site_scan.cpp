@@ -106,7 +106,7 @@ bool SiteScan::dispatch(const Batch& batch, std::uint64_t origin, const Take& ta
       return finder_.on_gpu();
     }
     const std::unique_ptr<CudaEngine> engine = cuda_engine(context_, device);
-    if (!filter_) filter_ = std::make_unique<SiteFilter>(probes_);
+    if (!filter_) filter_.emplace(probes_);
     run.set_engine((filter_->index_pays(batch.letters.size)
                         ? "flanks, then an index of halves on "
                         : "flanks, then bit-sliced automata on ") +
@@ -119,6 +119,7 @@ bool SiteScan::dispatch(const Batch& batch, std::uint64_t origin, const Take& ta
 }
 
 // Each step is sized to half fill the GPU's list, if its candidates are as dense as the last one's.
+// NOLINTBEGIN(bugprone-unchecked-optional-access): dispatch() has made the filter.
 void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, Range starts,
                            const SiteOutput& output) {
   const auto longest = static_cast<std::uint64_t>(
@@ -135,6 +136,7 @@ void SiteScan::scan_on_gpu(CudaEngine& engine, const Batch& batch, Range starts,
     if (candidates) begin = step.end;
   }
 }
+// NOLINTEND(bugprone-unchecked-optional-access)
 
 void SiteScan::scan_in_steps(Run& run, const Batch& given, const Take& take) {
   std::string copy;

@@ -48,9 +48,9 @@ class SiteScan {
   Probes probes_;
   std::uint64_t margin_;  // The letters on either side of a site that can decide on it.
   bool suits_gpu_;
-  std::unique_ptr<SiteFilter> filter_;  // Made on the GPU's first use.
-  std::vector<Site> aligned_;           // Its latest run.
-  bool has_delivered_ = false;          // Any of this batch's sites, from the GPU.
+  std::optional<SiteFilter> filter_;  // Made on the GPU's first use.
+  std::vector<Site> aligned_;         // Its latest run.
+  bool has_delivered_ = false;        // Any of this batch's sites, from the GPU.
   std::optional<FlankFirst> flank_first_;
   std::unique_ptr<Queries> queries_;  // These two serve if there is none of that.
   std::unique_ptr<Plans> plans_;
